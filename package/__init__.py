@@ -1,0 +1,1 @@
+"""Pulumi components for Google Cloud that replace nothing without approval."""
