@@ -1,0 +1,1 @@
+"""A stand-in for `pulumi-resource-gcp` that forwards to the real terraform-provider-google binary."""
