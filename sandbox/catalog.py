@@ -43,7 +43,7 @@ def _row(path: str, field: Field) -> str:
         "unprobed": not field.name,
     }
     listed = ",".join(flag for flag, applies in flags.items() if applies) or "-"
-    default = "-" if field.default is None else json.dumps(field.default)
+    default = json.dumps(field.default) if field.default else "-"
     return "\t".join((path, field.wire, field.shape, listed, default))
 
 

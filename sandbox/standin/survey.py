@@ -155,13 +155,15 @@ def _skeleton(block: Block, depth: int) -> Object:
     return config
 
 
-def _learn(block: Block, config: Object, planned: Object) -> None:
+def _learn(block: Block, config: Object, planned: Object, *, in_set: bool = False) -> None:
     for name, field in block.by_name.items():
         value = planned[name]
+        filled_in = config[name] is None and value is not UNKNOWN and field.scalar and not field.output
         if field.nested and field.block:
             if value is UNKNOWN:
                 field.computed = True
             elif value and config[name]:
-                _learn(field.block, config[name][0], value[0])
-        elif config[name] is None and value and value is not UNKNOWN and field.scalar and not field.output:
-            field.default = float(value) if field.scalar == "number" and isinstance(value, str) else value
+                _learn(field.block, config[name][0], value[0], in_set=in_set or field.collection == "set")
+        # The elements of a set are padded with zero values, which are no defaults.
+        elif filled_in and (value or (value is not None and not in_set)):
+            field.default = value
