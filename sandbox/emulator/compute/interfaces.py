@@ -1,0 +1,85 @@
+"""A VM's network interfaces. Their defaults are recorded; updates are documented."""
+
+from sandbox.emulator.compute import common, networks
+from sandbox.emulator.compute.common import INSTANCE
+from sandbox.emulator.compute.operations import begin
+from sandbox.emulator.documents import Json, assign, fill, without
+from sandbox.emulator.errors import invalid
+from sandbox.emulator.names import link, location_of, project_of, region_of
+from sandbox.emulator.operations import Operation
+from sandbox.emulator.routing import Call, Routes
+from sandbox.emulator.store import Transaction
+
+routes = Routes("compute")
+
+
+def complete(tx: Transaction, instance_id: str, interface: Json) -> None:
+    network, subnetwork = networks.connect(
+        tx,
+        project_of(instance_id),
+        region_of(location_of(instance_id)),
+        interface.get("network"),
+        interface.get("subnetwork"),
+    )
+    interface.update(kind="compute#networkInterface", network=link(network), subnetwork=link(subnetwork))
+    interface.setdefault("stackType", "IPV4_ONLY")
+    if "networkIP" not in interface:
+        interface["networkIP"] = networks.next_address(tx, subnetwork)
+    for access in interface.get("accessConfigs", []):
+        _complete_access(tx, access)
+
+
+def _complete_access(tx: Transaction, access: Json) -> None:
+    defaults = {"name": "external-nat", "networkTier": "PREMIUM", "type": "ONE_TO_ONE_NAT"}
+    fill(access, {**defaults, "kind": "compute#accessConfig"})
+    if "natIP" not in access:
+        access["natIP"] = networks.next_public_address(tx)
+
+
+def _addressed(call: Call) -> Json:
+    for interface in common.edit(call.tx, call.id)["networkInterfaces"]:
+        if interface["name"] == call.query.get("networkInterface"):
+            return interface
+    raise invalid(f"Invalid value for field 'networkInterface': '{call.query.get('networkInterface')}'.")
+
+
+@routes.on("PATCH", INSTANCE, "NetworkInterface", verb="updateNetworkInterface")
+def update_interface(call: Call) -> Operation:
+    interface = _addressed(call)
+    common.check_fingerprint(call.body, interface)
+    before = dict(interface)
+    if call.body.keys() & {"network", "subnetwork"}:
+        for key in ("network", "subnetwork", "networkIP"):
+            del interface[key]
+    interface.update(without(call.body, "name"))
+    for key, value in call.sent.items():
+        if value == []:
+            interface.pop(key, None)
+    complete(call.tx, call.id, interface)
+    if interface["subnetwork"] != before["subnetwork"]:
+        common.require_stopped(common.stored(call.tx, call.id), "move it to another subnetwork")
+    elif call.body.get("networkIP", before["networkIP"]) != before["networkIP"]:
+        raise invalid("The internal address cannot be changed within a subnetwork.")
+    else:
+        interface["networkIP"] = before["networkIP"]
+    return begin(call)
+
+
+@routes.on("POST", INSTANCE, "AccessConfig", verb="addAccessConfig|updateAccessConfig")
+def set_access_config(call: Call) -> Operation:
+    interface = _addressed(call)
+    if ("accessConfigs" in interface) == (call.verb == "addAccessConfig"):
+        raise invalid("An interface has at most one access config, and only an existing one can be updated.")
+    access = {**interface.get("accessConfigs", [{}])[0], **call.body}
+    _complete_access(call.tx, access)
+    interface["accessConfigs"] = [access]
+    return begin(call)
+
+
+@routes.on("POST", INSTANCE, verb="deleteAccessConfig")
+def delete_access_config(call: Call) -> Operation:
+    interface, name = _addressed(call), call.query.get("accessConfig")
+    if not any(access["name"] == name for access in interface.get("accessConfigs", [])):
+        raise invalid(f"Invalid value for field 'accessConfig': '{name}'.")
+    assign(interface, "accessConfigs", None)
+    return begin(call)

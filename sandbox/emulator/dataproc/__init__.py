@@ -1,0 +1,5 @@
+"""Dataproc, v1."""
+
+from sandbox.emulator.dataproc import clusters, operations, policies
+
+routes = [*clusters.routes, *policies.routes, *operations.routes]

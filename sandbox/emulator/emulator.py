@@ -1,0 +1,125 @@
+"""What tests and the demo hold in their hands."""
+
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+
+from sandbox.emulator import oauth, resources, server
+from sandbox.emulator.documents import Json, clone
+from sandbox.emulator.faults import Fault
+from sandbox.emulator.gke.versions import DEFAULT_VERSION
+from sandbox.emulator.routing import Request
+from sandbox.emulator.service import Service
+from sandbox.emulator.store import Store, Transaction
+
+
+class Emulator:
+    """A cloud on a free loopback port, for the length of a ``with`` block.
+
+    Resources are addressed by pulumi-gcp's ids. In a glob, ``*`` also matches slashes.
+    With `assume_existing`, networks, subnetworks and data disks that nobody created can be used and read
+    through the API; `get` and `ids` do not show them.
+    """
+
+    def __init__(self, *, gke_version: str = DEFAULT_VERSION, assume_existing: bool = True) -> None:
+        self._service = Service(Store(gke_version, assume_existing))
+        self.requests: list[Request] = self._service.requests
+        self.effects: list[Request] = self._service.effects
+        """The writes that took effect, in the order in which they did."""
+        self.unmodelled: list[str] = self._service.unmodelled
+        """One line for each request that was answered with 501."""
+
+    def __enter__(self) -> "Emulator":
+        self._server = server.listen(self._service)
+        self.url = f"http://127.0.0.1:{self._server.port}"
+        self.token_uri = f"{self.url}/token"
+        self._thread = threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._server.shutdown()
+        self._thread.join()
+
+    def endpoints(self) -> dict[str, str]:
+        """The ``gcp:`` settings that send the provider here."""
+        return {
+            "containerCustomEndpoint": f"{self.url}/v1beta1/",
+            "dataprocCustomEndpoint": f"{self.url}/v1/",
+            "computeCustomEndpoint": f"{self.url}/compute/beta/",
+            "iamCredentialsCustomEndpoint": f"{self.url}/v1/",
+            # Not modelled, but a stray call should fail here and at once.
+            "resourceManagerCustomEndpoint": f"{self.url}/v1/",
+            "storageCustomEndpoint": f"{self.url}/storage/v1/",
+        }
+
+    @property
+    def tokens(self) -> Collection[str] | None:
+        """The bearer tokens that are accepted. None, the default, accepts any."""
+        return self._service.tokens
+
+    @tokens.setter
+    def tokens(self, accepted: Collection[str] | None) -> None:
+        self._service.tokens = accepted
+
+    @staticmethod
+    def token_for(principal: str) -> str:
+        """The token that `token_uri` and generateAccessToken issue to a service account."""
+        return oauth.token_for(principal)
+
+    def get(self, resource_id: str) -> Json | None:
+        with self._transaction() as tx:
+            return clone(resources.find(tx.store, resource_id))
+
+    def ids(self, glob: str = "*") -> list[str]:
+        with self._transaction() as tx:
+            return sorted(found for found in resources.all_ids(tx.store) if fnmatchcase(found, glob))
+
+    def on_create(self, id_glob: str, merge_patch: Json) -> None:
+        """Patch every matching resource that a request creates from now on."""
+        self._service.creation_patches.append((id_glob, clone(merge_patch)))
+
+    def patch(self, resource_id: str, merge_patch: Json) -> None:
+        """Change a resource behind its owner's back."""
+        with self._transaction() as tx:
+            resources.patch(tx, resource_id, merge_patch)
+
+    def remove(self, resource_id: str) -> None:
+        """Delete a resource behind its owner's back."""
+        with self._transaction() as tx:
+            resources.remove(tx, resource_id)
+
+    def writes(self) -> list[Request]:
+        """The requests that asked for a change, whether or not they succeeded."""
+        return [request for request in list(self.requests) if request.is_write]
+
+    def clear_requests(self) -> None:
+        """Forget `requests` and `effects`."""
+        with self._service.lock:
+            self.requests.clear()
+            self.effects.clear()
+
+    def inject(self, fault: Fault) -> Fault:
+        with self._service.lock:
+            self._service.faults.append(fault)
+        return fault
+
+    def clear_faults(self) -> None:
+        """Drop all faults, and let the operations that they slowed down finish."""
+        with self._service.lock:
+            self._service.faults.clear()
+            self.finish_operations()
+
+    def finish_operations(self) -> None:
+        with self._service.lock:
+            self._service.operations.finish_due(everything=True)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Transaction]:
+        with self._service.lock:
+            self._service.operations.finish_due()
+            tx = Transaction(self._service.store)
+            yield tx
+            resources.seal(tx)
+            tx.commit()
