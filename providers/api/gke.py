@@ -1,0 +1,105 @@
+"""Reads and operations of one GKE cluster, or of one pool in it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from google.cloud import container_v1
+
+from ..rest.convert import dig
+from ..rest.shapes import Json
+from . import messages
+from .caller import Caller, Write
+from .errors import Denied, NotFound
+from .resource import Resource, error_text
+
+_BUSY = ("PROVISIONING", "RECONCILING", "STOPPING")
+_REQUESTS = {
+    "update_cluster": container_v1.UpdateClusterRequest,
+    "update_node_pool": container_v1.UpdateNodePoolRequest,
+    "set_node_pool_management": container_v1.SetNodePoolManagementRequest,
+    "set_node_pool_size": container_v1.SetNodePoolSizeRequest,
+    "create_node_pool": container_v1.CreateNodePoolRequest,
+    "delete_node_pool": container_v1.DeleteNodePoolRequest,
+}
+
+
+class Gke(Resource):
+    def __init__(self, caller: Caller, resource_id: str) -> None:
+        self.path, _, self.own_pool = resource_id.partition("/nodePools/")
+        self._location, self.name = self.path.split("/clusters/")
+        cluster = f"GKE cluster {self.name}"
+        super().__init__(caller, f"node pool {self.own_pool} of {cluster}" if self.own_pool else cluster)
+
+    def cluster(self) -> Json:
+        return self.fetch(lambda: self._get("get_cluster", self.path))
+
+    def pool(self, name: str) -> Json | None:
+        """A pool of the cluster, or None if the cluster has no such pool."""
+        return next((pool for pool in self.cluster().get("nodePools", []) if pool["name"] == name), None)
+
+    def target(self) -> Json:
+        if not self.own_pool:
+            return self.cluster()
+        return self.fetch(lambda: self._get("get_node_pool", self.pool_path(self.own_pool)))
+
+    def pool_path(self, name: str) -> str:
+        return f"{self.path}/nodePools/{name}"
+
+    def with_size(self, pool: Json) -> Json:
+        """`pool` with its nodes per zone, which only its instance groups know, if they can be read."""
+        settings = self.caller.settings
+        # A stand-in for GKE lists groups that Google's own Compute Engine must not be asked about.
+        if settings.is_redirected("container") and not settings.is_redirected("compute"):
+            return pool
+        sizes = []
+        for url in pool.get("instanceGroupUrls", []):
+            try:
+                sizes.append(self._group_size(url))
+            except (Denied, NotFound):
+                return pool
+        return {**pool, "nodeCount": sum(sizes) // len(sizes)} if sizes else pool
+
+    def request(self, method: str, body: Mapping[str, Any], before: Any = None) -> Write:
+        message = messages.parse(_REQUESTS[method], body)
+        # GKE has no request IDs.
+        return Write(lambda _: getattr(self._client, method)(message, **self.caller.options()), body, before)
+
+    def is_at_rest(self) -> bool:
+        target = self.target()
+        if target.get("status") in _BUSY:
+            return False
+        try:
+            listed = self.caller.read(
+                f"list the operations on {self.label}",
+                lambda: self._client.list_operations({"parent": self._location}, **self.caller.options()),
+            )
+        except Denied:
+            # pulumi-gcp manages without this permission, so the status has to do.
+            return not any(pool.get("status") in _BUSY for pool in target.get("nodePools", []))
+        # A sibling pool's upgrade can take hours and does not affect this pool.
+        pools = re.escape(self.own_pool) or "[^/]+"
+        concerns = re.compile(f"/clusters/{re.escape(self.name)}(/nodePools/{pools})?$")
+        done = container_v1.Operation.Status.DONE
+        return not any(
+            item.status != done and concerns.search(item.target_link) for item in listed.operations
+        )
+
+    def poll(self, operation: Any) -> tuple[bool, str]:
+        state = self._get("get_operation", f"{self._location}/operations/{operation.name}")
+        return state.get("status") == "DONE", error_text(state.get("error")) or state.get("statusMessage", "")
+
+    def _group_size(self, url: str) -> int:
+        path = "compute/v1/" + url[url.index("projects/") :]
+        group = self.caller.read(f"read the size of {self.label}", lambda: self.caller.get("compute", path))
+        return int(dig(group, "targetSize") or 0)
+
+    def _get(self, method: str, name: str) -> Json:
+        return messages.dump(getattr(self._client, method)({"name": name}, **self.caller.options()))
+
+    @cached_property
+    def _client(self) -> Any:
+        return self.caller.client("container", container_v1.ClusterManagerClient)

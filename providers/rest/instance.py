@@ -1,0 +1,137 @@
+"""The routed parts of a VM and its boot disk in the Compute Engine v1 API."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from .convert import dig, from_rest, merge, overlaps, to_rest
+from .shapes import FLAG, INT, LONG, TEXT, TEXTS, Block, Json
+
+DISK = "boot_disk.initialize_params"
+POLICIES = f"{DISK}.resource_policies"
+PERFORMANCE = {
+    f"{DISK}.provisioned_iops": "provisionedIops",
+    f"{DISK}.provisioned_throughput": "provisionedThroughput",
+}
+
+# Zero seconds is a value of its own: "do not wait for local SSDs to recover".
+_SPAN = {"seconds": LONG(send=lambda value: str(int(value)), silent=0), "nanos": INT}
+
+INSTANCE = Block(
+    {
+        "current_status": TEXT("status", output=True),
+        "guest_accelerators": Block(
+            {"count": INT("acceleratorCount"), "type": TEXT("acceleratorType")}, many=True
+        ),
+        # maintenance_interval exists in the beta API only.
+        "scheduling": Block(
+            {
+                "automatic_restart": FLAG(default=True, explicit=True),
+                "availability_domain": INT,
+                "graceful_shutdown": Block({"enabled": FLAG(explicit=True), "max_duration": Block(_SPAN)}),
+                "host_error_timeout_seconds": INT,
+                "instance_termination_action": TEXT,
+                "local_ssd_recovery_timeout": Block(_SPAN),
+                "max_run_duration": Block(_SPAN, excludes=("terminationTime",)),
+                "min_node_cpus": INT,
+                "node_affinities": Block({"key": TEXT, "operator": TEXT, "values": TEXTS}, many=True),
+                "on_host_maintenance": TEXT,
+                "on_instance_stop_action": Block({"discard_local_ssd": FLAG(explicit=True)}),
+                "preemptible": FLAG(default=False, explicit=True),
+                "preemption_notice_duration": Block(_SPAN),
+                "provisioning_model": TEXT(default="STANDARD"),
+                "skip_guest_os_shutdown": FLAG(explicit=True),
+                "termination_time": TEXT(excludes=("maxRunDuration",)),
+            }
+        ),
+    }
+)
+
+_BOOT_DISK = Block(
+    {
+        "provisioned_iops": LONG,
+        "provisioned_throughput": LONG,
+        "resource_policies": TEXTS,
+        "size": LONG("sizeGb"),
+    }
+)
+
+
+def instance_values(instance: Mapping[str, Any], disk: Mapping[str, Any] | None) -> Json:
+    """A live VM in the shape of pulumi-gcp's outputs."""
+    values = from_rest(INSTANCE, instance)
+    if disk is not None:
+        params = from_rest(_BOOT_DISK, disk)
+        # pulumi-gcp has room for one policy, and spells it as text.
+        if len(params.get("resource_policies", ())) == 1:
+            params["resource_policies"] = params["resource_policies"][0]
+        values["boot_disk"] = {"initialize_params": params}
+    return values
+
+
+def scheduling(instance: Mapping[str, Any], values: Mapping[str, Any], fields: Iterable[str]) -> Json:
+    """The VM's whole scheduling object with `fields` changed, and the settings that have to go with them."""
+    fields = tuple(fields)
+    live = instance.get("scheduling", {})
+    wanted: Json = merge(INSTANCE, {"scheduling": live}, values, fields).get("scheduling", {})
+    declared = values.get("scheduling") or {}
+    if overlaps("scheduling.provisioning_model", fields) or overlaps("scheduling.preemptible", fields):
+        if wanted.get("provisioningModel") == "SPOT" and not (
+            declared.get("provisioning_model") or declared.get("preemptible")
+        ):
+            wanted["provisioningModel"] = "STANDARD"
+        if wanted.get("provisioningModel") == "SPOT":
+            wanted["preemptible"] = True
+        elif live.get("provisioningModel") == "SPOT":
+            wanted["preemptible"] = bool(declared.get("preemptible"))
+        if wanted.get("preemptible"):
+            wanted |= {"automaticRestart": False, "onHostMaintenance": "TERMINATE"}
+    # Only Spot and time-limited VMs may have a termination action.
+    ends = [
+        side.get("provisioningModel", "STANDARD") != "STANDARD"
+        or "maxRunDuration" in side
+        or "terminationTime" in side
+        for side in (live, wanted)
+    ]
+    if ends == [True, False] and not declared.get("instance_termination_action"):
+        wanted.pop("instanceTerminationAction", None)
+    # Left out, it would fall back to MIGRATE, which these VMs cannot do.
+    if instance.get("guestAccelerators") or wanted.get("preemptible"):
+        wanted.setdefault("onHostMaintenance", "TERMINATE")
+    return wanted
+
+
+def accelerators(values: Mapping[str, Any], project: str, zone: str) -> list[Json]:
+    """The declared accelerators, with their types as zonal paths."""
+    types = f"projects/{project}/zones/{zone}/acceleratorTypes/"
+    return [
+        {**entry, "acceleratorType": types + entry.get("acceleratorType", "").split("/")[-1]}
+        for entry in to_rest(INSTANCE, values).get("guestAccelerators", [])
+        if "acceleratorCount" in entry
+    ]
+
+
+def performance(disk: Mapping[str, Any], values: Mapping[str, Any], fields: Iterable[str]) -> Json:
+    """The figures that differ from the live disk. One that is not declared stays: it cannot be unset."""
+    fields, wanted = (
+        tuple(fields),
+        to_rest(_BOOT_DISK, {**(dig(values, DISK) or {}), "resource_policies": None}),
+    )
+    keys = [key for path, key in PERFORMANCE.items() if overlaps(path, fields)]
+    return {key: wanted[key] for key in keys if key in wanted and wanted[key] != disk.get(key)}
+
+
+def policies(references: str | Iterable[str] | None, project: str, region: str) -> list[str]:
+    """Resource policies, given by name, path or link, as paths."""
+    paths = []
+    for reference in [references] if isinstance(references, str) else references or ():
+        found = re.search(
+            r"(?:projects/([^/]+)/)?(?:regions/([^/]+)/)?(?:resourcePolicies/)?([^/]+)$", reference
+        )
+        if found:
+            paths.append(
+                f"projects/{found[1] or project}/regions/{found[2] or region}/resourcePolicies/{found[3]}"
+            )
+    return paths
