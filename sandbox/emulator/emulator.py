@@ -2,10 +2,11 @@
 
 import threading
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 
 from sandbox.emulator import oauth, resources, server
+from sandbox.emulator.dataproc.defaults import DEFAULT_IMAGE
 from sandbox.emulator.documents import Json, clone
 from sandbox.emulator.faults import Fault
 from sandbox.emulator.gke.versions import DEFAULT_VERSION
@@ -22,8 +23,14 @@ class Emulator:
     through the API; `get` and `ids` do not show them.
     """
 
-    def __init__(self, *, gke_version: str = DEFAULT_VERSION, assume_existing: bool = True) -> None:
-        self._service = Service(Store(gke_version, assume_existing))
+    def __init__(
+        self,
+        *,
+        gke_version: str = DEFAULT_VERSION,
+        dataproc_image: str = DEFAULT_IMAGE,
+        assume_existing: bool = True,
+    ) -> None:
+        self._service = Service(Store(gke_version, dataproc_image, assume_existing))
         self.requests: list[Request] = self._service.requests
         self.effects: list[Request] = self._service.effects
         """The writes that took effect, in the order in which they did."""
@@ -84,6 +91,11 @@ class Emulator:
         """Change a resource behind its owner's back."""
         with self._transaction() as tx:
             resources.patch(tx, resource_id, merge_patch)
+            if pending := self._service.operations.uncommitted(resource_id):
+                # Otherwise the operation's older copy would undo the patch. It may be deleting the resource.
+                with suppress(KeyError):
+                    resources.patch(pending, resource_id, merge_patch)
+                resources.seal(pending)
 
     def remove(self, resource_id: str) -> None:
         """Delete a resource behind its owner's back."""

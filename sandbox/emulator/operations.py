@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from sandbox.emulator.documents import Json, now
+from sandbox.emulator.store import Transaction
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Operation:
 @dataclass
 class _Running:
     operation: Operation
+    changes: Transaction | None
     on_finish: Callable[[], None]
     polls: float
     deadline: float
@@ -46,12 +48,17 @@ class Operations:
         self._running: dict[str, _Running] = {}
 
     def start(
-        self, operation: Operation, on_finish: Callable[[], None], polls: float, seconds: float
+        self,
+        operation: Operation,
+        changes: Transaction | None,
+        on_finish: Callable[[], None],
+        polls: float,
+        seconds: float,
     ) -> None:
         """Run until `polls` looks or `seconds` have passed, whichever comes first."""
         self.by_id[operation.id] = operation
         owner = owner_of(operation.target)
-        self._running[owner] = _Running(operation, on_finish, polls, time.monotonic() + seconds)
+        self._running[owner] = _Running(operation, changes, on_finish, polls, time.monotonic() + seconds)
         self.finish_due()
 
     def look_at(self, resource_id: str) -> Operation | None:
@@ -64,6 +71,11 @@ class Operations:
             return None
         running.polls -= 1
         return running.operation
+
+    def uncommitted(self, resource_id: str) -> Transaction | None:
+        """The changes that a running operation has yet to make to a resource."""
+        running = self._running.get(owner_of(resource_id))
+        return running.changes if running else None
 
     def finish_due(self, *, everything: bool = False) -> None:
         for owner, running in list(self._running.items()):

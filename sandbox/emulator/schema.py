@@ -111,6 +111,8 @@ def _read_value(value: Any, versions: list[Any], path: str, normalise: bool) -> 
         return _read_message(value, tuple(f.message_type for f in versions), path, normalise)
     if not normalise:
         return value
+    if value and (allowed := _text_enum(field)) and str(value) not in allowed:
+        raise _bad_value(path, value)
     try:
         return _scalar_reader(field)(value)
     except (AttributeError, TypeError, ValueError):
@@ -126,6 +128,14 @@ def _read_enum(value: Any, versions: list[Any], path: str) -> str:
         if isinstance(value, int) and value in field.enum_type.values_by_number:
             return field.enum_type.values_by_number[value].name
     raise _bad_value(path, value)
+
+
+@functools.cache
+def _text_enum(field: Any) -> frozenset[str]:
+    """Compute types its enums as text, and lists their values in a nested enum named after the field."""
+    name = field.json_name[0].upper() + field.json_name[1:]
+    enum = field.containing_type.enum_types_by_name.get(name)
+    return frozenset(enum.values_by_name if enum else ())
 
 
 @functools.cache

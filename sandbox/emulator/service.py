@@ -140,12 +140,13 @@ class Service:
         if takes_effect and operation.creates:
             # A resource can be read while it is being created.
             self._commit(tx, request)
+        deferred = tx if takes_effect and not operation.creates else None
 
         def finish() -> None:
-            if takes_effect and not operation.creates and self.store.get(owner_of(operation.target)):
+            if deferred and self.store.get(owner_of(operation.target)):
                 self._commit(tx, request)
 
-        self.operations.start(operation, finish, *fired.duration())
+        self.operations.start(operation, deferred, finish, *fired.duration())
 
     def _commit(self, tx: Transaction, request: Request) -> None:
         tx.commit()
@@ -180,4 +181,5 @@ def _request_key(route: Route, call: Call) -> tuple[str, ...] | None:
             raise errors.invalid(f"Invalid requestId {request_id!r}: it must be a non-zero UUID.")
     elif route.api != "dataproc" or not re.fullmatch(r"[\w-]{1,40}", request_id, re.ASCII):
         raise errors.invalid(f"Invalid requestId {request_id!r}.")
-    return route.api, project_of(call.id), request_id
+    # Documented: Dataproc compares the ids of requests of one type only.
+    return route.api, project_of(call.id), request_id, route.method if route.api == "dataproc" else ""

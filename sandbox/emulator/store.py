@@ -12,6 +12,7 @@ class Store:
     """REST objects by id. One store is behind every API and version."""
 
     gke_version: str
+    dataproc_image: str
     assume_existing: bool
     collections: dict[str, dict[str, Json]] = field(default_factory=lambda: defaultdict(dict))
     # What was deleted is no longer taken to exist.

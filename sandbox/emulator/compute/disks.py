@@ -62,7 +62,7 @@ def _complete(disk_id: str, disk: Json) -> None:
         disk["sourceImage"] = image["selfLink"]
         features = [{"type": name} for name in ("UEFI_COMPATIBLE", "VIRTIO_SCSI_MULTIQUEUE", "GVNIC")]
         fill(disk, {"architecture": "X86_64", "guestOsFeatures": features, "sizeGb": image["diskSizeGb"]})
-    fill(disk, {"physicalBlockSizeBytes": "4096", "sizeGb": "500"})
+    fill(disk, {"enableConfidentialCompute": False, "physicalBlockSizeBytes": "4096", "sizeGb": "500"})
     if name_of(disk_type) == "hyperdisk-balanced":
         size = int(disk["sizeGb"])
         fill(

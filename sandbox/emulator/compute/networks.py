@@ -164,6 +164,8 @@ def delete(call: Call) -> Operation:
 def insert_network(call: Call) -> Operation:
     network = without(call.body, "params")
     fill(network, _NETWORK_DEFAULTS)
+    if "networkProfile" in network:
+        network["networkProfile"] = link(unlink(network["networkProfile"]))
     network_id = common.insert(call.tx, call.id, "network", network)
     network["selfLinkWithId"] = link(f"{call.id}/{network['id']}")
     return begin(call, "insert", network_id)

@@ -7,10 +7,12 @@ import uuid
 
 from sandbox.emulator.compute import networks
 from sandbox.emulator.dataproc import policies
-from sandbox.emulator.documents import PROJECT_NUMBER, Json, assign, clone, fill, lookup, now
+from sandbox.emulator.documents import PROJECT_NUMBER, Json, assign, fill, lookup, now
 from sandbox.emulator.errors import Unmodelled, invalid
 from sandbox.emulator.names import link, location_of, name_of, project_of, region_of, resolve, unlink
 from sandbox.emulator.store import Transaction
+
+DEFAULT_IMAGE = "2.2"
 
 _AUTH = "https://www.googleapis.com/auth/"
 # Documented: these join any explicit list.
@@ -74,7 +76,7 @@ def build_cluster(tx: Transaction, cluster_id: str, cluster: Json) -> None:
         },
     )
     software = config["softwareConfig"]
-    software["imageVersion"] = _full_version(software.get("imageVersion", "2.2"))
+    software["imageVersion"] = _full_version(software.get("imageVersion", tx.store.dataproc_image))
     if config["endpointConfig"].get("enableHttpPortAccess"):
         # Assumed.
         gateway = f"https://{identity[:8]}-dot-{region}.dataproc.googleusercontent.com"
@@ -115,7 +117,7 @@ def _build_machines(tx: Transaction, cluster_id: str, config: Json) -> None:
 
     minor = _minor(config)
     machines.setdefault("internalIpOnly", minor >= (2, 2))
-    if minor >= (2, 1):
+    if minor >= (2, 2):
         shielded = {"enableIntegrityMonitoring": True, "enableSecureBoot": True, "enableVtpm": True}
         machines.setdefault("shieldedInstanceConfig", shielded)
     if "serviceAccountScopes" in machines:
@@ -168,7 +170,7 @@ def complete_cluster(cluster_id: str, cluster: Json) -> None:
 
 def _complete_secondary(cluster_id: str, config: Json) -> None:
     group, workers = config["secondaryWorkerConfig"], config.get("workerConfig", {})
-    if "machineTypeUri" in workers and "instanceFlexibilityPolicy" not in group:
+    if "machineTypeUri" in workers:
         group.setdefault("machineTypeUri", workers["machineTypeUri"])
     group.setdefault("preemptibility", "PREEMPTIBLE")
     assign(group, "isPreemptible", group["preemptibility"] != "NON_PREEMPTIBLE" or None)
@@ -176,19 +178,18 @@ def _complete_secondary(cluster_id: str, config: Json) -> None:
     if group.get("numInstances"):
         manager = f"dataproc-{name_of(cluster_id)}-sw"
         managed = {"instanceGroupManagerName": manager, "instanceTemplateName": manager}
-        group.setdefault("managedGroupConfig", clone(managed))
+        group.setdefault("managedGroupConfig", managed)
 
 
 def _complete_group(config: Json, group: Json, stem: str) -> None:
     zone = unlink(config["gceClusterConfig"]["zoneUri"])
-    if "instanceFlexibilityPolicy" not in group:
-        group.setdefault("machineTypeUri", "n2-standard-4")
-    if "machineTypeUri" in group:
-        group["machineTypeUri"] = link(resolve(group["machineTypeUri"], f"{zone}/machineTypes"))
+    # Recorded: the default was n2 in 2025 and n4 in 2026.
+    machine_type = group.get("machineTypeUri", "n2-standard-4")
+    group["machineTypeUri"] = link(resolve(machine_type, f"{zone}/machineTypes"))
     for accelerator in group.get("accelerators", []):
         kind = resolve(accelerator.get("acceleratorTypeUri", ""), f"{zone}/acceleratorTypes")
         accelerator["acceleratorTypeUri"] = link(kind)
-    hyperdisk = name_of(group.get("machineTypeUri", "")).startswith(_HYPERDISK_SERIES)
+    hyperdisk = name_of(machine_type).startswith(_HYPERDISK_SERIES)
     image = "dataproc-" + config["softwareConfig"]["imageVersion"].lower().replace(".", "-")
     fill(
         group,

@@ -2,7 +2,7 @@
 
 import uuid
 
-from sandbox.emulator.documents import Json, clone
+from sandbox.emulator.documents import Json, clone, without
 from sandbox.emulator.errors import rpc_status
 from sandbox.emulator.names import kind_of, location_of, name_of, project_of
 from sandbox.emulator.operations import Operation
@@ -37,7 +37,7 @@ def begin(operation_type: str, target: str, cluster: Json, result: Json | None) 
             return {**view, "done": True, "error": rpc_status(operation.error_status, operation.error)}
         if result is None:
             return {**view, "done": True, "response": {"@type": "type.googleapis.com/google.protobuf.Empty"}}
-        return {**view, "done": True, "response": {"@type": f"{_TYPES}.{message}", **clone(result)}}
+        return {**view, "done": True, "response": {"@type": f"{_TYPES}.{message}", **_summary(result)}}
 
     return Operation(
         f"projects/{project_of(target)}/regions/{location_of(target)}/operations/{uuid.uuid4()}",
@@ -47,6 +47,14 @@ def begin(operation_type: str, target: str, cluster: Json, result: Json | None) 
         creates=operation_type == "CREATE",
         deletes=operation_type == "DELETE",
     )
+
+
+def _summary(result: Json) -> Json:
+    """Recorded: an operation's copy of the cluster has no status and names no VM."""
+    summary = clone(without(result, "status", "statusHistory"))
+    for group in ("masterConfig", "workerConfig", "secondaryWorkerConfig"):
+        summary.get("config", {}).get(group, {}).pop("instanceNames", None)
+    return summary
 
 
 @routes.on("GET", "projects/*/regions/*/operations/*")

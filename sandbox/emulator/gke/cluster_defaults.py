@@ -14,11 +14,10 @@ from sandbox.emulator.store import Transaction
 
 _DNS_CACHE_BY_DEFAULT = (1, 34, 1, 3720000)
 _IP_ENDPOINTS = "controlPlaneEndpointsConfig.ipEndpointsConfig"
-_MONITORING_SCOPE = "https://www.googleapis.com/auth/monitoring"
+_AUTH = "https://www.googleapis.com/auth/"
 _MONITORED = "SYSTEM_COMPONENTS STORAGE HPA POD DAEMONSET DEPLOYMENT STATEFULSET CADVISOR KUBELET DCGM JOBSET"
 
 _DEFAULTS: Json = {
-    "anonymousAuthenticationConfig": {"mode": "ENABLED"},
     "autopilot": {},
     "autoscaling": {},
     "databaseEncryption": {"state": "DECRYPTED"},
@@ -38,7 +37,7 @@ _DEFAULTS: Json = {
         }
     },
     "notificationConfig": {"pubsub": {}},
-    "podAutoscaling": {"hpaProfile": "PERFORMANCE"},
+    "privateCluster": True,
     "protectConfig": {
         "workloadConfig": {"auditMode": "BASIC"},
         "workloadVulnerabilityMode": "WORKLOAD_VULNERABILITY_MODE_UNSPECIFIED",
@@ -50,6 +49,22 @@ _DEFAULTS: Json = {
     "securityPostureConfig": {"mode": "BASIC", "vulnerabilityMode": "VULNERABILITY_MODE_UNSPECIFIED"},
     "userManagedKeysConfig": {},
 }
+_PROVISIONED_POOLS: Json = {
+    "imageType": "COS_CONTAINERD",
+    "oauthScopes": DEFAULT_SCOPES,
+    "serviceAccount": "default",
+}
+_UNTIL_1_34: Json = {
+    "anonymousAuthenticationConfig": {"mode": "ENABLED"},
+    "podAutoscaling": {"hpaProfile": "HPA_PROFILE_UNSPECIFIED"},
+}
+_FROM_1_35: Json = {
+    "anonymousAuthenticationConfig": {"mode": "LIMITED"},
+    "autoscaling": {"autoprovisioningNodePoolDefaults": {}},
+    "controlPlaneEgress": {"mode": "VIA_CONTROL_PLANE"},
+    "controlPlaneEndpointsConfig": {"dnsEndpointConfig": {"enableK8sCertsViaDns": False}},
+    "podAutoscaling": {"hpaProfile": "PERFORMANCE"},
+}
 
 
 def build_cluster(tx: Transaction, cluster_id: str, cluster: Json) -> None:
@@ -58,6 +73,7 @@ def build_cluster(tx: Transaction, cluster_id: str, cluster: Json) -> None:
     version = versions.resolve(cluster.get("initialClusterVersion"), tx.store.gke_version)
     identity = secrets.token_hex(32)
     fill(cluster, _DEFAULTS)
+    fill(cluster, _FROM_1_35 if versions.numbers(version) >= (1, 35) else _UNTIL_1_34)
     cluster.setdefault("releaseChannel", {"channel": "REGULAR"})
     cluster.setdefault("shieldedNodes", {"enabled": True})
     cluster.setdefault("locations", [location] if is_zone(location) else [f"{location}-{z}" for z in "abc"])
@@ -175,10 +191,14 @@ def _build_endpoints(tx: Transaction, cluster: Json) -> None:
             "enablePublicEndpoint": not private.get("enablePrivateEndpoint"),
             "enabled": True,
             "privateEndpoint": private_endpoint,
-            "publicEndpoint": networks.next_public_address(tx),
         },
     }
     fill(cluster, {"controlPlaneEndpointsConfig": endpoints})
+    assign(cluster, "privateClusterConfig.publicEndpoint", networks.next_public_address(tx))
+    if "masterIpv4CidrBlock" in private:
+        collection = cluster["networkConfig"]["subnetwork"].rpartition("/")[0]
+        subnetwork = f"{collection}/gke-{cluster['name']}-{cluster['id'][:8]}-pe-subnet"
+        lookup(cluster, _IP_ENDPOINTS).setdefault("privateEndpointSubnetwork", subnetwork)
 
 
 def _build_autopilot(cluster_id: str, cluster: Json) -> None:
@@ -216,34 +236,57 @@ def complete_cluster(cluster: Json) -> None:
     encryption["currentState"] = f"CURRENT_STATE_{encryption.get('state', 'DECRYPTED')}"
     silent = cluster["loggingService"] == cluster["monitoringService"] == "none"
     cluster["clusterTelemetry"] = {"type": "DISABLED" if silent else "ENABLED"}
+    if "cloudRunConfig" in cluster["addonsConfig"]:
+        cluster["addonsConfig"]["cloudRunConfig"].setdefault(
+            "loadBalancerType", "LOAD_BALANCER_TYPE_EXTERNAL"
+        )
+    if lookup(cluster, "confidentialNodes.enabled"):
+        cluster["confidentialNodes"].setdefault("confidentialInstanceType", "SEV")
     _complete_autoscaling(cluster["autoscaling"])
     _mirror_endpoints(cluster)
 
 
 def _complete_autoscaling(autoscaling: Json) -> None:
     autoscaling.setdefault("autoscalingProfile", "BALANCED")
+    if not autoscaling.keys() & {"enableNodeAutoprovisioning", "autoprovisioningNodePoolDefaults"}:
+        return
     defaults = autoscaling.setdefault("autoprovisioningNodePoolDefaults", {})
+    if defaults.get("minCpuPlatform", "").lower() == "automatic":
+        del defaults["minCpuPlatform"]
+    if (upgrades := defaults.get("upgradeSettings")) is not None:
+        upgrades.setdefault("strategy", "SURGE")
+        assign(upgrades, "blueGreenSettings", upgrades.get("blueGreenSettings") or None)
     defaults.setdefault("management", {"autoRepair": True, "autoUpgrade": True})
-    fill(
-        defaults, {"imageType": "COS_CONTAINERD", "oauthScopes": DEFAULT_SCOPES, "serviceAccount": "default"}
-    )
-    if not any(scope.endswith(("/monitoring", "/cloud-platform")) for scope in defaults["oauthScopes"]):
-        defaults["oauthScopes"].append(_MONITORING_SCOPE)
+    if autoscaling.get("enableNodeAutoprovisioning"):
+        defaults.setdefault("oauthScopes", [f"{_AUTH}userinfo.email", f"{_AUTH}cloud-platform"])
+    fill(defaults, _PROVISIONED_POOLS)
+    # Assumed: monitoring.write is enough too.
+    sufficient = {_AUTH + scope for scope in ("monitoring", "monitoring.write", "cloud-platform")}
+    if sufficient.isdisjoint(defaults["oauthScopes"]):
+        defaults["oauthScopes"].append(f"{_AUTH}monitoring")
 
 
 def _mirror_endpoints(cluster: Json) -> None:
-    endpoints = lookup(cluster, _IP_ENDPOINTS)
+    endpoints, private = lookup(cluster, _IP_ENDPOINTS), cluster["privateClusterConfig"]
     authorized = endpoints.setdefault("authorizedNetworksConfig", {})
-    if not authorized.get("enabled"):
+    own_range = "masterIpv4CidrBlock" in private
+    if own_range:
+        authorized.setdefault("privateEndpointEnforcementEnabled", True)
+    elif not authorized.get("enabled"):
         authorized.setdefault("gcpPublicCidrsAccessEnabled", True)
     cluster["masterAuthorizedNetworksConfig"] = clone(authorized)
+
     public = endpoints.get("enablePublicEndpoint")
+    assign(endpoints, "publicEndpoint", private["publicEndpoint"] if public else None)
+    assign(endpoints, "globalAccess", endpoints.get("globalAccess") or None)
     cluster["endpoint"] = endpoints["publicEndpoint" if public else "privateEndpoint"]
     if not endpoints.get("enabled"):
+        # Assumed.
         cluster["endpoint"] = lookup(cluster, "controlPlaneEndpointsConfig.dnsEndpointConfig.endpoint")
-    private = cluster.setdefault("privateClusterConfig", {})
-    private.update(privateEndpoint=endpoints["privateEndpoint"], publicEndpoint=endpoints["publicEndpoint"])
+
+    private["privateEndpoint"] = endpoints["privateEndpoint"]
     assign(private, "enablePrivateEndpoint", not public or None)
     assign(private, "enablePrivateNodes", cluster["networkConfig"].get("defaultEnablePrivateNodes") or None)
-    assign(private, "privateEndpointSubnetwork", endpoints.get("privateEndpointSubnetwork"))
-    assign(private, "masterGlobalAccessConfig", {"enabled": True} if endpoints.get("globalAccess") else None)
+    assign(private, "masterGlobalAccessConfig", {"enabled": True} if "globalAccess" in endpoints else None)
+    if not own_range:
+        assign(private, "privateEndpointSubnetwork", endpoints.get("privateEndpointSubnetwork"))

@@ -24,6 +24,7 @@ _RENAMED = {
     "desiredAutopilotClusterPolicyConfig": "autopilot.clusterPolicyConfig",
     "desiredAutopilotWorkloadPolicyConfig": "autopilot.workloadPolicyConfig",
     "desiredClusterAutoscaling": "autoscaling",
+    "desiredEmulatedVersion": "currentEmulatedVersion",
     "desiredMasterAuthorizedNetworksConfig": f"{_IP_ENDPOINTS}.authorizedNetworksConfig",
     "desiredNodePoolAutoConfigKubeletConfig": "nodePoolAutoConfig.nodeKubeletConfig",
     "desiredNodePoolAutoConfigLinuxNodeConfig": "nodePoolAutoConfig.linuxNodeConfig",
@@ -52,6 +53,8 @@ _UNWRAPPED = {
 # In these, a child that the request leaves out stays as it is.
 _MERGED = ("addonsConfig", "loggingConfig", "monitoringConfig", "securityPostureConfig", "rbacBindingConfig")
 _OF_A_POOL = {
+    "desiredImage": "config.nodeImageConfig.image",
+    "desiredImageProject": "config.nodeImageConfig.imageProject",
     "desiredImageType": "config.imageType",
     "desiredNodePoolAutoscaling": "autoscaling",
     "desiredNodeVersion": "version",
@@ -61,7 +64,7 @@ _TOGETHER = (
     {"desiredLoggingService", "desiredMonitoringService"},
     {"desiredLoggingConfig", "desiredMonitoringConfig"},
     {"additionalPodRangesConfig", "removedAdditionalPodRangesConfig"},
-    {"desiredImageType", "desiredNodeVersion"},
+    {"desiredImage", "desiredImageProject", "desiredImageType", "desiredNodeVersion"},
     {"desiredEnablePrivateEndpoint", "desiredMasterAuthorizedNetworksConfig", "desiredPrivateClusterConfig"},
 )
 

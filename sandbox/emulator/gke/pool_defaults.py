@@ -40,7 +40,7 @@ def add_pool(tx: Transaction, cluster_id: str, cluster: Json, pool: Json) -> Non
     if "workloadPool" in cluster.get("workloadIdentityConfig", {}):
         config.setdefault("workloadMetadataConfig", {"mode": "GKE_METADATA"})
     if lookup(cluster, "confidentialNodes.enabled"):
-        config.setdefault("confidentialNodes", dict(cluster["confidentialNodes"]))
+        config.setdefault("confidentialNodes", {"enabled": True})
     complete_pool(pool)
     pool.pop("instanceGroupUrls", None)
     model.place(tx, cluster_id, pool, pool.get("locations") or cluster["locations"])
