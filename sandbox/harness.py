@@ -22,6 +22,7 @@ from pathlib import Path
 from typing import Any
 
 from sandbox import stack_config, toolchain
+from sandbox import warm as warm_python
 from sandbox.emulator import Emulator
 from sandbox.fence import ACCESS_TOKEN, PROJECT, Fence
 from sandbox.process import Run
@@ -50,7 +51,8 @@ class Sandbox:
     """An emulated cloud, a file backend and a Pulumi home under `directory`, cut off from the network.
 
     `replay_holds` makes the search for what a deletion takes with it honour stored `ignore_changes`, as
-    engines from about 3.165 do. `provider` may be changed between commands, as an upgrade would.
+    engines from about 3.165 do. It and `provider` may be changed between commands. `warm` trades some
+    fidelity for speed, as `sandbox.warm` explains.
     """
 
     cloud: Emulator
@@ -60,10 +62,16 @@ class Sandbox:
     """The requests that tried to leave the sandbox."""
 
     def __init__(
-        self, directory: Path | str, provider: str = toolchain.DEFAULT_PROVIDER, replay_holds: bool = False
+        self,
+        directory: Path | str,
+        provider: str = toolchain.DEFAULT_PROVIDER,
+        replay_holds: bool = False,
+        *,
+        warm: bool = False,
     ) -> None:
         self.directory = Path(directory).resolve()
         self.provider, self.replay_holds = provider, replay_holds
+        self._warm = warm
         self._runs: list[Run] = []
         self._stacks: set[tuple[str, str]] = set()
 
@@ -79,7 +87,7 @@ class Sandbox:
         self.env = fence.env | _ENGINE_ENV
         self.env["PULUMI_HOME"] = str(self.directory / "home")
         self.env["PULUMI_BACKEND_URL"] = f"file://{self.directory / 'backend'}"
-        self.env["PULUMI_PYTHON_CMD"] = str(self._python_launcher(sys.executable))
+        self.env["PULUMI_PYTHON_CMD"] = str(self._python_launcher(sys.executable, warm=self._warm))
         # The engine prefers a plugin on PATH to the stand-in.
         inherited = [d for d in os.get_exec_path(fence.env) if not Path(d, "pulumi-resource-gcp").exists()]
         ours = [str(self._pulumi.parent), str(Path(sys.executable).parent)]
@@ -175,11 +183,17 @@ class Sandbox:
         self._runs.append(run)
         return run
 
-    def _python_launcher(self, python: str) -> Path:
-        launcher = Path(tempfile.mkdtemp(dir=self.directory / "bin"), "python")
+    def _python_launcher(self, python: str, *, warm: bool = False) -> Path:
         # The language host asks pip which plugins to download. There are none, and pip is slow.
-        answer_for_pip = 'if [ "$1 $2 $3" = "-m pip list" ]; then echo "[]"; exit; fi'
-        _write_script(launcher, f'{answer_for_pip}\nexec {shlex.quote(python)} "$@"')
+        cases = ['"-m pip list"*) echo "[]"; exit;;']
+        if warm:
+            # These variables act only when an interpreter starts.
+            fork = f'[ -n "$PYTHONPATH$PYTHONHASHSEED" ] || exec {shlex.join(warm_python.command())} "$@"'
+            cases.append(f'*pulumi-language-python-exec*|*"-m pulumi.dynamic"*) {fork};;')
+        launcher = Path(tempfile.mkdtemp(dir=self.directory / "bin"), "python")
+        _write_script(
+            launcher, "\n".join(['case "$*" in', *cases, "esac", f'exec {shlex.quote(python)} "$@"'])
+        )
         return launcher
 
 

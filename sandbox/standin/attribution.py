@@ -46,6 +46,7 @@ class Attribution:
         return replace(state, values=values | {self.field: labels})
 
     def out_of_state(self, state: State, before: State) -> State:
+        """Labels that end up empty are null if they were null `before`."""
         values = state.values
         if self.declared or values is None or not _has(values, self.field):
             return state

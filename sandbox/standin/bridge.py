@@ -241,7 +241,7 @@ class Bridge:
     def _read(self, resource: Resource, prior: State) -> Object | None:
         label = self._attribution(resource, prior, None)
         state = self._terraform.read(resource.type_name, label.into_state(prior))
-        return to_outputs(resource.block, label.out_of_state(state, prior)) if state.values else None
+        return to_outputs(resource.block, label.out_of_state(state, state)) if state.values else None
 
     def _outputs(self, resource: Resource, state: State) -> Object:
         return mark_secrets(resource.block, to_outputs(resource.block, state))

@@ -18,7 +18,7 @@ def to_steps(block: Block, path: str) -> Steps | None:
     steps: list[str | int] = []
     current: Block | None = block
     while segments:
-        field = current.by_wire.get(segments.pop(0)) if current else None
+        field = current.by_wire.get(str(segments.pop(0))) if current else None
         if field is None or not field.name:
             return None
         steps.append(field.name)

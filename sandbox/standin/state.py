@@ -1,4 +1,4 @@
-"""Stores a Terraform state in a resource's Pulumi outputs, and gets it back exactly."""
+"""Stores a Terraform state in a resource's Pulumi outputs, and gets it back."""
 
 from __future__ import annotations
 
@@ -51,5 +51,6 @@ def _patches(lossy: Any, exact: Any, path: Steps) -> Iterator[tuple[Steps, Any]]
     elif isinstance(lossy, list) and isinstance(exact, list) and len(lossy) == len(exact):
         for index, item in enumerate(exact):
             yield from _patches(lossy[index], item, (*path, index))
-    elif not lossy:
+    # A null list of blocks must come back empty, or the provider plans to compute it again.
+    elif not lossy and (lossy, exact) != ([], None):
         yield path, exact
