@@ -20,6 +20,8 @@ _WRITTEN_AS_TEXT = {
     "google.protobuf.FieldMask": field_mask_pb2.FieldMask,
     "google.protobuf.Timestamp": timestamp_pb2.Timestamp,
 }
+# The provider sends these, and no client describes them.
+_IGNORED = {("Network", "fingerprint"), ("NetworkRoutingConfig", "deleteBgpAlwaysCompareMed")}
 _INT32 = (FieldDescriptor.CPPTYPE_INT32, FieldDescriptor.CPPTYPE_UINT32)
 _INT64 = (FieldDescriptor.CPPTYPE_INT64, FieldDescriptor.CPPTYPE_UINT64)
 _FLOAT = (FieldDescriptor.CPPTYPE_FLOAT, FieldDescriptor.CPPTYPE_DOUBLE)
@@ -62,6 +64,8 @@ def _read_message(body: Any, described: Message, path: str, normalise: bool) -> 
     known = fields(described)
     result: Json = {}
     for key, value in body.items():
+        if (described[0].name, key) in _IGNORED:
+            continue
         if key not in known:
             raise invalid(
                 f"Invalid JSON payload received. Unknown name \"{key}\" at '{path}': Cannot find field."

@@ -70,6 +70,7 @@ def _complete_scheduling(scheduling: Json, *, has_gpus: bool) -> None:
             "A standard VM needs an instanceTerminationAction if, and only if, its run time is limited."
         )
     if spot:
+        # Stopping is the documented default; that it is echoed is assumed.
         scheduling.setdefault("instanceTerminationAction", "STOP")
 
 

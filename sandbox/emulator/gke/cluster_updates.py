@@ -52,6 +52,8 @@ _UNWRAPPED = {
 }
 # In these, a child that the request leaves out stays as it is.
 _MERGED = ("addonsConfig", "loggingConfig", "monitoringConfig", "securityPostureConfig", "rbacBindingConfig")
+# Assumed: the provider removes these by sending them empty, and cannot read an empty one back.
+_REMOVED_WHEN_EMPTY = ("desiredFleet", "desiredResourceUsageExportConfig")
 _OF_A_POOL = {
     "desiredImage": "config.nodeImageConfig.image",
     "desiredImageProject": "config.nodeImageConfig.imageProject",
@@ -146,6 +148,8 @@ def _apply(tx: Transaction, cluster_id: str, cluster: Json, change: Json) -> Non
     elif key == "desiredControlPlaneEndpointsConfig":
         for endpoint, settings in value.items():
             cluster["controlPlaneEndpointsConfig"][endpoint].update(settings)
+    elif key in _REMOVED_WHEN_EMPTY and not value:
+        assign(cluster, _home_of(key), None)
     elif key == "desiredEnablePrivateEndpoint":
         assign(cluster, f"{_IP_ENDPOINTS}.enablePublicEndpoint", not value)
     elif key in ("desiredK8sBetaApis", "enableK8sBetaApis"):

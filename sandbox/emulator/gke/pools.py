@@ -90,9 +90,6 @@ def update_pool(call: Call) -> Operation:
     cluster, pool = _edit(call)
     model.check_etag(call.body, pool)
     changes = without(call.body, *_ADDRESSING)
-    # An empty list does not survive parsing, but it is how the provider clears storage pools.
-    if call.sent.get("storagePools") == []:
-        changes["storagePools"] = []
     if not changes:
         raise invalid("At least one field to update must be specified.")
     config = pool.setdefault("config", {})
