@@ -14,7 +14,6 @@ from ..rest.convert import dig
 from ..rest.shapes import Json
 from . import messages
 from .caller import Caller, Write
-from .errors import Denied
 from .resource import Resource, never
 
 _BUSY = ("PENDING", "PROVISIONING", "STAGING", "PENDING_STOP", "STOPPING", "SUSPENDING", "REPAIRING")
@@ -66,22 +65,8 @@ class Compute(Resource):
         return Write(send, body, before)
 
     def is_at_rest(self) -> bool:
-        instance = self.instance()
-        if instance.get("status") in _BUSY:
-            return False
-        query = {"project": self.project, "zone": self.zone, "filter": 'status != "DONE"'}
-        try:
-            operations = self.caller.read(
-                f"list the operations on {self.label}",
-                lambda: list(self._client("ZoneOperationsClient").list(query, **self.caller.options())),
-            )
-        except Denied:
-            # pulumi-gcp manages without this permission, so the status has to do.
-            return True
-        disk = self.boot_disk(instance)
-        targets = (f"/instances/{instance['name']}", *([f"/disks/{disk.address['disk']}"] if disk else []))
-        done = compute_v1.Operation.Status.DONE
-        return not any(item.status != done and item.target_link.endswith(targets) for item in operations)
+        # Only power operations show in the status. The API turns a write away while any other runs.
+        return self.instance().get("status") not in _BUSY
 
     def poll(self, operation: Any) -> tuple[bool, str]:
         place, started = operation

@@ -27,7 +27,7 @@ class Kind(enum.Enum):
 _PASSING = {
     400: re.compile(
         r"CLUSTER_ALREADY_HAS_OPERATION|incompatible operation|try again once it is done"
-        r"|resourceNotReady|pending operation"
+        r"|resourceNotReady|pending operation|operation pending"
     ),
     403: re.compile(r"rateLimitExceeded|RATE_LIMIT_EXCEEDED|per minute|CONCURRENT_OPERATIONS_QUOTA_EXCEEDED"),
     409: re.compile(r"operationInProgress|ABORTED"),
@@ -73,6 +73,8 @@ def cause(error: BaseException) -> str:
 def explain(error: BaseException) -> tuple[type[RouteError], str]:
     """The class and the text for a failure that is not repeated."""
     status = int(error.code or 0) if isinstance(error, GoogleAPICallError) else 0
+    if "iam_endpoint_override" in str(error):
+        return RouteError, "google-auth impersonates only through an https iam_credentials_custom_endpoint."
     if status == 401 or isinstance(error, auth.GoogleAuthError):
         # A 401 for a plain token surfaces as google-auth's failure to refresh it.
         reason = (
@@ -85,7 +87,7 @@ def explain(error: BaseException) -> tuple[type[RouteError], str]:
     if status == 403:
         return Denied, (
             f"permission denied ({cause(error)}).\n"
-            "Check the roles and the quota project of the gcp provider's identity, then run `pulumi up` again."
+            "Check the roles and quota project of the gcp provider's identity, then run `pulumi up` again."
         )
     if status == 404:
         return NotFound, f"{cause(error)}."

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
 from google.cloud import container_v1
 
-from ..rest.convert import dig
 from ..rest.shapes import Json
 from . import messages
 from .caller import Caller, Write
@@ -69,24 +67,10 @@ class Gke(Resource):
         return Write(lambda _: getattr(self._client, method)(message, **self.caller.options()), body, before)
 
     def is_at_rest(self) -> bool:
-        target = self.target()
-        if target.get("status") in _BUSY:
-            return False
-        try:
-            listed = self.caller.read(
-                f"list the operations on {self.label}",
-                lambda: self._client.list_operations({"parent": self._location}, **self.caller.options()),
-            )
-        except Denied:
-            # pulumi-gcp manages without this permission, so the status has to do.
-            return not any(pool.get("status") in _BUSY for pool in target.get("nodePools", []))
-        # A sibling pool's upgrade can take hours and does not affect this pool.
-        pools = re.escape(self.own_pool) or "[^/]+"
-        concerns = re.compile(f"/clusters/{re.escape(self.name)}(/nodePools/{pools})?$")
-        done = container_v1.Operation.Status.DONE
-        return not any(
-            item.status != done and concerns.search(item.target_link) for item in listed.operations
-        )
+        cluster = self.cluster()
+        # A sibling pool's own operation is no concern of this pool; a write that it blocks is retried.
+        pools = [self.target()] if self.own_pool else cluster.get("nodePools", [])
+        return not any(item.get("status") in _BUSY for item in (cluster, *pools))
 
     def poll(self, operation: Any) -> tuple[bool, str]:
         state = self._get("get_operation", f"{self._location}/operations/{operation.name}")
@@ -95,7 +79,7 @@ class Gke(Resource):
     def _group_size(self, url: str) -> int:
         path = "compute/v1/" + url[url.index("projects/") :]
         group = self.caller.read(f"read the size of {self.label}", lambda: self.caller.get("compute", path))
-        return int(dig(group, "targetSize") or 0)
+        return int(group.get("targetSize", 0))
 
     def _get(self, method: str, name: str) -> Json:
         return messages.dump(getattr(self._client, method)({"name": name}, **self.caller.options()))

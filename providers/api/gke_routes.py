@@ -17,6 +17,7 @@ from ..rest.pool_updates import Concern, concerns
 from ..rest.shapes import Json
 from . import messages
 from .caller import Write
+from .errors import Gone
 from .gke import Gke
 from .resource import Arrived, never
 
@@ -59,11 +60,10 @@ class GkeRoutes(Gke):
             GkeRoutes(self.caller, self.path).run(replace(job, pool=self.own_pool), arrived)
         elif job.route == "pool-remove":
             self._remove(job)
+        elif job.route == "pool-add":
+            self._add(job, self._creation(job))
         else:
-            creation = self._creation(job)
-            if job.route == "pool-rebuild":
-                self._remove(job)
-            self._add(job, creation)
+            self._rebuild(job)
 
     def _dns_cache(self, job: Job) -> Write | None:
         cluster = self.cluster()
@@ -147,6 +147,16 @@ class GkeRoutes(Gke):
                 f"GKE could not create {label}: {pool.get('statusMessage', 'it is in state ERROR')}\n"
                 "Remove the cause, delete that pool, then run `pulumi up` again."
             )
+
+    def _rebuild(self, job: Job) -> None:
+        creation = self._creation(job)
+        self._remove(job)
+        try:
+            self._add(job, creation)
+        except Gone:
+            raise
+        except RouteError as error:
+            raise RouteError(f"The old pool is already deleted. {error}") from None
 
     def _remove(self, job: Job) -> None:
         name = self._pool_name(job)

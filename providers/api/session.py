@@ -87,7 +87,7 @@ class Session:
         self._resource.rest()
 
     def check(self, job: Job) -> None:
-        """Raise what `run` would raise before its first write, so that no VM is stopped in vain."""
+        """Raise what `run` would raise before it writes, so that no VM is stopped in vain."""
         self._admit(job)
         self._resource.check(job)
 
@@ -98,7 +98,7 @@ class Session:
 
     @contextmanager
     def stopped(self, resume: bool) -> Iterator[None]:
-        """Keep the VM stopped for the block. It is started afterwards if it was running or `resume` is true."""
+        """Keep the VM stopped for the block, then start it if it was running or `resume` is true."""
         running = self._vm.is_running()
         try:
             if running:

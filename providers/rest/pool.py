@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ..jobs import RouteError
 from . import scopes
 from .convert import dig, from_rest, to_rest
 from .node_config import NODE_CONFIG
@@ -115,7 +116,14 @@ POOL = Block(
 def new_pool(name: str, values: Mapping[str, Any]) -> Json:
     """The pool that pulumi-gcp would ask for with these arguments."""
     pool = {"networkConfig": {}, **to_rest(POOL, values), "name": name}
+    upgrade = pool.get("upgradeSettings", {})
+    if upgrade.keys() - fit_strategy(upgrade).keys():
+        raise RouteError(
+            f"The upgrade_settings of pool {name} do not suit the strategy {upgrade['strategy']}."
+        )
     if count := pool.pop("nodeCount", None):
+        if "initialNodeCount" in pool:
+            raise RouteError(f"Pool {name} sets both initial_node_count and node_count. Remove one.")
         pool["initialNodeCount"] = count
     if "autoscaling" in pool:
         pool["autoscaling"]["enabled"] = True
