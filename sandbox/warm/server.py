@@ -47,12 +47,12 @@ def serve(address: str) -> socket.socket | None:
         print("listening")
         gc.disable()
         for library in _LIBRARIES:
-            # pulumi_gcp's modules load when they are first looked at.
-            dir(importlib.import_module(library))
+            # pulumi_gcp's modules load only when an attribute is asked for.
+            hasattr(importlib.import_module(library), "anything")
         gc.freeze()
         gc.enable()
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-        while 0 not in select.select([0, listener], [], [])[0]:
+        while 0 not in select.select([0, listener.fileno()], [], [])[0]:
             client, _ = listener.accept()
             if os.fork() == 0:
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)

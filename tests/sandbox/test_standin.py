@@ -1,5 +1,6 @@
 """The stand-in behaves as pulumi-gcp does: first without the engine, then under it."""
 
+import contextlib
 import json
 import os
 import re
@@ -8,6 +9,7 @@ import sys
 import threading
 import time
 
+import psutil
 import pytest
 
 from sandbox.emulator import Fault
@@ -20,13 +22,6 @@ from sandbox.standin.values import Secret, reveal
 
 GKE = {"name": "main", "location": "us-central1", "initialNodeCount": 1, "deletionProtection": False}
 GKE_ID = "projects/demo-project/locations/us-central1/clusters/main"
-VM = {
-    "name": "vm",
-    "zone": "us-central1-a",
-    "machineType": "e2-small",
-    "bootDisk": {"initializeParams": {"image": "debian-cloud/debian-12"}},
-    "networkInterfaces": [{"network": "default"}],
-}
 
 
 @pytest.fixture
@@ -106,29 +101,42 @@ def test_refresh_rewrites_only_the_inputs_that_exist(box, bridge):
 
 
 def test_a_hold_keeps_the_stored_output_in_diff_and_update(box, bridge):
-    outputs, inputs = deployed(bridge, INSTANCE, VM | {"metadata": {"a": "1"}, "hostname": "a.example.com"})
-    news = inputs | {"metadata": {"a": "2", "b": "2"}, "hostname": "b.example.com"}
-    assert bridge.diff(INSTANCE, outputs, news).details == {
-        "hostname": "UPDATE_REPLACE",
-        "metadata.a": "UPDATE",
-        "metadata.b": "ADD",
+    outputs, inputs = deployed(
+        bridge, CLUSTER, GKE | {"description": "old", "nodeConfig": {"labels": {"a": "1"}}}
+    )
+    news = inputs | {"description": "new", "nodeConfig": {"labels": {"a": "2", "b": "2"}}}
+    assert bridge.diff(CLUSTER, outputs, news).details == {
+        "description": "UPDATE_REPLACE",
+        "nodeConfig.labels.a": "UPDATE",
+        "nodeConfig.labels.b": "ADD",
     }
-    assert not bridge.diff(INSTANCE, outputs, news, ["hostname", "metadata"]).changed
-    assert bridge.diff(INSTANCE, outputs, news, ["*", "Hostname"]).replaces == ["hostname"]
-    with pytest.raises(ProviderError, match="needs a replacement, for hostname"):
-        bridge.update(INSTANCE, outputs, news)
+    assert not bridge.diff(CLUSTER, outputs, news, ["description", "nodeConfig"]).changed
+    assert bridge.diff(CLUSTER, outputs, news, ["*", "Description"]).replaces == ["description"]
+    with pytest.raises(ProviderError, match="needs a replacement, for description"):
+        bridge.update(CLUSTER, outputs, news)
 
-    bridge.update(INSTANCE, outputs, news, ["hostname", 'metadata["a"]'])
-    items = box.cloud.get(outputs["id"])["metadata"]["items"]
-    assert {item["key"]: item["value"] for item in items} == {"a": "1", "b": "2"}
+    bridge.update(CLUSTER, outputs, news, ["description", 'nodeConfig.labels["a"]'])
+    assert box.cloud.get(GKE_ID)["nodePools"][0]["config"]["labels"] == {"a": "1", "b": "2"}
 
 
 def test_holding_a_leaf_does_not_hide_the_arrival_of_its_block(bridge):
-    outputs, inputs = deployed(bridge, INSTANCE, VM)
-    news = inputs | {"advancedMachineFeatures": {"threadsPerCore": 1}}
-    plan = bridge.diff(INSTANCE, outputs, news, ["advancedMachineFeatures.threadsPerCore"])
-    assert plan.details == {"advancedMachineFeatures": "ADD"}
-    assert not bridge.diff(INSTANCE, outputs, news, ["advancedMachineFeatures"]).changed
+    outputs, inputs = deployed(bridge, CLUSTER, GKE)
+    news = inputs | {"dnsConfig": {"clusterDns": "CLOUD_DNS"}}
+    assert bridge.diff(CLUSTER, outputs, news, ["dnsConfig.clusterDns"]).details == {"dnsConfig": "ADD"}
+    assert not bridge.diff(CLUSTER, outputs, news, ["dnsConfig"]).changed
+
+
+def test_a_list_of_one_scalar_is_flattened_too(bridge):
+    vm = {
+        "zone": "us-central1-a",
+        "machineType": "e2-small",
+        "bootDisk": {"initializeParams": {"image": "debian-cloud/debian-12"}},
+        "networkInterfaces": [{"network": "default"}],
+        "resourcePolicies": "nightly",
+    }
+    assert (
+        bridge.create(INSTANCE, checked(bridge, INSTANCE, vm), preview=True)["resourcePolicies"] == "nightly"
+    )
 
 
 def test_previews_carry_unknowns_and_write_nothing(box, bridge):
@@ -270,7 +278,11 @@ def test_a_killed_engine_leaves_no_process_and_the_stack_recovers(box):
         assert run.running, run.wait()
 
     def plugins():
-        return [p for p in run.processes() if re.search("standin|terraform-provider", " ".join(p.cmdline()))]
+        found = []
+        for process in run.processes():
+            with contextlib.suppress(psutil.Error):
+                found += re.findall("standin|terraform-provider", " ".join(process.cmdline()))
+        return found
 
     assert plugins()
     os.kill(run.pid, signal.SIGKILL)
@@ -289,7 +301,7 @@ def test_a_killed_engine_leaves_no_process_and_the_stack_recovers(box):
 def test_a_program_gets_its_config_streams_and_exit_code(box, python):
     program = """
         import os, sys, pulumi
-        print("preloaded" if "pulumi_gcp" in sys.modules else "fresh", os.environ["EXTRA"])
+        print("preloaded" if "pulumi_gcp.compute.instance" in sys.modules else "fresh", os.environ["EXTRA"])
         pulumi.log.warn(pulumi.Config().require("note"))
         raise pulumi.RunError("stopped")
     """
