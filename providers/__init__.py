@@ -1,0 +1,1 @@
+"""The diff, its tables, the ledger's provider and the API routes."""

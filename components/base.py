@@ -1,0 +1,189 @@
+"""The component that all four resources share."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+import pulumi
+
+from ..providers import messages, paths, shapes, validation
+from ..providers.table import Problem, Table
+from ..providers.values import Tree, has_unknown
+from . import sdk
+from .engine import Registration, plain_map
+from .errors import ArgumentError
+from .guard import Guard
+from .ledger import Ledger
+from .options import Options
+from .run import Run
+from .urns import Urn, component_token
+
+T = TypeVar("T")
+
+
+def later(work: Awaitable[T]) -> pulumi.Output[T]:
+    """`work`'s result as an Output that is always known and depends on nothing."""
+    known: asyncio.Future[bool] = asyncio.Future()
+    known.set_result(True)
+    return pulumi.Output(set(), work, known)
+
+
+class Steady(pulumi.ComponentResource):
+    """A pulumi-gcp resource behind the custom diff, and its ledger."""
+
+    _table: ClassVar[Table]
+    _guard_class: ClassVar[type[Guard]] = Guard
+    #: Returns pulumi-gcp's class. Importing one of its modules is slow, so only those in use are.
+    _wrapped: ClassVar[Callable[[], type[pulumi.CustomResource]]]
+
+    def __init__(
+        self, resource_name: str, *positional: Any, allow_replace: Any = False, **arguments: Any
+    ) -> None:
+        table, wrapped = self._table, type(self)._wrapped()
+        installed = partial(sdk.has_field, wrapped)
+        opts, arguments = _overloads(wrapped, positional, arguments)
+        self._options = options = Options(table, opts, allow_replace, installed)
+        if problems := options.problems + self._mistakes(wrapped, arguments, installed):
+            raise ArgumentError(messages.problems(table, str(resource_name), problems))
+
+        self._run = run = Run.current()
+        self._arguments = arguments
+        self._guard = guard = self._guard_class(run, table, resource_name, options, installed)
+        self._ledger = Ledger(guard)
+        self._live: Tree = {}
+        self._building = True
+        inherited = [partial(self._on_behalf, each) for each in options.given.transformations or ()]
+        super().__init__(
+            component_token(table), resource_name, None, options.for_component([*inherited, self._adopt])
+        )
+
+        self._recalled = asyncio.ensure_future(self._recall())
+        self._registration = Registration(run.engine, guard.prepare, guard.decide)
+        child_options = options.for_resource(self, later(self._gate()))
+        self.resource: Any = self._registration.of(
+            lambda: wrapped(resource_name, opts=child_options, **self._forwarded())  # type: ignore[call-arg]
+        )
+        self._record = None if run.engine.mocked else self._ledger.register(self, later(self._conclude()))
+        self._building = False
+        self._done = later(self._finish())
+
+    def _mistakes(
+        self, wrapped: type[pulumi.CustomResource], arguments: Tree, installed: Callable[[str], bool]
+    ) -> list[Problem]:
+        """What can be seen to be wrong at once. Values that are Outputs are checked when they are known."""
+        table, known = self._table, sdk.arguments(wrapped) | set(self._table.extra)
+        problems = [
+            Problem(
+                (),
+                f"{name!r} is not an argument of the installed pulumi-gcp.{paths.suggestion(name, table.root)}",
+            )
+            for name in arguments
+            if name not in known
+        ]
+        required = (
+            each.name for each in table.root.children.values() if each.required and each.name != "name"
+        )
+        problems += [Problem((name,), "is required.") for name in required if arguments.get(name) is None]
+        given = shapes.read(table.root, {name: value for name, value in arguments.items() if name in known})
+        return problems + validation.mistakes(table, given, installed)
+
+    def _forwarded(self) -> Tree:
+        """The arguments for pulumi-gcp's class."""
+        return self._arguments
+
+    async def _recall(self) -> None:
+        urn = await self.urn.future()
+        if urn and not self._run.engine.mocked:
+            await self._guard.recall(urn)
+
+    async def _gate(self) -> list[pulumi.Resource]:
+        """Everything that the decision has to wait for. Returns what the resource also depends on."""
+        await self._recalled
+        return []
+
+    async def _conclude(self) -> list[pulumi.Resource]:
+        await self.resource.urn.future()
+        if self._registration.response:
+            self._ledger.take(self._registration.response)
+        return [self.resource]
+
+    async def _finish(self) -> None:
+        await (self._record or self.resource).urn.future()
+        if self._record:
+            self._live = self._ledger.finish()
+        elif response := self._registration.response:
+            self._live = self._ledger.stored = shapes.read(self._table.root, plain_map(response.object))
+
+    def _on_behalf(
+        self, transformation: pulumi.ResourceTransformation, args: pulumi.ResourceTransformationArgs
+    ) -> pulumi.ResourceTransformationResult | None:
+        """A user's transformation sees what it would see with plain pulumi-gcp, and none of our own parts."""
+        return None if self._building and args.type_ != self._table.token else transformation(args)
+
+    def _adopt(self, args: pulumi.ResourceTransformationArgs) -> pulumi.ResourceTransformationResult | None:
+        """Gives a user's child of the component what it had as a child of the plain resource."""
+        if self._building or args.opts.parent is not self:
+            return None
+        plain_parents = (self.urn.apply(partial(_unwrapped, depth)) for depth in (0, 1))
+        inherited = pulumi.ResourceOptions(
+            aliases=[pulumi.Alias(parent=parent) for parent in plain_parents],
+            depends_on=[self.resource],
+            protect=self._options.protect,
+        )
+        options = pulumi.ResourceOptions.merge(inherited, args.opts)
+        options.transforms = [*(options.transforms or ()), *(self._options.given.transforms or ())]
+        return pulumi.ResourceTransformationResult(args.props, options)
+
+    @property
+    def id(self) -> pulumi.Output[str]:
+        """The wrapped resource's ID."""
+        return self._done.apply(lambda _: self.resource.id)
+
+    def _output(self, name: str) -> pulumi.Output[Any]:
+        """pulumi-gcp's output, or the applied value where a route has left that stale."""
+        output: pulumi.Output[Any] = getattr(self.resource, name)
+        value, field = self._live.get(name), self._table.root.child(name)
+        if value == self._ledger.stored.get(name):
+            return output
+        if has_unknown(value):
+            return output.apply(lambda _: pulumi.UNKNOWN)
+        return output.apply(
+            lambda _: sdk.typed_output(type(self.resource), field.wire, shapes.write(field, value))
+        )
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            # Made on first use: a cluster has a hundred outputs, and a program reads a few.
+            if "_done" not in vars(self) or name not in sdk.outputs(type(self.resource)):
+                raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+            vars(self)[name] = output = self._done.apply(lambda _: self._output(name))
+            return output
+
+        def __dir__(self) -> list[str]:
+            return sorted({*super().__dir__(), *sdk.outputs(type(self)._wrapped())})
+
+
+def _unwrapped(depth: int, urn: str) -> str:
+    return str(Urn.parse(urn).unwrapped()[depth])
+
+
+def _overloads(
+    wrapped: type[pulumi.CustomResource], positional: tuple[Any, ...], keywords: Mapping[str, Any]
+) -> tuple[Any, Tree]:
+    """The options and arguments from either of pulumi-gcp's forms: keywords, or one Args object."""
+    arguments = dict(keywords)
+    bundle, opts = arguments.pop("args", None), arguments.pop("opts", None)
+    for value in positional:
+        if isinstance(value, sdk.args_class(wrapped)):
+            bundle = value
+        elif value is not None:
+            opts = value
+    if isinstance(bundle, sdk.args_class(wrapped)):
+        arguments = vars(bundle) | arguments
+    elif bundle is not None:
+        arguments["args"] = bundle
+    return opts, arguments

@@ -1,0 +1,16 @@
+"""ComputeInstance."""
+
+from __future__ import annotations
+
+import pulumi_gcp
+
+from ..providers.tables import INSTANCE
+from .base import Steady
+from .signatures import ComputeInstanceSignature
+
+
+class ComputeInstance(ComputeInstanceSignature, Steady):
+    """`pulumi_gcp.compute.Instance` behind the custom diff. It takes the same arguments, and `allow_replace`."""
+
+    _table = INSTANCE
+    _wrapped = staticmethod(lambda: pulumi_gcp.compute.Instance)

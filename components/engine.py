@@ -1,0 +1,199 @@
+"""The one module that talks to the engine below the public SDK.
+
+The SDK's own transforms drop options and property dependencies, block until earlier resources are created,
+and turn a refusal into a traceback. So this module speaks the resource monitor's protocol itself, which is
+stable, and takes only the connection and the callback server from the SDK.
+"""
+
+from __future__ import annotations
+
+import contextvars
+import threading
+import uuid
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol, TypeVar
+
+import grpc
+import pulumi
+from google.protobuf.struct_pb2 import Struct, Value
+from pulumi.runtime import settings
+from pulumi.runtime.mocks import MockMonitor
+from pulumi.runtime.proto import callback_pb2, engine_pb2, resource_pb2
+
+from .errors import SteadyError
+
+T = TypeVar("T")
+Request = resource_pb2.RegisterResourceRequest
+Response = resource_pb2.RegisterResourceResponse
+TransformRequest = resource_pb2.TransformRequest
+TransformResponse = resource_pb2.TransformResponse
+_MARK = "__steady"
+_SEVERITIES = {"info": engine_pb2.INFO, "warning": engine_pb2.WARNING, "error": engine_pb2.ERROR}
+
+
+class EngineError(Exception):
+    """The engine answered a call with an error."""
+
+
+class Decider(Protocol):
+    def __call__(self, request: TransformRequest) -> TransformResponse:
+        """The last word on a resource's inputs and options. A SteadyError keeps it from the engine."""
+
+
+def plain(value: Value) -> Any:
+    """A protobuf value as Python data. Several times faster than `json_format`."""
+    kind = value.WhichOneof("kind")
+    if kind == "struct_value":
+        return plain_map(value.struct_value)
+    if kind == "list_value":
+        return [plain(item) for item in value.list_value.values]
+    return None if kind in (None, "null_value") else getattr(value, kind)
+
+
+def plain_map(struct: Struct) -> dict[str, Any]:
+    fields = struct.fields
+    return {key: plain(fields[key]) for key in fields}
+
+
+def struct_of(values: Mapping[str, Any]) -> Struct:
+    struct = Struct()
+    struct.update(values)
+    return struct
+
+
+class Engine:
+    """The engine of one run of one stack."""
+
+    def __init__(self) -> None:
+        self.monitor: Any = settings.get_monitor()
+        self.preview = pulumi.runtime.is_dry_run()
+        #: Mocks run no transforms, have no previous state and load no dynamic provider.
+        self.mocked = self.monitor is None or isinstance(self.monitor, MockMonitor)
+        #: An inline program of the Automation API has its own thread, and not the CLI's environment.
+        self.inline = threading.current_thread() is not threading.main_thread()
+        self._log: Any = settings.get_engine()
+        self._deciders: dict[str, Registration] = {}
+        self._callbacks: Any = None
+        self._final_token: str | None = None
+        self._ordering = threading.Lock()
+
+    def log(self, severity: str, text: str, urn: str = "") -> None:
+        """Unlike `pulumi.log`, this has reached the engine when it returns."""
+        self._log.Log(engine_pb2.LogRequest(severity=_SEVERITIES[severity], message=text, urn=urn))
+
+    def supports(self, feature: str) -> bool:
+        return bool(self.monitor.SupportsFeature(resource_pb2.SupportsFeatureRequest(id=feature)).hasSupport)
+
+    def invoke(self, token: str, **args: str) -> Struct:
+        request = resource_pb2.ResourceInvokeRequest(tok=token, args=struct_of(args), acceptResources=True)
+        try:
+            response = self.monitor.Invoke(request)
+        except grpc.RpcError as error:
+            raise EngineError(error.details()) from None
+        if response.failures:
+            raise EngineError(response.failures[0].reason)
+        return getattr(response, "return")
+
+    def outputs_of(self, urn: str) -> dict[str, Any]:
+        """The outputs of a resource that was registered in this run. A component still has its old ones."""
+        return plain(self.invoke("pulumi:pulumi:getResource", urn=urn).fields["state"]) or {}
+
+    def record(self, urn: str, outputs: Mapping[str, Any]) -> None:
+        """Sets a component's outputs, and returns once they are in the checkpoint."""
+        request = resource_pb2.RegisterResourceOutputsRequest(urn=urn, outputs=struct_of(outputs))
+        self.monitor.RegisterResourceOutputs(request)
+
+    async def listen(self) -> None:
+        """Starts the server that the engine calls deciders on."""
+        self._callbacks = await settings._get_callbacks()
+        self._register_transform = self.monitor.RegisterStackTransform
+
+        def register_theirs(*args: Any, **kwargs: Any) -> Any:
+            self._final_token = None
+            return self._register_transform(*args, **kwargs)
+
+        self.monitor.RegisterStackTransform = register_theirs
+
+    def expect(self, request: Request, registration: Registration) -> None:
+        """Arranges for `registration` to decide on `request` after every transform of the user's.
+
+        Stack transforms run last, in the order of registering, so ours is registered again after any other.
+        """
+        # Older engines do not tell a transform the parent, so type and name would be ambiguous. The mark
+        # travels in both the inputs and the options, because a user's transform may rebuild either.
+        mark = f"urn:pulumi:steady::steady::{_MARK}::{uuid.uuid4()}"
+        self._deciders[mark] = registration
+        request.object[_MARK] = mark
+        request.aliases.add(urn=mark)
+        with self._ordering:
+            if self._final_token is None:
+                token = self._final_token = str(uuid.uuid4())
+                self._callbacks._callbacks[token] = lambda payload: self._transform(token, payload)
+                self._register_transform(callback_pb2.Callback(token=token, target=self._callbacks._target))
+
+    async def _transform(self, token: str, payload: bytes) -> TransformResponse:
+        request = TransformRequest.FromString(payload)
+        aliases, inputs = request.options.aliases, request.properties.fields
+        marks = [alias.urn for alias in aliases] + ([inputs[_MARK].string_value] if _MARK in inputs else [])
+        mark = next((each for each in marks if each in self._deciders), None)
+        if token != self._final_token or mark is None:
+            return TransformResponse(properties=request.properties, options=request.options)
+        inputs.pop(_MARK, None)
+        for alias in [alias for alias in aliases if alias.urn == mark]:
+            aliases.remove(alias)
+        return self._deciders.pop(mark).decide(request)
+
+
+class Registration:
+    """Stands between the SDK and the engine while one resource is registered."""
+
+    def __init__(
+        self, engine: Engine, prepare: Callable[[Request], None], decider: Decider | None = None
+    ) -> None:
+        self.response: Response | None = None
+        self._engine, self._prepare, self._decider = engine, prepare, decider
+        self._stopped: SteadyError | None = None
+        self._undecided = False
+
+    def of(self, construct: Callable[[], T]) -> T:
+        """The resource that `construct` makes, registered through this object."""
+
+        def intercepted() -> T:
+            if self._engine.monitor is not None:
+                settings.SETTINGS.monitor = self  # type: ignore[assignment]
+            return construct()
+
+        return contextvars.copy_context().run(intercepted)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._engine.monitor, name)
+
+    def RegisterResource(self, request: Request) -> Response:
+        self._prepare(request)
+        self._undecided = bool(self._decider) and not self._engine.mocked
+        if self._undecided:
+            self._engine.expect(request, self)
+        try:
+            self.response = response = self._engine.monitor.RegisterResource(request)
+        except grpc.RpcError:
+            if self._stopped:
+                raise self._stopped from None
+            raise
+        if self._undecided:
+            raise SteadyError(_UNGUARDED.format(name=request.name))
+        return response
+
+    def decide(self, request: TransformRequest) -> TransformResponse:
+        assert self._decider
+        self._undecided = False
+        try:
+            return self._decider(request)
+        except SteadyError as error:
+            self._stopped = error
+            raise
+
+
+_UNGUARDED = (
+    "pulumi-gcp-steady was not asked about {name!r}, so the resource is unguarded. A transform has dropped both "
+    "its inputs and its options: make it build on the ones that it is given."
+)

@@ -1,0 +1,233 @@
+"""The decision on one resource, made after every transform and before the engine sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from typing import Any
+
+from ..providers import diffing, holds, messages, paths, routing, shapes, validation
+from ..providers.approval import Approval
+from ..providers.memory import FormatError, Memory, Reading
+from ..providers.plan import Plan, Verdict
+from ..providers.rules import STOPS_VM
+from ..providers.ruling import Ruling, rule_on
+from ..providers.table import Problem, Table
+from ..providers.values import UNKNOWN, Path, Tree, has_unknown
+from . import urns
+from .engine import Request, TransformRequest, TransformResponse, plain_map
+from .errors import ArgumentError, StateError
+from .options import Options
+from .recall import Past, journal_entry, recall
+from .run import Run, refused
+from .snapshot import Snapshot
+
+
+class Guard:
+    """Holds, refuses or lets through. Subclasses add what one kind of resource needs."""
+
+    past: Past
+    snapshot: Snapshot
+    #: The component's URN.
+    urn: urns.Urn
+
+    def __init__(
+        self, run: Run, table: Table, name: str, options: Options, installed: Callable[[str], bool]
+    ) -> None:
+        self.run, self.table, self.name, self.options = run, table, name, options
+        self.subject = messages.subject(table, name)
+        self._installed = installed
+        self._said: set[str] = set()
+        # What `decide` found out.
+        self.declared: Tree = {}
+        self.settings: dict[str, Any] = {}
+        self.default_provider = True
+        self.memory = Memory()
+        self.plan: Plan | None = None
+        self.ruling = Ruling()
+        self.ignore: list[Path] = list(options.ignore)
+        self.replace_on: list[Path] = list(options.replace_on)
+        self.importing = False
+        self.timeout = ""
+
+    async def recall(self, urn: str) -> None:
+        """Reads the previous state. This may wait, which the decision itself must never do."""
+        self.urn = urns.Urn.parse(urn)
+        given = self.options.given
+        aliases = await urns.aliased(given.aliases or (), self.urn) + await urns.inherited(
+            given.parent, self.urn
+        )
+        self.snapshot = await self.run.snapshot(urn)
+        try:
+            self.past = recall(self.table, self.urn, aliases, self.run.engine, self.snapshot)
+        except FormatError as error:
+            raise self._unreadable(error) from None
+
+    @property
+    def resource_urn(self) -> str:
+        return str(self.urn.child(self.table.token, self.name))
+
+    def say(self, severity: str, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self.run.engine.log(severity, text, str(self.urn))
+
+    def refuse(self, refusals: Collection[str]) -> None:
+        """Ends an update here. A preview goes on with everything held, to show every refusal at once."""
+        for text in refusals:
+            self.say("warning" if self.run.hold_refused else "error", text)
+        if self.run.hold_refused:
+            return
+        if not self.run.engine.preview:
+            raise refused()
+        self.run.fail_later(refused())
+
+    def prepare(self, request: Request) -> None:
+        """Turns property dependencies into plain ones.
+
+        Before replacing a resource, the engine deletes whatever has a property dependency on it and might
+        be replaced in turn, and asks nobody.
+        """
+        for name in request.object.fields:
+            del request.propertyDependencies[name].urns[:]
+
+    def decide(self, request: TransformRequest) -> TransformResponse:
+        response = TransformResponse(properties=request.properties, options=request.options)
+        try:
+            self._decide(plain_map(request.properties), response)
+        except FormatError as error:
+            raise self._unreadable(error) from None
+        return response
+
+    def _decide(self, inputs: dict[str, Any], response: TransformResponse) -> None:
+        root, options, past = self.table.root, response.options, self.past
+        secrets: set[str] = set()
+        declared = shapes.read(root, inputs, secrets)
+        self._take_options(options)
+        marked = {root.child(path.partition(".")[0]).wire for path in secrets}
+        secrets |= {path[0] for path in self.options.lenient(options.additional_secret_outputs) if path}  # type: ignore[misc]
+        # A held or routed secret never reaches pulumi-gcp, which would then read it back in the clear.
+        options.additional_secret_outputs.extend(sorted(marked - set(options.additional_secret_outputs)))
+        self.declared = declared = self.complete(declared)
+        if past.urn and past.urn != self.resource_urn:
+            options.aliases.add(urn=past.urn)
+        elif past.urn is None:
+            past.search(declared, self.snapshot)
+        if "name" in inputs and not options.HasField("delete_before_replace"):
+            # pulumi-gcp does this by itself, but ``--replace`` would create first, and collide.
+            options.delete_before_replace = True
+
+        mistakes = validation.mistakes(self.table, declared, self._installed, secrets)
+        if mistakes:
+            raise ArgumentError(messages.problems(self.table, self.name, mistakes))
+        if past.stored is None:
+            self._create(options, frozenset(secrets))
+        else:
+            memory = past.memory(self.snapshot)
+            self.memory = replace(memory, secrets=memory.secrets | secrets)
+            self._update(response, frozenset(secrets))
+
+    def _take_options(self, options: Any) -> None:
+        provider = options.provider.rpartition("::")[0]
+        self.default_provider, self.settings = not provider, self.run.provider_settings(provider)
+        self.ignore += self.options.lenient(options.ignore_changes)
+        self.replace_on += self.options.lenient(options.replace_on_changes)
+        self.timeout = options.custom_timeouts.update
+        del options.ignore_changes[:], options.replace_on_changes[:]
+
+    def _create(self, options: Any, secrets: frozenset[str]) -> None:
+        if problems := self._check({}):
+            raise ArgumentError(problems[0])
+        self.importing = bool(self.options.given.import_ or getattr(options, "import", ""))
+        if self.importing:
+            # An import changes nothing. What differs is judged once the resource has been read.
+            arguments = (each for each in self.table.root.children.values() if not each.output)
+            options.ignore_changes.extend(
+                each.wire for each in arguments if each.name not in self.table.extra
+            )
+            self.memory = Memory(secrets=secrets, adopting=True)
+        else:
+            self.memory = Memory(secrets=secrets, intent=self.declared)
+        self._write_journal(self.memory, acting=True)
+
+    def _update(self, response: TransformResponse, secrets: frozenset[str]) -> None:
+        assert self.past.stored is not None
+        options = response.options
+        self.plan = plan = self.diff(self.declared, self.memory, self.past.stored, self.past.readings)
+        self.ruling = ruling = self.rule_on(plan, retained=options.retain_on_delete)
+        if problems := self._check(plan.state):
+            self.ruling = ruling = Ruling(problems + ruling.refusals)
+        if ruling.refusals:
+            self.refuse(ruling.refusals)
+        for severity, text in ruling.notices:
+            self.say(severity, text)
+
+        if ruling.replaces:
+            if plan.of(Verdict.REPLACES):
+                # For the edits that pulumi-gcp would plan as an update and never send.
+                options.replace_on_changes.append("*")
+        else:
+            showing = holds.show(plan, ruling.passed, self._stored_inputs)
+            options.ignore_changes.extend(paths.spell_wire(self.table.root, path) for path in showing.held)
+            for name, value in showing.rewritten.items():
+                field = self.table.root.child(name)
+                if value is not None:
+                    response.properties[field.wire] = shapes.write(field, value, secrets)
+                elif field.wire in response.properties:
+                    del response.properties[field.wire]
+        self._write_journal(self._beforehand(plan, ruling), acting=not plan.empty)
+
+    def _beforehand(self, plan: Plan, ruling: Ruling) -> Memory:
+        """What the next run has to know if this one dies half way."""
+        if ruling.refusals:
+            return plan.memory
+        if ruling.replaces or plan.of(Verdict.REPLACES):
+            return replace(plan.memory, intent=self.declared, predecessor=plan.stored.get("id", ""))
+        doubted = {path for step in routing.steps(plan) for path in step.paths}
+        stops = any(change.disruption == STOPS_VM for change in plan.in_place)
+        return replace(
+            plan.memory, doubted=plan.memory.doubted | doubted, restart=plan.memory.restart or stops
+        )
+
+    def _write_journal(self, memory: Memory, acting: bool) -> None:
+        if not self.run.engine.preview and not has_unknown(self.declared):
+            if entry := journal_entry(self.past, memory, acting):
+                self.run.engine.record(str(self.urn), entry)
+
+    def _check(self, state: Tree) -> list[str]:
+        """Warns about what the table's checks find, and returns the message for what they forbid."""
+        found: list[Problem] = list(self.table.check(self.declared, state))
+        if warnings := [each for each in found if not each.fatal]:
+            self.say("warning", messages.problems(self.table, self.name, warnings))
+        fatal = [each for each in found if each.fatal]
+        return [messages.problems(self.table, self.name, fatal)] if fatal else []
+
+    def _stored_inputs(self) -> Tree | None:
+        record = self.snapshot.record(self.past.urn or "")
+        return record and shapes.read(self.table.root, record.get("inputs") or {})
+
+    def _unreadable(self, error: FormatError) -> StateError:
+        return StateError(f"{self.subject} was not touched: {error}")
+
+    def complete(self, declared: Tree) -> Tree:
+        """`declared` with what the resource gets from elsewhere."""
+        inherited = {key: self.settings.get(key, UNKNOWN) for key in self.table.inherits}
+        return {key: value for key, value in inherited.items() if value is not UNKNOWN} | declared
+
+    def diff(self, declared: Tree, memory: Memory, stored: Tree, readings: tuple[Reading, ...]) -> Plan:
+        return diffing.compute(
+            self.table, declared, memory, stored, readings, ignore=self.ignore, replace_on=self.replace_on
+        )
+
+    def rule_on(self, plan: Plan, *, retained: bool = False) -> Ruling:
+        approval = Approval(self.options.allowed, self.run.tokens)
+        return rule_on(plan, self.name, approval, explain=self.run.explain, retained=retained)
+
+    def after(self, outputs: Tree) -> Tree:
+        """pulumi-gcp's new outputs, with what the resource gets from elsewhere."""
+        return outputs
+
+    def unrecreated(self) -> str:
+        """Why the run fails when the resource should have been replaced and was not."""
+        assert self.plan
+        return messages.unforced(self.plan, self.name, self.resource_urn)

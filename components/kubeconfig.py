@@ -1,0 +1,43 @@
+"""A kubeconfig from a cluster's outputs."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from ..providers.values import UNKNOWN, Tree, dig
+
+#: The outputs that a kubeconfig is made of.
+SOURCES = ("name", "project", "location", "endpoint", "master_auth", "control_plane_endpoints_config")
+
+
+def kubeconfig(outputs: Tree, earlier: Tree) -> str | None:
+    """JSON, which is YAML too. `earlier` stands in for what a preview does not know; None if neither does."""
+
+    def value(path: str) -> Any:
+        found = dig(outputs, path)
+        return dig(earlier, path) if found in (None, UNKNOWN) else found
+
+    endpoint = value("endpoint")
+    if not endpoint:
+        return None
+    name = "_".join(["gke", *(str(value(key) or "") for key in ("project", "location", "name"))])
+    server = {"server": f"https://{endpoint}"}
+    # The DNS endpoint has a publicly trusted certificate, not one from the cluster's own authority.
+    if endpoint != value("control_plane_endpoints_config.dns_endpoint_config.endpoint"):
+        server["certificate-authority-data"] = value("master_auth.cluster_ca_certificate") or ""
+    plugin = {
+        "apiVersion": "client.authentication.k8s.io/v1beta1",
+        "command": "gke-gcloud-auth-plugin",
+        "installHint": "Install it with: gcloud components install gke-gcloud-auth-plugin",
+        "provideClusterInfo": True,
+    }
+    config = {
+        "apiVersion": "v1",
+        "kind": "Config",
+        "clusters": [{"name": name, "cluster": server}],
+        "users": [{"name": name, "user": {"exec": plugin}}],
+        "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
+        "current-context": name,
+    }
+    return json.dumps(config, indent=2)

@@ -1,0 +1,211 @@
+"""The ledger: runs after the wrapped resource, stores the memory and has the routes applied."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, replace
+from functools import cache
+from typing import Any
+
+import pulumi
+from pulumi.dynamic.dynamic import serialize_provider
+
+from ..providers import messages, routing, settling, shapes
+from ..providers.applying import Watch, Work
+from ..providers.ledger import SECRETS, STORED, LedgerProvider
+from ..providers.meanings import seconds
+from ..providers.memory import FORMAT, Memory, Reading, dump_readings, load_readings, overlaid
+from ..providers.plan import Change, Plan, Verdict
+from ..providers.values import Tree, dig, has_unknown, leaves, merged, put
+from .engine import Registration, Request, Response, plain_map
+from .errors import SteadyError
+from .guard import Guard
+from .urns import LEDGER_TOKEN, ledger_name
+
+_UNKNOWN_SECRET = shapes.secret(shapes.UNKNOWN_TEXT)
+
+
+@cache
+def _pickled_provider() -> str:
+    text: str = serialize_provider(LedgerProvider())
+    return text
+
+
+class Ledger:
+    """One component's ledger in one run."""
+
+    def __init__(self, guard: Guard) -> None:
+        self._guard, self._table, self._engine = guard, guard.table, guard.run.engine
+        self._registration = Registration(self._engine, self._prepare)
+        self._inputs: dict[str, Any] = {}
+        self._steps: list[routing.Step] = []
+        self._refusals: list[str] = []
+        self._plan: Plan | None = None
+        self._readings: tuple[Reading, ...] = ()
+        #: pulumi-gcp's outputs in this run.
+        self.stored: Tree = {}
+        #: Whether this run creates the resource or replaces it.
+        self.reborn = False
+
+    def register(self, parent: pulumi.Resource, after: pulumi.Output[Any]) -> pulumi.CustomResource:
+        # Retained, so that deleting it needs no library: a stack can be destroyed after an uninstall.
+        options = pulumi.ResourceOptions(
+            parent=parent, depends_on=after, protect=False, retain_on_delete=True
+        )
+        name, props = ledger_name(self._guard.name), {"__provider": _pickled_provider()}
+        return self._registration.of(lambda: pulumi.CustomResource(LEDGER_TOKEN, name, props, options))
+
+    def _prepare(self, request: Request) -> None:
+        for key, value in self._inputs.items():
+            request.object[key] = shapes.secret(value) if key in SECRETS and isinstance(value, str) else value
+        request.additionalSecretOutputs.extend(SECRETS)
+        past = self._guard.past
+        if past.ledger_urn and past.urn != self._guard.resource_urn:
+            request.aliases.add(urn=past.ledger_urn)
+
+    def take(self, response: Response) -> None:
+        """Works out the ledger's inputs from what the engine answered for the wrapped resource."""
+        guard, past = self._guard, self._guard.past
+        self.stored = stored = guard.after(shapes.read(self._table.root, plain_map(response.object)))
+        self._readings = past.readings
+        self._inputs = {"format": FORMAT, "revision": 0} | {
+            key: past.ledger[key] for key in STORED if key in past.ledger
+        }
+        if guard.ruling.refusals or response.result or not (response.id or self._engine.preview):
+            return
+        self.reborn = not guard.importing and self._is_new(response)
+        if guard.ruling.replaces and not self.reborn:
+            self._refusals = [guard.unrecreated()]
+        elif self._engine.preview and (self.reborn or guard.ruling.passed or has_unknown(stored)):
+            self._plan = None if self.reborn else guard.plan
+            self._store(None, response.id, changed=self.reborn or bool(guard.ruling.passed))
+        else:
+            self._store(
+                self._judge_again(stored), response.id, changed=self.reborn or bool(guard.ruling.passed)
+            )
+
+    def _is_new(self, response: Response) -> bool:
+        guard = self._guard
+        if guard.plan is None or not response.id:
+            return True
+        if self._engine.preview:
+            return False
+        marks = self._table.incarnation(self.stored)
+        if marks or guard.memory.incarnation:
+            return not guard.memory.same_incarnation(marks)
+        fixed = guard.plan.of(Verdict.REPLACES)
+        return any(dig(self.stored, each.path) != dig(guard.plan.stored, each.path) for each in fixed)
+
+    def _judge_again(self, stored: Tree) -> Memory:
+        """Diffs against what the cloud answered, which shows what it did not take and what is left to route."""
+        guard, plan = self._guard, self._guard.plan
+        if plan and stored == plan.stored and not guard.ruling.passed:
+            self._plan = plan
+            return plan.memory
+        if self.reborn:
+            self._readings, memory = (), self._born(stored)
+        elif plan:
+            memory = settling.updated(plan, guard.ruling.passed, stored, self._was_stepped)
+        else:
+            memory = guard.memory
+        memory = replace(memory, incarnation=tuple(self._table.incarnation(stored)))
+        again = guard.diff(guard.declared, memory, stored, self._readings)
+        ruling = guard.rule_on(again)
+        self._refusals, self._plan = ruling.refusals, None if ruling.refusals or ruling.replaces else again
+        for severity, text in () if ruling.replaces else ruling.notices:
+            if not ruling.passed or messages.Headline.DISRUPTS.value not in text:
+                guard.say(severity, text)
+        if left := again.of(Verdict.REPLACES) if ruling.replaces else ruling.passed:
+            fields = ", ".join(change.field for change in left)
+            guard.say("warning", f"{guard.subject}: left for the next `pulumi up`: {fields}.")
+        return again.memory
+
+    def _born(self, stored: Tree) -> Memory:
+        guard, plan = self._guard, self._guard.plan
+        before = replace(guard.memory, predecessor=plan.stored.get("id", "") if plan else "")
+        memory = settling.born(self._table, guard.declared, stored, before)
+        if plan is None or guard.ruling.replaces:
+            return memory
+        # Nobody asked for a new incarnation, and a pool's marks also change in a blue-green upgrade.
+        return settling.unsent(memory, plan.memory.last, [each.path for each in plan.of(Verdict.ROUTED)])
+
+    def _was_stepped(self, change: Change) -> bool:
+        """Whether the engine stored the edited input, which it does not for a resource that is not targeted."""
+        if self._sent is None:
+            record = self._guard.snapshot.record(self._guard.resource_urn, fresh=True)
+            self._sent = shapes.read(self._table.root, record.get("inputs") or {}) if record else {}
+        return bool(self._sent) and dig(self._sent, change.path) == change.new
+
+    _sent: Tree | None = None
+
+    def _store(self, memory: Memory | None, resource_id: str, changed: bool) -> None:
+        """Raises the revision if there is anything to store or to run. `memory` is unknown in some previews."""
+        guard, plan, past = self._guard, self._plan, self._guard.past
+        self._steps = routing.steps(plan) if plan else []
+        restart = bool(plan and plan.memory.restart and routing.runs(plan.declared, {}))
+        readings = routing.watched(self._table, guard.declared, self.stored, self._readings)
+        unwatched = bool(readings) and "watch" not in past.ledger
+        if not (changed or self._steps or restart or unwatched or "memory" not in past.ledger):
+            return
+        self._readings = readings
+        self._inputs = {"format": FORMAT, "revision": past.revision + 1}
+        lines = [messages.row(each) for each in plan.of(Verdict.ROUTED, Verdict.REBUILDS)] if plan else []
+        if lines := lines + ["start the VM, which an interrupted update may have left stopped"] * restart:
+            self._inputs["changes"] = lines
+        if self._engine.preview or memory is None:
+            self._inputs |= dict.fromkeys(("memory", "readings", "watch", "work"), _UNKNOWN_SECRET)
+            return
+        adopting = memory.adopting and not (plan and not plan.of(Verdict.PASSED))
+        self._inputs["memory"] = replace(memory, adopting=adopting, restart=restart).dump()
+        if readings:
+            self._inputs["readings"] = dump_readings(readings)
+        if readings or self._steps or restart:
+            watch = Watch(self._table.kind, resource_id, guard.settings, guard.default_provider)
+            self._inputs["watch"] = json.dumps(asdict(watch))
+        if plan and (self._steps or restart):
+            timeout = float(seconds(guard.timeout) or self._table.timeout)
+            self._inputs["work"] = Work(self._steps, plan.declared, self.stored, timeout).dump()
+
+    def finish(self) -> Tree:
+        """Reports what came of the routes, and returns the outputs as they are after them."""
+        guard, response = self._guard, self._registration.response
+        if self._engine.preview:
+            live = overlaid(self.stored, self.stored, self._readings)
+            for path in (path for step in self._steps for path in step.covers):
+                value = dig(self._plan and self._plan.declared, path)
+                live = put(live, path, value and merged(dig(live, path), value))
+        elif "work" in self._inputs and response:
+            outputs = {key: shapes.unwrapped(value)[0] for key, value in plain_map(response.object).items()}
+            live = overlaid(self.stored, self.stored, load_readings(outputs.get("readings")))
+            self._report(outputs)
+        else:
+            live = overlaid(self.stored, self.stored, self._readings)
+        if self._refusals:
+            guard.refuse(self._refusals)
+        return live
+
+    def _report(self, outputs: dict[str, Any]) -> None:
+        guard = self._guard
+        if outputs.get("revision") != self._inputs["revision"]:
+            fields = "; ".join(step.label for step in self._steps)
+            guard.say("warning", f"{guard.subject}: not applied, because its ledger was left out: {fields}.")
+        elif outputs.get("error"):
+            guard.say(
+                "error", f"{guard.subject}: an in-place update failed. {self._masked(outputs['error'])}"
+            )
+            raise SteadyError("An in-place update failed. The cause is listed under the resource.")
+        else:
+            memory, readings = Memory.load(outputs["memory"]), load_readings(outputs.get("readings"))
+            if missed := guard.diff(guard.declared, memory, self.stored, readings).of(Verdict.NOT_IN_FORCE):
+                headline = messages.Headline.NOT_IN_FORCE
+                guard.say(
+                    "warning",
+                    messages.notice(self._table, guard.name, headline, missed, messages.NOT_IN_FORCE),
+                )
+
+    def _masked(self, text: str) -> str:
+        """An API's error may quote the value that it rejected."""
+        for change in self._plan.changes if self._plan else ():
+            for value in leaves([change.old, change.new]) if change.secret else ():
+                text = text.replace(value, messages.SECRET) if isinstance(value, str) and value else text
+        return text

@@ -1,0 +1,109 @@
+"""Sharing out a user's resource options between the component and the resource that it wraps."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pulumi
+
+from ..providers import paths
+from ..providers.table import Problem, Table
+from ..providers.values import Path
+from .urns import Urn, component_token
+
+_REJECTED = {
+    "id": "it reads a resource without managing it, so there is nothing to guard. Use pulumi-gcp's get().",
+    "urn": "it looks a resource up without managing it, so there is nothing to guard.",
+    "replace_with": "the engine would replace the resource without asking for approval. Remove it.",
+    "replacement_trigger": "the engine would replace the resource without asking for approval. Remove it.",
+}
+
+
+class Options:
+    """A user's options, checked. `problems` lists what is wrong with them."""
+
+    def __init__(self, table: Table, opts: Any, allow_replace: Any, installed: Callable[[str], bool]) -> None:
+        self.table, self._installed = table, installed
+        self.problems: list[Problem] = []
+        if opts is not None and not isinstance(opts, pulumi.ResourceOptions):
+            self._reject("opts", "must be a pulumi.ResourceOptions.")
+            opts = None
+        self.given: pulumi.ResourceOptions = opts or pulumi.ResourceOptions()
+        for name, why in _REJECTED.items():
+            if getattr(self.given, name, None) not in (None, []):
+                self._reject(f"opts.{name}", f"is not supported: {why}")
+        if self.given.provider is not None and getattr(self.given.provider, "package", None) != "gcp":
+            self._reject("opts.provider", "must be a pulumi_gcp.Provider. Pass others in opts.providers.")
+        self.ignore = self._patterns("opts.ignore_changes", self.given.ignore_changes)
+        self.replace_on = self._patterns("opts.replace_on_changes", self.given.replace_on_changes)
+        self.secret_outputs = self._patterns(
+            "opts.additional_secret_outputs", self.given.additional_secret_outputs
+        )
+        self.allowed: bool | tuple[Path, ...] = allow_replace is True
+        if not isinstance(allow_replace, bool):
+            self.allowed = self._patterns("allow_replace", allow_replace)
+        parent = self.given.parent
+        self.protect = getattr(parent, "_protect", None) if self.given.protect is None else self.given.protect
+
+    def _reject(self, name: str, text: str) -> None:
+        self.problems.append(Problem((), f"{name} {text}"))
+
+    def _patterns(self, name: str, texts: Any) -> tuple[Path, ...]:
+        if texts is not None and not isinstance(texts, (list, tuple, set, frozenset)):
+            self._reject(
+                name, f"must be {'True, False or ' * (name == 'allow_replace')}a list of field paths."
+            )
+            return ()
+        found = []
+        for text in texts or ():
+            try:
+                found.append(paths.parse(self.table.root, text, self._installed))
+            except ValueError as error:
+                self._reject(f"{name}:", str(error))
+        return tuple(found)
+
+    def lenient(self, texts: Sequence[str]) -> list[Path]:
+        """Patterns from a transform, which may name the same fields on resources of every type."""
+        found = []
+        for text in texts:
+            try:
+                found.append(paths.parse(self.table.root, text, self._installed))
+            except ValueError:
+                continue
+        return found
+
+    def for_component(self, transformations: list[pulumi.ResourceTransformation]) -> pulumi.ResourceOptions:
+        """Never protected, so that going back to plain pulumi-gcp can drop it."""
+        given = self.given
+        return pulumi.ResourceOptions(
+            parent=given.parent,
+            provider=given.provider,
+            providers=given.providers,
+            aliases=[self._own(alias) for alias in given.aliases or ()],
+            protect=False,
+            transformations=transformations,
+        )
+
+    def _own(self, alias: Any) -> Any:
+        """`alias` if it can name a component of ours, else one that names nothing new."""
+        if not isinstance(alias, (str, pulumi.Alias)):
+            return pulumi.Output.from_input(alias).apply(self._own)
+        token = Urn.parse(alias).types[-1] if isinstance(alias, str) else alias.type_
+        return alias if token in (..., None, component_token(self.table)) else pulumi.Alias()
+
+    def for_resource(self, parent: pulumi.Resource, gate: pulumi.Output[Any]) -> pulumi.ResourceOptions:
+        """All that the component does not take, and all that is newer than this release, is forwarded."""
+        options = copy.copy(self.given)
+        options.parent, options.protect = parent, self.protect
+        options.provider = options.providers = options.aliases = options.transformations = None
+        # The decision applies these two itself, by meaning.
+        options.ignore_changes = options.replace_on_changes = None
+        options.deleted_with = wrapped(options.deleted_with)
+        return pulumi.ResourceOptions.merge(options, pulumi.ResourceOptions(depends_on=gate))
+
+
+def wrapped(resource: Any) -> Any:
+    """The resource behind one of our components. Deleting a component deletes nothing in the cloud."""
+    return resource.resource if getattr(resource, "_type", "").startswith("gcp-steady:") else resource

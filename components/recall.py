@@ -1,0 +1,147 @@
+"""Finding what earlier runs left of one component: its resource, its ledger and its journal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..providers import compare, settling, shapes, sites
+from ..providers.memory import FORMAT, Memory, Reading, check_format, load_readings
+from ..providers.table import Table
+from ..providers.values import Tree
+from .engine import Engine
+from .snapshot import Snapshot
+from .urns import LEDGER_TOKEN, Urn, component_token, ledger_name
+
+
+@dataclass
+class Past:
+    """One component's previous state."""
+
+    table: Table
+    #: The URNs that the component has had, the present one first.
+    homes: list[Urn]
+    #: Where the wrapped resource was, and pulumi-gcp's outputs for it. None if it is new.
+    urn: str | None = None
+    stored: Tree | None = field(default=None, repr=False)
+    ledger_urn: str | None = None
+    ledger: dict[str, Any] = field(default_factory=dict, repr=False)
+    #: The component's own outputs: see `journal_entry`.
+    journal: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def revision(self) -> int:
+        return int(self.ledger.get("revision", 0))
+
+    @property
+    def readings(self) -> tuple[Reading, ...]:
+        return load_readings(self.ledger.get("readings"))
+
+    @property
+    def written(self) -> str | None:
+        """The newest stored memory. The journal counts until the ledger's next update."""
+        current = self.journal.get("revision") == self.revision
+        return (self.journal.get("memory") if current else None) or self.ledger.get("memory")
+
+    def memory(self, snapshot: Snapshot) -> Memory:
+        """The memory of the incarnation that is in state."""
+        assert self.stored is not None
+        if self.written is None:
+            return self._adopted(snapshot)
+        memory, marks = Memory.load(self.written), self.table.incarnation(self.stored)
+        if memory.intent is not None and not (memory.incarnation and memory.same_incarnation(marks)):
+            # The resource was created, and the run ended before the ledger learnt what the cloud answered.
+            return replace(settling.born(self.table, memory.intent, self.stored, memory), adopting=True)
+        return replace(memory, incarnation=tuple(marks))
+
+    def _adopted(self, snapshot: Snapshot) -> Memory:
+        """The stored inputs stand in for `last`. They say at least which fields the code had."""
+        assert self.urn and self.stored is not None
+        root, secrets = self.table.root, set[str]()
+        record = snapshot.record(self.urn) or {}
+        shapes.read(root, record.get("outputs"), secrets)
+        last = shapes.read(root, record.get("inputs") or {}, secrets)
+        return Memory(
+            last=sites.name_the_unnamed(root, last, None, self.stored),
+            secrets=frozenset(secrets - {each.path for each in root.descendants() if each.secret}),
+            incarnation=tuple(self.table.incarnation(self.stored)),
+            adopting=True,
+        )
+
+    def search(self, declared: Tree, snapshot: Snapshot) -> None:
+        """Looks for the resource by its explicit name, in case the engine follows an alias that we cannot see."""
+        table, name = self.table, declared.get("name")
+        for urn in snapshot.named(table.token, name) if isinstance(name, str) else ():
+            stored = shapes.read(table.root, snapshot.outputs(urn))
+            place = table.place(stored)
+            keys = (key for key in ("project", table.located_by, "cluster") if key in declared)
+            pairs = ((table.root.children[key], declared[key], stored.get(key)) for key in keys)
+            if all(compare.canon(f, a, None, place) == compare.canon(f, b, None, place) for f, a, b in pairs):
+                self.stored, self.urn = stored, urn
+                found = Urn.parse(urn)
+                _load_ledger(self, [found._replace(types=found.types[:-1])], snapshot)
+                return
+
+
+def recall(table: Table, own: Urn, aliases: Sequence[Urn], engine: Engine, snapshot: Snapshot) -> Past:
+    """Raises FormatError."""
+    # The engine follows every alias, inherited ones too, and hands the component its old outputs.
+    outputs = snapshot.outputs(str(own))
+    journal = _bare(engine.outputs_of(str(own)) if outputs is None else outputs)
+    if journal:
+        check_format(journal.get("format"))
+    ours = [urn for urn in (own, *aliases) if urn.types[-1] == component_token(table)]
+    past = Past(
+        table, list(dict.fromkeys([own, *map(Urn.parse, journal.get("urns", ())), *ours])), journal=journal
+    )
+    wrapped = [home.child(table.token, home.name) for home in past.homes]
+    plain = [urn for home in ours for urn in home.unwrapped()]
+    others = [urn for urn in aliases if urn not in ours]
+    for urn in (*wrapped, *plain, *others):
+        if urn.types[-1] == table.token and (outputs := snapshot.outputs(str(urn))) is not None:
+            past.urn, past.stored = str(urn), shapes.read(table.root, outputs)
+            break
+    if journal and not any(snapshot.outputs(str(home)) is not None for home in past.homes):
+        raise FormatError("the state that was read is not the one that the engine is using.")
+    _load_ledger(past, past.homes, snapshot)
+    return past
+
+
+def _load_ledger(past: Past, homes: Iterable[Urn], snapshot: Snapshot) -> None:
+    for home in homes:
+        urn = str(home.child(LEDGER_TOKEN, ledger_name(home.name)))
+        if (outputs := snapshot.outputs(urn)) is not None:
+            past.ledger_urn, past.ledger = urn, _bare(outputs)
+            check_format(past.ledger.get("format"))
+            return
+
+
+def _bare(outputs: dict[str, Any]) -> dict[str, Any]:
+    return {key: shapes.unwrapped(value)[0] for key, value in outputs.items()}
+
+
+def journal_entry(past: Past, memory: Memory, acting: bool) -> dict[str, Any] | None:
+    """The component's new outputs, or None if those in state will do.
+
+    They are written before the resource is touched, and without a step of their own. So they hold what must
+    survive a run that dies before the ledger, and what was learnt in a run that plans nothing.
+    """
+    text = memory.dump()
+    # Until the children have moved too, the way back to them has to stay.
+    inhabited = (
+        home
+        for home in past.homes[1:]
+        if past.urn == str(home.child(past.table.token, home.name))
+        or past.ledger_urn == str(home.child(LEDGER_TOKEN, ledger_name(home.name)))
+    )
+    entry: dict[str, Any] = {"format": FORMAT, "urns": [str(home) for home in (past.homes[0], *inhabited)]}
+    if text != past.ledger.get("memory"):
+        entry |= {"revision": past.revision, "memory": text}
+    # An outdated entry is ignored, and dropping it would cost a checkpoint per resource.
+    outdated = past.journal.get("revision", past.revision) != past.revision
+    if entry == past.journal or (
+        outdated and not acting and entry == {key: past.journal.get(key) for key in ("format", "urns")}
+    ):
+        return None
+    return {**entry, "memory": shapes.secret(text)} if "memory" in entry else entry

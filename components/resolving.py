@@ -1,0 +1,31 @@
+"""Waiting for a user's arguments, for the few decisions that come before the resource is registered."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+import pulumi
+
+from ..providers import shapes
+
+
+async def resolved(value: Any) -> Any:
+    """`value` with its Outputs replaced by their values, in a form that `shapes.read` takes."""
+    if isinstance(value, pulumi.Output):
+        known = await value.is_known()
+        result = await resolved(await value.future()) if known else shapes.UNKNOWN_TEXT
+        return shapes.secret(result) if await value.is_secret() else result
+    if inspect.isawaitable(value):
+        return await resolved(await value)
+    if getattr(type(value), "_pulumi_input_type", False):
+        value = vars(value)
+    if isinstance(value, Mapping):
+        return {key: await resolved(item) for key, item in value.items()}
+    return [await resolved(item) for item in value] if isinstance(value, (list, tuple)) else value
+
+
+def shareable(value: Any) -> Any:
+    """`value` such that it can be awaited twice, which a coroutine cannot."""
+    return pulumi.Output.from_input(value) if inspect.isawaitable(value) else value

@@ -1,0 +1,118 @@
+"""What the components of one run of one stack share."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pulumi
+
+from ..providers import shapes
+from ..providers.api import SETTINGS
+from ..providers.catalog import camel, snake
+from .engine import Engine
+from .errors import ArgumentError, Refused, SteadyError
+from .snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from .gke import GkeCluster
+
+_PLACE_VARIABLES = {
+    "project": ("GOOGLE_PROJECT", "GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT", "CLOUDSDK_CORE_PROJECT"),
+    "region": ("GOOGLE_REGION", "GCLOUD_REGION", "CLOUDSDK_COMPUTE_REGION"),
+    "zone": ("GOOGLE_ZONE", "GCLOUD_ZONE", "CLOUDSDK_COMPUTE_ZONE"),
+}
+
+
+class Run:
+    def __init__(self) -> None:
+        self.engine = Engine()
+        self.clusters: list[GkeCluster] = []
+        #: The IDs of the pools that are being imported as resources of their own.
+        self.imported_pools: list[str] = []
+        config = pulumi.Config("steady")
+        try:
+            self.explain = bool(config.get_bool("explain"))
+            self.hold_refused = bool(config.get_bool("holdRefused"))
+        except pulumi.ConfigTypeError as error:
+            raise ArgumentError(f"{error}. Set it to true or false.") from None
+        self.tokens = _tokens(config.get("approve"))
+        self._snapshot: asyncio.Future[Snapshot] | None = None
+        self._providers: dict[str, dict[str, Any]] = {}
+        self._failing = False
+
+    @staticmethod
+    def current() -> Run:
+        """Kept on the root stack resource, because one process may run several stacks."""
+        root = pulumi.runtime.get_root_resource()
+        if root is None:
+            return Run()
+        if "_steady_run" not in vars(root):
+            vars(root)["_steady_run"] = Run()
+        run: Run = vars(root)["_steady_run"]
+        return run
+
+    async def snapshot(self, urn: str) -> Snapshot:
+        """The previous state. `urn` is that of a component that has been registered."""
+
+        async def start() -> Snapshot:
+            await self.engine.listen()
+            return Snapshot(self.engine, urn)
+
+        self._snapshot = self._snapshot or asyncio.ensure_future(start())
+        return await self._snapshot
+
+    def provider_settings(self, urn: str) -> dict[str, Any]:
+        """The settings of the explicit provider at `urn`, or of the default one, in Python spelling."""
+        if urn not in self._providers:
+            given = self.engine.outputs_of(urn) if urn else self._default_provider
+            settings = {key: _bare(given.get(camel(key))) for key in (*SETTINGS, *_PLACE_VARIABLES)}
+            for key, variables in _PLACE_VARIABLES.items():
+                settings[key] = settings[key] or next(filter(None, map(os.environ.get, variables)), None)
+            self._providers[urn] = {key: value for key, value in settings.items() if value is not None}
+        return self._providers[urn]
+
+    @cached_property
+    def _default_provider(self) -> dict[str, Any]:
+        keys = map(camel, (*SETTINGS, *_PLACE_VARIABLES))
+        return {key: pulumi.runtime.get_config(f"gcp:{key}") for key in keys}
+
+    def fail_later(self, error: SteadyError) -> None:
+        """Lets the other resources have their say, then fails the run before the engine deletes anything.
+
+        An error in the log is not enough: the run would succeed.
+        """
+
+        async def fail() -> None:
+            raise error
+
+        if not self._failing:
+            self._failing = True
+            pulumi.Output.from_input(fail())
+
+
+REFUSED = "pulumi-gcp-steady refused a change. The reason is listed under the resource."
+
+
+def refused() -> Refused:
+    return Refused(REFUSED)
+
+
+def _bare(value: Any) -> Any:
+    value = shapes.unwrapped(value)[0]
+    if isinstance(value, dict):
+        return {snake(key): _bare(item) for key, item in value.items() if not key.startswith("__")}
+    return [_bare(item) for item in value] if isinstance(value, list) else value
+
+
+def _tokens(text: str | None) -> frozenset[str]:
+    """`steady:approve` may be a map or list of tokens, or tokens separated by commas."""
+    try:
+        value = json.loads(text or "[]")
+    except ValueError:
+        value = (text or "").replace(",", " ").split()
+    value = list(value.values()) if isinstance(value, dict) else value
+    return frozenset(map(str, value if isinstance(value, list) else [value]))

@@ -1,0 +1,65 @@
+"""The diff as a plain function, for a team's own unit tests. It needs no engine and no network.
+
+::
+
+    plan = diff("GkeNodePool", declared={"node_config": {"spot": True}}, last={"node_config": {}})
+    assert [change.field for change in plan.replaces] == ["node_config.spot"]
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from .providers import diffing, messages, paths, settling, shapes, validation
+from .providers.memory import Memory
+from .providers.plan import Change, Plan, Verdict
+from .providers.tables import TABLES
+from .providers.values import UNKNOWN
+
+__all__ = ["UNKNOWN", "Change", "Plan", "Verdict", "diff"]
+
+
+def diff(
+    resource: str | type,
+    declared: Mapping[str, Any],
+    last: Mapping[str, Any] | None = None,
+    state: Mapping[str, Any] | None = None,
+    settled: Mapping[str, Any] | None = None,
+    *,
+    project: str | None = None,
+    ignore_changes: Iterable[str] = (),
+) -> Plan:
+    """What would become of each field that differs.
+
+    :param resource: One of our component classes, its name, or a kind such as ``"container.Cluster"``.
+    :param declared: The arguments now, as dicts or Args classes. An Output counts as unknown.
+    :param last: The arguments when they were last applied. Without them, the resource is being adopted.
+    :param state: pulumi-gcp's outputs. Without them, the cloud is taken to have just what `last` says.
+    :param settled: pulumi-gcp's outputs right after `last` was applied. By default, `state`: no drift.
+    :param project: The provider's project, which short references are relative to.
+    :raises ValueError: For an unknown resource, argument or path.
+    """
+    names = [resource] if isinstance(resource, str) else [base.__name__ for base in resource.__mro__]
+    table = next((each for each in TABLES.values() if each.kind in names or each.component in names), None)
+    if table is None:
+        raise ValueError(
+            f"{resource!r} is not one of {', '.join(each.component for each in TABLES.values())}."
+        )
+    if last is None and state is None:
+        raise ValueError("There is nothing to compare with: pass `last`, `state` or both.")
+    inherited = {"project": project} if project else {}
+    now, before, live, answer = (
+        None if values is None else inherited | shapes.read(table.root, values)
+        for values in (declared, last, state, settled)
+    )
+    assert now is not None
+    if found := validation.mistakes(table, now, lambda dotted: False):
+        raise ValueError(messages.problems(table, "declared", found))
+    live = live if live is not None else before or {}
+    memory = (
+        Memory(adopting=True) if before is None else settling.born(table, before, answer or live, Memory())
+    )
+    return diffing.compute(
+        table, now, memory, live, ignore=[paths.parse(table.root, each) for each in ignore_changes]
+    )

@@ -1,0 +1,296 @@
+"""The diff: a pure function of what is declared, what was, what the cloud has and what it answered."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from . import compare, paths
+from .catalog import Field
+from .memory import Memory, Reading, overlaid
+from .plan import PENDING, Change, Plan, Verdict
+from .routing import vetted
+from .rules import Fixed, Handling, Impossible, NoEffect, Rebuilds, Routed, Updatable
+from .sites import Sides, Site, name_the_unnamed, walk
+from .table import Table
+from .values import UNKNOWN, Path, Tree, dig, has_unknown, put, within
+
+UNCLASSIFIED = Fixed("", "not in this release's tables, so pulumi-gcp may replace for it")
+_NEW_IN_POOL = Impossible(
+    "",
+    "not in this release's tables",
+    hint="Move the pool into a GkeNodePool of its own, or upgrade this library.",
+)
+_ON_REQUEST = Fixed("", "listed in replace_on_changes")
+_LEFT_TO_CLOUD = NoEffect(
+    "",
+    "pulumi-gcp leaves this value as it is when it is removed from the code",
+    hint="To change it, write the value that you want.",
+)
+_VERDICTS = {
+    Updatable: Verdict.PASSED,
+    Routed: Verdict.ROUTED,
+    Fixed: Verdict.REPLACES,
+    Rebuilds: Verdict.REBUILDS,
+    Impossible: Verdict.IMPOSSIBLE,
+    NoEffect: Verdict.NO_EFFECT,
+}
+
+
+def compute(
+    table: Table,
+    declared: Tree,
+    memory: Memory,
+    stored: Tree,
+    readings: Sequence[Reading] = (),
+    *,
+    ignore: Iterable[Path] = (),
+    replace_on: Iterable[Path] = (),
+) -> Plan:
+    """The plan for one resource. `ignore` and `replace_on` are patterns from `paths.parse`."""
+    root, last = table.root, memory.last
+    declared = name_the_unnamed(root, declared, None if memory.adopting else last, stored)
+    if "name" in last:
+        # A name that leaves the code stays on the resource. Unheld, pulumi-gcp might generate another.
+        declared = {"name": last["name"], **declared}
+    state = overlaid(table.view(stored, declared, last), stored, readings)
+
+    whole = Sides(declared, last, state)
+    ignored = frozenset(path for pattern in ignore for path in paths.expand(pattern, *whole))
+    seen = whole
+    for path in ignored:
+        seen = Sides(*(put(side, path, None) for side in seen))
+
+    triggers = [path for pattern in replace_on for path in paths.expand(pattern, *whole)]
+    judge = _Judge(root, memory, triggers, dict(memory.settled), set(memory.missed), dict(memory.chosen))
+    sites = walk(root, seen, table.place(state, declared), whole)
+    changes = [change for site in sites if (change := judge.decide(site))]
+
+    in_force = declared
+    for path in (*ignored, *(change.path for change in changes if change.verdict in PENDING)):
+        in_force = put(in_force, path, dig(last, path))
+    for path in ignored:
+        if dig(declared, path[:-1]) is not None and paths.field_at(root, path).shape in ("map", "list"):
+            declared = put(declared, path, dig(state, path))
+    advanced = replace(
+        memory,
+        last=in_force,
+        settled=judge.settled,
+        missed=frozenset(judge.missed),
+        chosen=judge.chosen,
+        doubted=memory.doubted & {change.path for change in changes},
+        intent=None,
+    )
+    return vetted(Plan(table, tuple(changes), declared, stored, state, advanced, ignored), readings)
+
+
+def handling(site: Site) -> Handling:
+    """The rule that an edit at `site` falls under."""
+    unknown = has_unknown(site.values.declared)
+    if unknown:
+        # Whatever the value turns out to hold, the worst of the rules that could apply to it is assumed.
+        below = site.field.descendants() if _unknown_block(site) else ()
+        rules = [rule for each in (site.field, *below) for rule in each.handlings]
+        if not any(isinstance(rule, NoEffect) and _applies(rule, site) for rule in site.field.handlings):
+            worst = next((rule for rule in rules if isinstance(rule, (Fixed, Rebuilds))), None)
+            if worst:
+                return worst
+    if not site.entry and not unknown and _edits_new_field(site):
+        return _NEW_IN_POOL if site.path[0] == "node_pools" else UNCLASSIFIED
+    return next((rule for rule in site.field.handlings if _applies(rule, site)), UNCLASSIFIED)
+
+
+def _applies(rule: Handling, site: Site) -> bool:
+    return rule.when is None or bool(rule.when.holds(site))
+
+
+def _unknown_block(site: Site) -> bool:
+    return site.values.declared is UNKNOWN or not site.field.unordered
+
+
+def _edits_new_field(site: Site) -> bool:
+    return _new_fields(site.field, site.values.declared) != _new_fields(site.field, site.values.last)
+
+
+def _new_fields(node: Field, value: Any) -> list[Any]:
+    """The values inside `value` that the catalog has no field for."""
+    if not node.known:
+        return [] if value is None else [value]
+    if isinstance(value, list) and node.children:
+        return [found for item in value for found in _new_fields(node, item)]
+    if isinstance(value, dict) and node.children and not node.keyed:
+        return [found for name in sorted(value) for found in _new_fields(node.child(name), value[name])]
+    return []
+
+
+@dataclass
+class _Judge:
+    root: Field
+    memory: Memory
+    triggers: list[Path]
+    settled: dict[Path, Any]
+    missed: set[Path]
+    chosen: dict[Path, Any]
+
+    def decide(self, site: Site) -> Change | None:
+        declared, last, state = site.values
+        doubted = site.path in self.memory.doubted
+        if declared == last == state and not doubted:
+            self._forget(site)
+            return None
+        if site.entry:
+            return self._entry(site, doubted)
+        want, was, have = site.canon()
+        edited = want != was
+        if doubted and (ours := _route_or_rebuild(site)):
+            return self._change(site, _VERDICTS[type(ours)], ours, drift=not edited)
+        rule = handling(site)
+        if isinstance(rule, NoEffect):
+            return self._inert(site, rule, edited, want, have)
+        if has_unknown(declared):
+            risky = isinstance(rule, (Fixed, Rebuilds))
+            return self._change(site, Verdict.MAY_REPLACE if risky else _VERDICTS[type(rule)], rule)
+
+        removed = was if edited and not self.memory.adopting else None
+        if compare.meets(site.field, want, have, site.place, removed):
+            return self._met(site, edited, want)
+        if declared is None and self._chosen_by_cloud(site, have):
+            return self._change(site, Verdict.HELD, why="the cloud chose this value")
+        edited = edited and not _drops_a_default(site, want, was)
+        if (owner := site.owner()) and (self.memory.adopting or not edited):
+            return self._change(site, Verdict.HELD, why=owner.why)
+        if edited:
+            return self._edit(site, rule)
+        return self._undeclared(site) if declared is None else self._unedited(site, rule, want, have)
+
+    def _chosen_by_cloud(self, site: Site, have: Any) -> bool:
+        chosen = None
+        for path, value in self.chosen.items():
+            if within(path, site.path):
+                chosen = put(chosen, path[len(site.path) :], value)
+        choice = site.canon_of(chosen, site.parent.state)
+        return chosen is not None and compare.meets(site.field, choice, have, site.place)
+
+    def _met(self, site: Site, edited: bool, want: Any) -> Change | None:
+        declared, last, state = site.values
+        unechoed = site.path in self.settled and site.path not in self.missed
+        self._forget(site)
+        if edited and last and not want and not state and unechoed:
+            why = "the cloud does not report this value, so it cannot be seen to change"
+            return self._change(site, Verdict.NO_EFFECT, why=why)
+        if declared is None and last is None:
+            return None
+        if edited and last is None:
+            return self._change(site, Verdict.HELD, why="the resource already has this value")
+        return self._change(site, Verdict.HELD, why="the two mean the same")
+
+    def _inert(self, site: Site, rule: NoEffect, edited: bool, want: Any, have: Any) -> Change | None:
+        declared, last, _ = site.values
+        if declared is None and last is None:
+            return None
+        differs = not compare.meets(site.field, want, have, site.place)
+        # State is no evidence against an edit here: it may describe something else, such as another pool.
+        news = edited and not self.memory.adopting and (differs or last is not None)
+        reported = news or (rule.ever and differs and declared is not None)
+        return self._change(
+            site, Verdict.NO_EFFECT if reported and not has_unknown(want) else Verdict.HELD, rule
+        )
+
+    def _edit(self, site: Site, rule: Handling) -> Change:
+        if site.values.declared is None and _left_to_cloud(site, rule):
+            self._forget(site)
+            return self._change(site, Verdict.NO_EFFECT, _LEFT_TO_CLOUD)
+        triggered = any(within(site.path, path) or within(path, site.path) for path in self.triggers)
+        if triggered and not isinstance(rule, Fixed):
+            rule = _ON_REQUEST
+        return self._change(site, _VERDICTS[type(rule)], rule)
+
+    def _undeclared(self, site: Site) -> Change:
+        if site.path in self.missed:
+            return self._change(site, Verdict.NOT_IN_FORCE, why="the cloud did not remove this value")
+        if self.memory.adopting or site.new_block:
+            self.chosen[site.path] = site.values.state
+            return self._change(site, Verdict.HELD, why="the cloud chose this value")
+        return self._change(site, Verdict.DRIFTED, why="the code does not set this field", drift=True)
+
+    def _unedited(self, site: Site, rule: Handling, want: Any, have: Any) -> Change:
+        plausible = compare.may_meet(site.field, want, have, site.place)
+        if self.memory.adopting and site.path not in self.settled:
+            self.settled[site.path] = site.values.state
+            if not plausible:
+                self.missed.add(site.path)
+        if site.path in self.settled and site.canon_of(self.settled[site.path], site.parent.state) == have:
+            if site.path in self.missed:
+                return self._change(site, Verdict.NOT_IN_FORCE, why="the cloud did not take this value")
+            return self._change(site, Verdict.HELD, why="the cloud answered so when this code was applied")
+        if isinstance(rule, (Updatable, Routed)):
+            return self._change(site, _VERDICTS[type(rule)], rule, drift=True)
+        if plausible and site.field.shape != "str":
+            # What the API adds to a set reaches state only at the first refresh.
+            return self._change(site, Verdict.HELD, why="the cloud added to this value")
+        return self._change(site, Verdict.DRIFTED, why="only a replacement could put it back", drift=True)
+
+    def _entry(self, site: Site, doubted: bool) -> Change | None:
+        declared, last, state = site.values
+        if declared is None and (self.memory.adopting or (state is None and not doubted)):
+            return None
+        rule = handling(site)
+        verdict = _VERDICTS[type(rule)]
+        if verdict is not Verdict.ROUTED and has_unknown(declared):
+            verdict = Verdict.MAY_REPLACE
+        return self._change(site, verdict, rule, drift=declared == last)
+
+    def _forget(self, site: Site) -> None:
+        self.settled.pop(site.path, None)
+        self.missed.discard(site.path)
+
+    def _change(
+        self, site: Site, verdict: Verdict, rule: Handling | None = None, why: str = "", drift: bool = False
+    ) -> Change:
+        declared, last, old = site.values
+        if last is not None and not drift and verdict is not Verdict.HELD:
+            _, was, have = site.canon()
+            if verdict is Verdict.NO_EFFECT or compare.meets(site.field, was, have, site.place):
+                old = last
+        if old is None and isinstance(declared, bool):
+            old = site.field.default or False
+        secrets = self.memory.secrets
+        secret = paths.is_secret(site.field.path, secrets) or any(
+            each.secret or each.path in secrets for each in _holding(site.field, old, declared)
+        )
+        name = paths.spell(self.root, site.path, secrets)
+        return Change(
+            name, verdict, old, declared, why or (rule.why if rule else ""), site.path, rule, drift, secret
+        )
+
+
+def _holding(node: Field, *values: Any) -> list[Field]:
+    """`node`, and the fields below it that have a value in any of `values`."""
+    items = [item for value in values for item in (value if isinstance(value, list) else [value])]
+    blocks = [item for item in items if isinstance(item, dict)] if node.children else []
+    if node.keyed:
+        blocks += [item for block in blocks for item in block.values() if isinstance(item, dict)]
+    names = {name for block in blocks for name in block if block[name]}
+    below = (_holding(node.child(name), *(block.get(name) for block in blocks)) for name in names)
+    return [node, *(each for found in below for each in found)]
+
+
+def _route_or_rebuild(site: Site) -> Handling | None:
+    ours = (rule for rule in site.field.handlings if not isinstance(rule, NoEffect) and _applies(rule, site))
+    rule = next(ours, None)
+    return rule if isinstance(rule, (Routed, Rebuilds)) else None
+
+
+def _drops_a_default(site: Site, want: Any, was: Any) -> bool:
+    """Whether the edit only removes a default that was written out."""
+    has_default = not site.field.computed or site.field.default is not None
+    return want is None and has_default and compare.meets(site.field, None, was, site.place, was)
+
+
+def _left_to_cloud(site: Site, rule: Handling) -> bool:
+    """Whether removing the value from the code asks for nothing in particular."""
+    if isinstance(rule, Updatable):
+        return site.field.computed or site.dropped_block
+    undecided = site.field.computed or (site.dropped_block and site.field.required)
+    return undecided and site.field.api_default is None

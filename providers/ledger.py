@@ -1,0 +1,122 @@
+"""The ledger's dynamic provider.
+
+Pulumi pickles the provider into every stack's state by module and class name, so
+``pulumi_gcp_steady.providers.ledger.LedgerProvider`` is a stored format and must stay importable. This module
+is loaded on every preview, and so imports the rest of the library only when there is work.
+
+==============  =======================================================================================
+``format``      The version of all this.
+``revision``    Counts the ledger's updates. The component raises it when it has something to store or run.
+``memory``      Secret: a `Memory`.
+``readings``    Secret: routed fields' live values, where they outrank pulumi-gcp's outputs.
+``watch``       Secret: how to read those values again.
+``changes``     Input only: the routed changes as text, for the preview's diff.
+``work``        Secret, input only: the routes to run.
+``error``       Secret, output only: why the routes of this revision failed.
+==============  =======================================================================================
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from typing import Any
+
+from pulumi.dynamic import CreateResult, DiffResult, ReadResult, ResourceProvider, UpdateResult
+
+STORED = ("format", "revision", "memory", "readings", "watch")
+SECRETS = ("memory", "readings", "watch", "work", "error")
+
+
+class LedgerProvider(ResourceProvider):
+    # The pickle is a class name and nothing else.
+    serialize_as_secret_always = False
+
+    def diff(self, _id: str, _olds: dict[str, Any], _news: dict[str, Any]) -> DiffResult:
+        """The component has compared by meaning already. A rotated credential is no change."""
+        return DiffResult(changes=_olds.get("revision") != _news.get("revision"), replaces=[])
+
+    def create(self, props: dict[str, Any]) -> CreateResult:
+        return CreateResult("ledger", _apply(props))
+
+    def update(self, _id: str, _olds: dict[str, Any], _news: dict[str, Any]) -> UpdateResult:
+        return UpdateResult(_apply(_news))
+
+    def read(self, id_: str, props: dict[str, Any]) -> ReadResult:
+        """Finds drift in the routed fields that pulumi-gcp's own refresh could not show."""
+        if props.get("readings") and props.get("watch"):
+            props = {**props, **_reread(props)}
+        return ReadResult(id_, props)
+
+    def delete(self, _id: str, _props: dict[str, Any]) -> None:
+        """Forgetting touches nothing in the cloud."""
+
+
+def _apply(props: dict[str, Any]) -> dict[str, Any]:
+    """Runs the routes. A failure is stored rather than raised, so that what was applied is stored too."""
+    outs = {key: props[key] for key in STORED if key in props}
+    if not props.get("work"):
+        return _without_default_credentials(outs)
+
+    from .applying import Application, Watch, Work
+    from .memory import Memory, dump_readings, load_readings
+
+    application = Application(
+        Watch(**json.loads(props["watch"])),
+        Work.load(props["work"]),
+        Memory.load(props["memory"]),
+        load_readings(props.get("readings")),
+        progress=lambda text: print(text, file=sys.stderr, flush=True),
+    )
+    application.run()
+    outs.update(memory=application.memory.dump(), readings=dump_readings(application.readings))
+    if application.error:
+        outs["error"] = application.error
+    return _without_default_credentials(outs)
+
+
+def _without_default_credentials(outs: dict[str, Any]) -> dict[str, Any]:
+    watch = json.loads(outs.get("watch") or "{}")
+    if watch.get("default_provider") and _stack_settings() is not None:
+        outs["watch"] = json.dumps({**watch, "settings": {}})
+    return outs
+
+
+def _stack_settings() -> dict[str, Any] | None:
+    """The default provider's settings as they are now, if the engine has passed the stack's config on."""
+    from .catalog import snake
+
+    if "PULUMI_CONFIG" not in os.environ:
+        return None
+    config = json.loads(os.environ["PULUMI_CONFIG"]) or {}
+    return {snake(key.rpartition(":")[2]): value for key, value in config.items() if key.startswith("gcp:")}
+
+
+def _reread(props: dict[str, Any]) -> dict[str, Any]:
+    from .applying import Watch, reread
+    from .jobs import RouteError
+    from .memory import FormatError, check_format, dump_readings, load_readings
+    from .routing import unread
+
+    try:
+        check_format(props.get("format"))
+        readings = load_readings(props["readings"])
+    except FormatError:
+        # The next preview says what is wrong; a refresh must not rewrite what it cannot read.
+        return {}
+    record = json.loads(props["watch"])
+    if record["default_provider"]:
+        record["settings"] = _stack_settings() or record["settings"]
+    watch = Watch(**record)
+    try:
+        return {"readings": dump_readings(reread(watch, readings))}
+    except RouteError as failure:
+        # An expired token must not break a refresh. pulumi-gcp is reading the same resource in this run,
+        # so its outputs take over, except where it cannot see.
+        kept = [reading for reading in readings if unread(watch.table, reading.path)]
+        if kept:
+            print(
+                f"warning: drift in routed fields of {watch.id} was not checked. {failure}", file=sys.stderr
+            )
+        return {"readings": dump_readings(kept)}

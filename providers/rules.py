@@ -1,0 +1,163 @@
+"""The kinds of rule that a table is made of.
+
+A rule names its fields in `paths`: dotted Python names without list positions, separated by white space,
+where ``a.{b c}`` stands for ``a.b a.c``. Every rule gives its reason in `why`, in words fit for a user.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from .meanings import Meaning
+    from .sites import Site
+
+RECREATES_NODES = "GKE will recreate the nodes"
+REMOVES_NODES = "nodes will be drained and deleted"
+STOPS_VM = "the VM will be stopped and started again"
+
+
+@dataclass(frozen=True)
+class When:
+    """A condition on a field and its surroundings, with the words that the field reference prints."""
+
+    text: str
+    holds: Callable[[Site], Any] = dataclasses.field(repr=False)
+
+
+@dataclass(frozen=True)
+class Rule:
+    paths: str
+    why: str
+
+    def fields(self) -> list[str]:
+        return list(_spell_out(iter(re.findall(r"\s+|[{}]|[^\s{}]+", self.paths))))
+
+
+def _spell_out(tokens: Iterator[str]) -> Iterator[str]:
+    """The paths up to the next closing brace."""
+    started = [""]
+    for token in tokens:
+        if token == "}":
+            break
+        if token.isspace():
+            yield from filter(None, started)
+            started = [""]
+        else:
+            endings = list(_spell_out(tokens)) if token == "{" else [token]
+            started = [start + ending for start in started for ending in endings]
+    yield from filter(None, started)
+
+
+R = TypeVar("R", bound=Rule)
+
+
+def under(prefix: str, rule: R) -> R:
+    """The same rule for the same fields below `prefix`."""
+    return dataclasses.replace(rule, paths=" ".join(f"{prefix}.{path}" for path in rule.fields()))
+
+
+@dataclass(frozen=True)
+class Handling(Rule):
+    """What becomes of an edit. The rule with the longest path wins; of equals, the first that holds."""
+
+    _: KW_ONLY
+    when: When | None = None
+    #: The way out, added to a refusal or a report.
+    hint: str = ""
+    #: What the change does to running workloads.
+    disruption: str = ""
+    #: False if the rule is about the block or list itself, not the fields in it.
+    inherited: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Updatable(Handling):
+    """pulumi-gcp updates it in place."""
+
+    #: Top-level arguments that pulumi-gcp has to see in the same update.
+    brings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Routed(Handling):
+    """The ledger's provider changes it with the API call called `route`."""
+
+    route: str
+    #: pulumi-gcp would not replace for it, so it can be shown the live value along with a sibling's edit.
+    shown: bool = False
+    #: pulumi-gcp never reads it back, so only the ledger knows the live value.
+    unread: bool = False
+
+
+@dataclass(frozen=True)
+class Fixed(Handling):
+    """Only a new resource can have another value."""
+
+
+@dataclass(frozen=True)
+class Rebuilds(Handling):
+    """Only a new pool can have another value; the cluster around the pool is kept."""
+
+
+@dataclass(frozen=True)
+class Impossible(Handling):
+    """The change cannot work, approved or not. Outranks every other rule but NoEffect."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NoEffect(Handling):
+    """An edit changes nothing in the cloud, and is reported as such. Outranks every other rule."""
+
+    #: The value is not used at creation either, so the report is repeated while the value is declared.
+    ever: bool = False
+
+
+@dataclass(frozen=True)
+class Means(Rule):
+    """Several spellings have one meaning."""
+
+    meaning: Meaning
+
+
+@dataclass(frozen=True)
+class Default(Rule):
+    """What the API takes an absent value for."""
+
+    value: Any
+
+
+@dataclass(frozen=True)
+class Owned(Rule):
+    """The cloud moves this value by itself, and is left to."""
+
+    when: When | None = None
+
+
+@dataclass(frozen=True)
+class Unordered(Rule):
+    """A list that is a set."""
+
+
+@dataclass(frozen=True)
+class Keyed(Rule):
+    """A list whose entries are matched by `name`."""
+
+
+@dataclass(frozen=True)
+class Present(Rule):
+    """A block that means something even when it is empty."""
+
+
+@dataclass(frozen=True)
+class Carried(Rule):
+    """pulumi-gcp sends this block whole, and with it the old value of a routed field.
+
+    While that could undo a route, the route carries the block's other edits too.
+    """
+
+    route: str

@@ -1,0 +1,78 @@
+"""From a plan and its approvals to one of three outcomes: refuse, replace, or update in place."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from . import messages, routing
+from .approval import Approval
+from .diffing import UNCLASSIFIED
+from .messages import Headline
+from .plan import Change, Plan, Verdict
+
+_PROTECTED = (
+    "Its deletion is switched off, and pulumi-gcp would find that out only after deleting what depends on it. "
+    "Before replacing it, apply {setting} in an update of its own."
+)
+
+
+@dataclass(frozen=True)
+class Ruling:
+    #: Why nothing may be done. Empty if the plan can go ahead.
+    refusals: list[str] = field(default_factory=list)
+    #: The severity and text of what else there is to say.
+    notices: list[tuple[str, str]] = field(default_factory=list)
+    #: The resource is to be replaced, so nothing is held.
+    replaces: bool = False
+    #: What pulumi-gcp is shown, if it is not.
+    passed: list[Change] = field(default_factory=list)
+
+
+def rule_on(
+    plan: Plan, name: str, approval: Approval, *, explain: bool = False, retained: bool = False
+) -> Ruling:
+    """`retained` says that the engine would not delete the old resource in a replacement."""
+    table = plan.table
+    certain = [change for change in plan.of(Verdict.REPLACES) if change.rule is not UNCLASSIFIED]
+    protection = "" if retained or not plan.of(Verdict.REPLACES) else _protection(plan)
+    refusals = []
+    if lacking := approval.lacking(plan):
+        refusals.append("\n".join(filter(None, [messages.refusal(plan, name, lacking), protection])))
+    elif certain and protection:
+        refusals.append(messages.impossible(plan, name, certain, protection))
+    # A new resource needs none of the in-place calls that cannot be made.
+    impossible = [each for each in plan.of(Verdict.IMPOSSIBLE) if not certain or each.path[0] in table.extra]
+    if impossible:
+        refusals.append(messages.impossible(plan, name, impossible))
+    if refusals:
+        return Ruling(refusals)
+    if certain:
+        loss = table.loss.replace("would", "will")
+        text = messages.notice(table, name, Headline.APPROVED, plan.of(Verdict.REPLACES), loss)
+        return Ruling(notices=[("warning", text)], replaces=True)
+
+    # Where only pulumi-gcp can tell whether an approved change replaces, it is shown that change alone.
+    unknown = plan.of(Verdict.MAY_REPLACE)
+    approved = plan.of(Verdict.REPLACES) + [change for change in unknown if approval.covers(plan, change)]
+    unapproved = [change for change in unknown if change not in approved]
+    notices = messages.announcements(plan, name, explain)
+    if approved:
+        notices.append(
+            ("warning", messages.notice(table, name, Headline.MAY_REPLACE_APPROVED, approved, table.loss))
+        )
+    if unapproved:
+        closing = "The value is not known until the update, which will refuse if it differs from today's."
+        way_out = "To approve that beforehand, list the field in allow_replace."
+        notices.append(
+            ("warning", messages.notice(table, name, Headline.MAY_REPLACE, unapproved, closing, way_out))
+        )
+    shown = [each for each in approved if each.rule is UNCLASSIFIED or not routing.in_pool(plan, each.path)]
+    return Ruling(notices=notices, passed=routing.passed(plan) + shown)
+
+
+def _protection(plan: Plan) -> str:
+    if plan.stored.get("deletion_policy") == "PREVENT":
+        return _PROTECTED.format(setting="deletion_policy='DELETE'")
+    if plan.stored.get("deletion_protection") and plan.stored.get("deletion_policy") != "ABANDON":
+        return _PROTECTED.format(setting="deletion_protection=False")
+    return ""

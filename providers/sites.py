@@ -1,0 +1,139 @@
+"""Walking the declared, last and live trees side by side, down to the places where they are compared."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from . import compare
+from .catalog import Field
+from .meanings import Place
+from .rules import Owned
+from .values import Path, Tree
+
+
+class Sides(NamedTuple):
+    declared: Any
+    last: Any
+    state: Any
+
+    def at(self, key: str) -> Sides:
+        return Sides(*(side.get(key) if isinstance(side, dict) else None for side in self))
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """One field's three values, with the surroundings that rules ask about."""
+
+    field: Field
+    path: Path
+    values: Sides
+    #: The enclosing block.
+    parent: Sides
+    #: The enclosing inline pool, or else the resource.
+    scope: Sides
+    resource: Sides
+    place: Place
+    #: An enclosing block is declared for the first time.
+    new_block: bool = False
+    #: An enclosing block was removed from the code, and pulumi-gcp leaves such a block to the cloud.
+    dropped_block: bool = False
+    #: A whole entry of a keyed list, arriving or leaving.
+    entry: bool = False
+
+    def canon(self) -> Sides:
+        pairs = zip(self.values, self.parent, strict=True)
+        return Sides(*(self.canon_of(value, block) for value, block in pairs))
+
+    def owner(self) -> Owned | None:
+        """The rule by which the cloud, not the code, decides this value now."""
+        return next((rule for rule in self.field.owned if not rule.when or rule.when.holds(self)), None)
+
+    def canon_of(self, value: Any, block: Any = None) -> Any:
+        return compare.canon(self.field, value, block if isinstance(block, dict) else None, self.place)
+
+
+def walk(root: Field, values: Sides, place: Place, whole: Sides | None = None) -> Iterator[Site]:
+    """The sites where something is or was declared, or where the cloud has what the code did not ask for.
+
+    `whole` is what rules see of the resource, if `values` leaves out ignored fields.
+    """
+    whole = whole or values
+    return _block(Site(root, (), values, values, whole, whole, place))
+
+
+def _block(block: Site) -> Iterator[Site]:
+    declared, last, state = (side or {} for side in block.values)
+    field = block.field
+    new = block.new_block or (block.values.last is None and block.values.declared is not None)
+    dropped = block.dropped_block or (block.values.declared is None and field.computed)
+    for name in {**declared, **last, **state}:
+        child, values = field.child(name), Sides(declared.get(name), last.get(name), state.get(name))
+        unasked = values.declared is None and values.last is None
+        if unasked and (compare.cloud_fills(child) or not (values.state or child.default)):
+            continue
+        path = (*block.path, name)
+        site = Site(child, path, values, block.values, block.scope, block.resource, block.place, new, dropped)
+        if child.keyed and isinstance(values.declared, dict):
+            yield from _keyed(site)
+        elif child.shape == "block" and _opens(site):
+            yield from _block(site)
+        elif child.shape == "blocks" and _lines_up(site):
+            earlier = values.last if isinstance(values.last, list) else []
+            for index, item in enumerate(values.declared):
+                before = earlier[index] if len(earlier) == len(values.declared) else None
+                sides = Sides(item, before, values.state[index])
+                yield from _block(replace(site, path=(*path, index), values=sides))
+        else:
+            yield site
+
+
+def _opens(site: Site) -> bool:
+    """Whether a block is compared field by field rather than as one value."""
+    declared, last, state = site.values
+    if not all(side is None or isinstance(side, dict) for side in site.values):
+        return False
+    if site.field.presence and (declared is None or state is None):
+        return False
+    removed = declared is None and last is not None
+    return not (removed and site.field.uniform and not site.field.computed and not site.dropped_block)
+
+
+def _lines_up(site: Site) -> bool:
+    declared, _, state = site.values
+    if site.field.unordered or not (isinstance(declared, list) and isinstance(state, list)):
+        return False
+    return len(declared) == len(state) and all(isinstance(item, dict) for item in (*declared, *state))
+
+
+def _keyed(site: Site) -> Iterator[Site]:
+    last = site.values.last if isinstance(site.values.last, dict) else {}
+    for key in {**site.values.declared, **last}:
+        values, scope = site.values.at(key), site.resource.at(site.field.name).at(key)
+        entry = replace(site, path=(*site.path, key), values=values, scope=scope)
+        if values.declared is None or values.state is None:
+            yield replace(entry, entry=True)
+        else:
+            yield from _block(entry)
+
+
+def name_the_unnamed(root: Field, tree: Tree, last: Tree | None, state: Tree) -> Tree:
+    """`tree` with the entries that have no name keyed by the names that the cloud gave them.
+
+    They are matched in order with those of `last`, and only if there are as many.
+    """
+    for name, entries in tree.items():
+        if not (root.child(name).keyed and isinstance(entries, dict)):
+            continue
+        unnamed = [key for key in entries if key.startswith("#")]
+        if last is None:
+            given = [key for key in state.get(name) or () if key not in entries][: len(unnamed)]
+        else:
+            given = [
+                key for key, item in last.get(name, {}).items() if "name" not in item and key not in entries
+            ]
+        if unnamed and len(unnamed) == len(given):
+            names = dict(zip(unnamed, given, strict=True))
+            tree = {**tree, name: {names.get(key, key): item for key, item in entries.items()}}
+    return tree

@@ -1,0 +1,130 @@
+"""One resource's rules, laid over its catalog of fields."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from . import catalog
+from .catalog import Field
+from .meanings import Place
+from .rules import (
+    Carried,
+    Default,
+    Handling,
+    Impossible,
+    Keyed,
+    Means,
+    NoEffect,
+    Owned,
+    Present,
+    Rule,
+    Unordered,
+    Updatable,
+)
+from .values import Path, Tree
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A mistake in the arguments, or with `fatal` unset something that the user should know."""
+
+    path: Path
+    text: str
+    fatal: bool = True
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    #: pulumi-gcp's class, as in ``container.Cluster``.
+    kind: str
+    #: pulumi-gcp's type token.
+    token: str
+    #: Our class.
+    component: str
+    #: What a message calls the resource, and what replacing it costs.
+    noun: str
+    loss: str
+    catalog: str
+    rules: tuple[Rule, ...]
+    #: The argument that holds the zone or region.
+    located_by: str
+    #: Marks of one incarnation, from the outputs. Names and IDs survive a replacement; these do not.
+    incarnation: Callable[[Tree], list[str]]
+    #: pulumi-gcp's own update timeout, in seconds.
+    timeout: float
+    #: Arguments that follow the provider's setting of the same name whenever they are left out.
+    inherits: tuple[str, ...] = ("project",)
+    #: Arguments that are respelled, never held, because newer engines replay holds in a cascade.
+    never_held: tuple[str, ...] = ()
+    #: Arguments of ours that pulumi-gcp does not have, with their shapes.
+    extra: Mapping[str, str] = field(default_factory=dict)
+    #: Corrects what pulumi-gcp's outputs are known to misreport, given the declared and last values.
+    view: Callable[[Tree, Tree, Tree], Tree] = lambda state, declared, last: state
+    #: Finds problems that span several arguments, from the declared values and state (empty before creation).
+    check: Callable[[Tree, Tree], Iterable[Problem]] = lambda declared, state: ()
+
+    def __repr__(self) -> str:
+        return f"Table({self.kind!r})"
+
+    @cached_property
+    def root(self) -> Field:
+        root = catalog.load(self.catalog)
+        for name, shape in self.extra.items():
+            root.children[name] = Field(name, name, catalog.camel(name), shape)
+        own: dict[str, list[Handling]] = defaultdict(list)
+        for rule in self.rules:
+            for path in rule.fields():
+                target = root.find(path)
+                if isinstance(rule, Handling):
+                    own[path].append(rule)
+                else:
+                    _describe(target, rule)
+        _inherit(root, own, ())
+        return root
+
+    def place(self, *trees: Tree) -> Place:
+        """Where the resource is, from the first of `trees` that says."""
+
+        def first(name: str) -> str:
+            return next((tree[name] for tree in trees if isinstance(tree.get(name), str) and tree[name]), "")
+
+        return Place(first("project"), first(self.located_by))
+
+
+def _describe(target: Field, rule: Rule) -> None:
+    if isinstance(rule, Means):
+        target.meaning = rule.meaning
+    elif isinstance(rule, Default):
+        target.api_default = rule.value
+    elif isinstance(rule, Owned):
+        for each in (target, *target.descendants()):
+            each.owned += (rule,)
+    elif isinstance(rule, Unordered):
+        target.unordered = True
+    elif isinstance(rule, Keyed):
+        target.keyed = True
+    elif isinstance(rule, Present):
+        target.presence = True
+    elif isinstance(rule, Carried):
+        target.carried = rule
+
+
+def _inherit(node: Field, own: Mapping[str, list[Handling]], above: tuple[Handling, ...]) -> None:
+    chain = (*own.get(node.path, ()), *above)
+    ranked = sorted(
+        chain, key=lambda rule: (not isinstance(rule, NoEffect), not isinstance(rule, Impossible))
+    )
+    end = next((index for index, rule in enumerate(ranked) if rule.when is None), len(ranked))
+    node.handlings = tuple(ranked[: end + 1])
+    for child in node.children.values():
+        _inherit(child, own, tuple(rule for rule in chain if rule.inherited))
+    below = node.children.values()
+    node.uniform = all(child.uniform and child.path not in own for child in below)
+    node.guarded = (
+        any(child.guarded for child in below)
+        or not all(isinstance(rule, Updatable) for rule in node.handlings)
+        or (not below and end == len(ranked))
+    )

@@ -1,0 +1,408 @@
+"""container.Cluster."""
+
+from __future__ import annotations
+
+import hashlib
+import ipaddress
+from collections.abc import Iterator
+from typing import Any
+
+from ..meanings import (
+    Caseless,
+    Duration,
+    KmsKey,
+    Link,
+    Range,
+    Recurrence,
+    Scopes,
+    Synonyms,
+    TimeOfDay,
+    Timestamp,
+    Version,
+    version_key,
+)
+from ..routing import DEFAULT_POOL
+from ..rules import (
+    RECREATES_NODES,
+    REMOVES_NODES,
+    Carried,
+    Default,
+    Fixed,
+    Impossible,
+    Keyed,
+    Means,
+    NoEffect,
+    Owned,
+    Present,
+    Rebuilds,
+    Routed,
+    Rule,
+    Unordered,
+    Updatable,
+    When,
+    under,
+)
+from ..sites import Site
+from ..table import Problem, Table
+from ..values import Tree, dig, put
+from .common import (
+    A_SET,
+    API_DEFAULT,
+    AT_CREATION,
+    CLEARED,
+    ENTRY_REMOVED,
+    IN_PLACE,
+    NETWORK,
+    NEVER_SENT,
+    PULUMI_ONLY,
+    REPORTED_ONLY,
+    SET,
+    SPELLINGS,
+    SUBNETWORK,
+    newer,
+)
+from .node_pool import POOL, POOL_NODE_CONFIG, POOL_UPDATE, with_managed_taints
+
+NODE_RANGE = "node_ipv4_cidr_block"
+_DNS_CACHE = ("addons_config", "dns_cache_config")
+_NAP = "cluster_autoscaling.auto_provisioning_defaults"
+
+
+def _ranges(site: Site) -> tuple[ipaddress.IPv4Network, ipaddress.IPv4Network] | None:
+    try:
+        return ipaddress.IPv4Network(str(site.values.state)), ipaddress.IPv4Network(str(site.values.declared))
+    except ValueError:
+        return None
+
+
+def _has_no_default_pool(site: Site) -> bool:
+    declared, _, state = site.resource
+    # Only real outputs have a self link, and only they list the pools.
+    listed = "self_link" in state and not state.get("skip_node_pool_refresh")
+    return bool(declared.get("remove_default_node_pool")) or (
+        listed and dig(state, ("node_pools", DEFAULT_POOL)) is None
+    )
+
+
+def _default_pool_upgraded(site: Site) -> bool:
+    automatic = dig(site.resource.state, ("node_pools", DEFAULT_POOL, "management", "auto_upgrade"))
+    return automatic is not False and newer(site.values.state, site.values.declared)
+
+
+def _unnamed(site: Site) -> bool:
+    return site.entry and not dig(site.values.declared or site.values.last, "name")
+
+
+_AUTOPILOT = When("on Autopilot", lambda site: site.resource.state.get("enable_autopilot"))
+_WIDENED = When("widened", lambda site: (both := _ranges(site)) and both[0].subnet_of(both[1]))
+_NARROWED = When(
+    "narrowed", lambda site: (both := _ranges(site)) and both[0] != both[1] and both[1].subnet_of(both[0])
+)
+_DEFAULT_POOL_GOES = When(
+    "turned on while the default pool exists",
+    lambda site: site.values.declared and dig(site.resource.state, ("node_pools", DEFAULT_POOL)),
+)
+
+
+def _kept_in_cluster(rule: Rule) -> Rule:
+    """What would replace a pool of its own only rebuilds a pool that is part of the cluster."""
+    return Rebuilds(rule.paths, rule.why, when=rule.when, hint=rule.hint) if isinstance(rule, Fixed) else rule
+
+
+def _inline(rule: Rule) -> Rule:
+    """pulumi-gcp matches inline pools by position, and so is never shown an edit to one."""
+    if isinstance(rule, Updatable):
+        why = "GKE updates the pool in place"
+        rule = Routed(rule.paths, why, route=POOL_UPDATE, when=rule.when, disruption=rule.disruption)
+    return under("node_pools", _kept_in_cluster(rule))
+
+
+_POOLS: tuple[Rule, ...] = (
+    NoEffect("node_config", "Autopilot chooses its own node settings", when=_AUTOPILOT, ever=True),
+    NoEffect(
+        "node_config",
+        "it describes the default pool, which this cluster does not have",
+        when=When("the default pool is removed", _has_no_default_pool),
+        hint="Put node settings on the pools that run the workloads.",
+    ),
+    *map(_kept_in_cluster, POOL_NODE_CONFIG),
+    NoEffect(
+        "initial_node_count",
+        "only used when the cluster is created",
+        hint="To resize a pool, set its node_count or autoscaling.",
+    ),
+    Updatable(
+        "remove_default_node_pool",
+        "deletes the default pool",
+        when=_DEFAULT_POOL_GOES,
+        disruption=REMOVES_NODES,
+    ),
+    Updatable("remove_default_node_pool", IN_PLACE),
+    NoEffect(
+        "remove_default_node_pool",
+        "a removed default pool does not come back",
+        when=CLEARED,
+        hint="Add a GkeNodePool instead.",
+    ),
+    Keyed("node_pools", "GKE addresses pools by name"),
+    Impossible(
+        "node_pools",
+        "pools are added and removed by name, and this one has none",
+        when=When("an entry without a name is added or removed", _unnamed),
+        hint="First give every entry of node_pools the name that GKE reports for it.",
+        inherited=False,
+    ),
+    NoEffect(
+        "node_pools",
+        "pools are not deleted just because the whole argument is gone",
+        when=When("the argument is removed", lambda site: not site.entry and site.values.declared is None),
+        hint="To delete them, remove their entries and leave node_pools=[].",
+        inherited=False,
+    ),
+    Routed(
+        "node_pools",
+        "the pool is deleted",
+        route="pool-remove",
+        when=When("an entry is removed", lambda site: site.entry and site.values.declared is None),
+        disruption=REMOVES_NODES,
+        inherited=False,
+    ),
+    Routed("node_pools", "the pool is created", route="pool-add", inherited=False),
+    *map(_inline, POOL),
+    NoEffect("node_pools.{instance_group_urls managed_instance_group_urls}", REPORTED_ONLY),
+    NoEffect("node_pools.ignore_node_count_changes", "autoscaled counts are left alone in any case"),
+)
+
+_NETWORKING: tuple[Rule, ...] = (
+    Fixed(
+        """network subnetwork cluster_ipv4_cidr networking_mode default_max_pods_per_node datapath_provider
+        dataplane_optimization_mode ip_allocation_policy
+        private_cluster_config.{master_ipv4_cidr_block private_endpoint_subnetwork}""",
+        AT_CREATION,
+    ),
+    Fixed("ip_allocation_policy.pod_cidr_overprovision_config", NEVER_SENT),
+    Fixed("enable_l4_ilb_subsetting enable_fqdn_network_policy", "cannot be turned off again", when=CLEARED),
+    Fixed("dns_config.additive_vpc_scope_dns_domain", "fixed at creation on Autopilot", when=_AUTOPILOT),
+    Updatable("node_locations", IN_PLACE, when=ENTRY_REMOVED, disruption=REMOVES_NODES),
+    Updatable(
+        """ip_allocation_policy.{additional_ip_ranges_configs additional_pod_ranges_config auto_ipam_config
+        network_tier_config stack_type} private_cluster_config control_plane_endpoints_config dns_config
+        master_authorized_networks_config default_snat_status disable_l4_lb_firewall_reconciliation
+        enable_cilium_clusterwide_network_policy enable_fqdn_network_policy enable_l4_ilb_subsetting
+        enable_multi_networking gateway_api_config in_transit_encryption_config node_locations
+        service_external_ips_config""",
+        IN_PLACE,
+    ),
+    Updatable(
+        "enable_intranode_visibility network_policy network_performance_config private_ipv6_google_access",
+        IN_PLACE,
+        disruption=RECREATES_NODES,
+    ),
+    Impossible(
+        NODE_RANGE,
+        "a subnetwork cannot shrink, and a new one cannot overlap it",
+        when=_NARROWED,
+        hint="Keep the range, widen it, or choose one that does not overlap it.",
+    ),
+    Updatable(NODE_RANGE, "the subnetwork is widened in place", when=_WIDENED),
+    Fixed(
+        NODE_RANGE,
+        "needs another subnetwork, and a cluster cannot move",
+        hint="A range that contains the old one is applied in place. To stay in a subnetwork that the "
+        "component did not create, name it in subnetwork instead.",
+    ),
+    NoEffect("private_cluster_config.{peering_name private_endpoint public_endpoint}", REPORTED_ONLY),
+    Present("ip_allocation_policy", "even empty, it makes the cluster VPC-native"),
+    Present("master_authorized_networks_config", "even empty, it closes the control plane to other networks"),
+    Means("network", SPELLINGS, NETWORK),
+    Means(
+        """subnetwork private_cluster_config.private_endpoint_subnetwork
+        ip_allocation_policy.additional_ip_ranges_configs.subnetwork""",
+        SPELLINGS,
+        SUBNETWORK,
+    ),
+    Means(
+        "cluster_ipv4_cidr ip_allocation_policy.{cluster_ipv4_cidr_block services_ipv4_cidr_block}",
+        "a range may be given by its size",
+        Range(),
+    ),
+    Means(f"{NODE_RANGE} private_cluster_config.master_ipv4_cidr_block", SPELLINGS, Range(by_size=False)),
+    Means("master_authorized_networks_config.cidr_blocks.cidr_block", SPELLINGS, Range(by_size=False)),
+    Unordered(
+        """ip_allocation_policy.{additional_ip_ranges_configs
+        additional_ip_ranges_configs.pod_ipv4_range_names}""",
+        A_SET,
+    ),
+    Default("datapath_provider", API_DEFAULT, "LEGACY_DATAPATH"),
+    Default("dns_config.cluster_dns", API_DEFAULT, "PLATFORM_DEFAULT"),
+    Default("gateway_api_config.channel", API_DEFAULT, "CHANNEL_DISABLED"),
+    Default("in_transit_encryption_config", API_DEFAULT, "IN_TRANSIT_ENCRYPTION_DISABLED"),
+    Default("private_ipv6_google_access", API_DEFAULT, "PRIVATE_IPV6_GOOGLE_ACCESS_DISABLED"),
+    Default("network_performance_config.total_egress_bandwidth_tier", API_DEFAULT, "DEFAULT"),
+)
+
+_FEATURES: tuple[Rule, ...] = (
+    Fixed(
+        """name project location description enable_autopilot enable_kubernetes_alpha enable_tpu tpu_config
+        confidential_nodes master_auth
+        user_managed_keys_config.{cluster_ca etcd_api_ca etcd_peer_ca aggregation_ca}""",
+        AT_CREATION,
+    ),
+    Fixed("enable_k8s_beta_apis.enabled_apis", "an API cannot be disabled again", when=ENTRY_REMOVED),
+    Updatable(
+        """addons_config allow_net_admin anonymous_authentication_config authenticator_groups_config
+        autopilot_cluster_policy_config autopilot_privileged_admissions binary_authorization cluster_autoscaling
+        cluster_telemetry cost_management_config database_encryption desired_emulated_version enable_k8s_beta_apis
+        enable_legacy_abac enterprise_config fleet gke_auto_upgrade_config identity_service_config logging_config
+        logging_service maintenance_policy managed_machine_learning_diagnostics_config
+        managed_opentelemetry_config mesh_certificates min_master_version monitoring_config monitoring_service
+        node_creation_config node_pool_auto_config node_pool_defaults notification_config pod_autoscaling
+        pod_security_policy_config protect_config rbac_binding_config release_channel resource_labels
+        resource_usage_export_config rollback_safe_upgrade secret_manager_config secret_sync_config
+        security_posture_config user_managed_keys_config vertical_pod_autoscaling workload_alts_config
+        workload_identity_config""",
+        IN_PLACE,
+    ),
+    Updatable(
+        """node_version enable_shielded_nodes addons_config.{network_policy_config lustre_csi_driver_config}
+        node_pool_defaults.node_config_defaults.containerd_config""",
+        IN_PLACE,
+        disruption=RECREATES_NODES,
+    ),
+    Updatable(
+        "deletion_policy deletion_protection ignore_node_count_changes skip_node_pool_refresh", PULUMI_ONLY
+    ),
+    Routed(
+        "addons_config.dns_cache_config",
+        "one call with only this add-on",
+        route="dns-cache",
+        shown=True,
+        disruption=RECREATES_NODES,
+        hint="GKE rolls the nodes in the next maintenance window, so the update can finish before they change.",
+    ),
+    Routed(
+        f"{_NAP}.boot_disk_kms_key",
+        "a default for pools that are provisioned later",
+        route="autoprovisioning",
+        when=SET,
+    ),
+    Fixed(f"{_NAP}.boot_disk_kms_key", "GKE is not known to clear the key"),
+    Carried("cluster_autoscaling", "sent together with the auto-provisioning disk key", "autoprovisioning"),
+    NoEffect(
+        f"""master_auth.{{client_certificate client_key cluster_ca_certificate}} enterprise_config.cluster_tier
+        fleet.{{membership membership_id membership_location pre_registered}} {_NAP}.management.upgrade_options
+        maintenance_policy.daily_maintenance_window.duration tpu_config.ipv4_cidr_block
+        maintenance_policy.disruption_budget.{{last_disruption_time last_minor_version_disruption_time}}
+        user_managed_keys_config.control_plane_disk_encryption_key_versions""",
+        REPORTED_ONLY,
+    ),
+    Owned(
+        "node_version",
+        "GKE upgrades the nodes by itself",
+        When("auto-upgrade is on and the live version is newer", _default_pool_upgraded),
+    ),
+    Means(
+        "node_version min_master_version", "a prefix stands for any version that starts with it", Version()
+    ),
+    Means(
+        f"{_NAP}.oauth_scopes",
+        "aliases stand for URLs, and GKE may add the logging and monitoring scopes",
+        Scopes(sometimes=("logging-write", "monitoring", "monitoring-write")),
+    ),
+    Means(f"{_NAP}.min_cpu_platform", "no minimum", Synonyms(("automatic", "Automatic"), "")),
+    Means(f"{_NAP}.image_type", SPELLINGS, Caseless()),
+    Means(f"{_NAP}.boot_disk_kms_key database_encryption.key_name", SPELLINGS, KmsKey()),
+    Means("notification_config.pubsub.topic", SPELLINGS, Link()),
+    Means(
+        "database_encryption.state",
+        "GKE reports encryption under either name",
+        Synonyms(("ALL_OBJECTS_ENCRYPTION_ENABLED",), "ENCRYPTED"),
+    ),
+    Means(
+        "maintenance_policy.{recurring_window maintenance_exclusions}.{start_time end_time}",
+        "GKE answers in UTC",
+        Timestamp(),
+    ),
+    Means("maintenance_policy.daily_maintenance_window.start_time", SPELLINGS, TimeOfDay()),
+    Means(
+        "maintenance_policy.{recurring_window recurring_maintenance_window}.recurrence",
+        SPELLINGS,
+        Recurrence(),
+    ),
+    Means(
+        f"""{_NAP}.upgrade_settings.blue_green_settings.{{node_pool_soak_duration
+        standard_rollout_policy.batch_soak_duration}} secret_manager_config.rotation_config.rotation_interval
+        secret_sync_config.rotation_config.rotation_interval rollback_safe_upgrade.control_plane_soak_duration
+        maintenance_policy.disruption_budget.{{minor_version_disruption_interval
+        patch_version_disruption_interval}} maintenance_policy.recurring_maintenance_window.window_duration""",
+        SPELLINGS,
+        Duration(),
+    ),
+    Unordered(
+        f"""logging_config.enable_components monitoring_config.enable_components {_NAP}.oauth_scopes
+        cluster_autoscaling.{{resource_limits auto_provisioning_locations}} autopilot_privileged_admissions
+        notification_config.pubsub.filter.event_types node_pool_auto_config.network_tags.tags""",
+        A_SET,
+    ),
+    Default("binary_authorization.evaluation_mode", API_DEFAULT, "DISABLED"),
+    Default("database_encryption.state", API_DEFAULT, "DECRYPTED"),
+    Default("node_pool_defaults.node_config_defaults.logging_variant", API_DEFAULT, "DEFAULT"),
+)
+
+
+def _view(state: Tree, declared: Tree, last: Tree) -> Tree:
+    pools = state.get("node_pools") or {}
+    if DEFAULT_POOL in pools and next(iter(pools)) != DEFAULT_POOL:
+        # GKE fills the cluster's node_config from whichever pool comes first.
+        state = put(state, ("node_config",), pools[DEFAULT_POOL].get("node_config"))
+    state = with_managed_taints(state, declared, last)
+    for name, pool in pools.items():
+        codes = [dig(code, ("node_pools", name)) for code in (declared, last)]
+        if any(codes):
+            state = put(state, ("node_pools", name), with_managed_taints(pool, *codes))
+    minimum, master = declared.get("min_master_version"), state.get("master_version")
+    if isinstance(minimum, str) and master and (Version().meets(minimum, master) or newer(master, minimum)):
+        # State only repeats the code here. What counts is that the control plane has reached the minimum.
+        state = {**state, "min_master_version": minimum}
+    return state
+
+
+def _problems(declared: Tree, state: Tree) -> Iterator[Problem]:
+    if dig(declared, _DNS_CACHE) is not None:
+        version: Any = state.get("master_version") or declared.get("min_master_version")
+        if declared.get("enable_autopilot", state.get("enable_autopilot")) is True:
+            yield Problem(
+                _DNS_CACHE, "cannot be set on Autopilot, where the cache is always on. Remove the block."
+            )
+        elif dig(declared, (*_DNS_CACHE, "enabled")) is True and (1,) < version_key(version) < (1, 15):
+            yield Problem(_DNS_CACHE, f"needs GKE 1.15 or later, not {version}. Upgrade the cluster first.")
+    block = declared.get(NODE_RANGE)
+    if isinstance(block, str) and ":" in block:
+        yield Problem((NODE_RANGE,), "must be an IPv4 range.")
+    elif isinstance(block, str) and block.endswith(("/30", "/31", "/32")):
+        yield Problem((NODE_RANGE,), "is too small: a subnetwork's range is /29 or wider.")
+
+
+def _incarnation(state: Tree) -> list[str]:
+    """The DNS endpoint holds a hash per cluster. The CA is second best, because rotation changes it."""
+    endpoint = dig(state, "control_plane_endpoints_config.dns_endpoint_config.endpoint")
+    mark = endpoint or dig(state, "master_auth.cluster_ca_certificate")
+    return [hashlib.sha256(str(mark).encode()).hexdigest()[:16]] if mark else []
+
+
+CLUSTER = Table(
+    kind="container.Cluster",
+    token="gcp:container/cluster:Cluster",
+    component="GkeCluster",
+    noun="cluster",
+    loss="The cluster, its node pools and every workload on it would be deleted.",
+    catalog="cluster",
+    located_by="location",
+    incarnation=_incarnation,
+    timeout=90 * 60,
+    inherits=(),
+    extra={NODE_RANGE: "str"},
+    view=_view,
+    check=_problems,
+    rules=(*_POOLS, *_NETWORKING, *_FEATURES),
+)

@@ -1,0 +1,41 @@
+"""Conditions and reasons that several tables share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..meanings import Reference, version_key
+from ..rules import When
+
+AT_CREATION = "fixed at creation"
+IN_PLACE = "updated in place by pulumi-gcp"
+NEVER_SENT = "pulumi-gcp plans an update for it and sends nothing, and the API has no call for it"
+PULUMI_ONLY = "a setting of pulumi-gcp's own, kept in state"
+REPORTED_ONLY = "only reported by the API"
+A_SET = "the order has no meaning"
+API_DEFAULT = "the API's default"
+SPELLINGS = "the API takes several spellings and answers with one"
+
+NETWORK = Reference("networks", "global")
+SUBNETWORK = Reference("subnetworks", "regions")
+
+SET = When("set or changed", lambda site: site.values.declared)
+CLEARED = When("cleared or turned off", lambda site: site.values.state and not site.values.declared)
+LOWERED = When("lowered", lambda site: _number(site.values.declared) < _number(site.values.state))
+ENTRY_REMOVED = When(
+    "an entry is removed",
+    lambda site: any(item not in _items(site.values.declared) for item in _items(site.values.state)),
+)
+
+
+def _number(value: Any) -> float:
+    return value if isinstance(value, (int, float)) else 0
+
+
+def _items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def newer(live: Any, declared: Any) -> bool:
+    """Whether the live version is past the declared one."""
+    return bool(version_key(declared)) and version_key(live) > version_key(declared)
