@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..providers import compare, settling, shapes, sites
-from ..providers.memory import FORMAT, Memory, Reading, check_format, load_readings
+from ..providers.memory import FORMAT, FormatError, Memory, Reading, check_format, load_readings
 from ..providers.table import Table
 from ..providers.values import Tree
 from .engine import Engine
