@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import dataclasses
 import enum
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from .memory import Memory
@@ -42,12 +43,12 @@ class Change:
     #: In the user's Python spelling.
     field: str
     verdict: Verdict
-    old: Any = field(repr=False)
-    new: Any = field(repr=False)
+    old: Any = dataclasses.field(repr=False)
+    new: Any = dataclasses.field(repr=False)
     why: str
-    path: Path = field(repr=False, default=())
+    path: Path = dataclasses.field(repr=False, default=())
     #: The rule that decided, for its hint, disruption and route.
-    rule: Handling | None = field(repr=False, default=None)
+    rule: Handling | None = dataclasses.field(repr=False, default=None)
     #: The code did not change; the cloud did.
     drift: bool = False
     secret: bool = False
@@ -70,14 +71,14 @@ class Plan:
     table: Table
     changes: tuple[Change, ...]
     #: The code, with ignored map keys and list items at their live values.
-    declared: Tree = field(repr=False)
+    declared: Tree = dataclasses.field(repr=False)
     #: pulumi-gcp's stored outputs.
-    stored: Tree = field(repr=False)
+    stored: Tree = dataclasses.field(repr=False)
     #: The same, corrected by what the ledger knows.
-    state: Tree = field(repr=False)
+    state: Tree = dataclasses.field(repr=False)
     #: The memory to keep if nothing is applied: it has advanced wherever nothing has to happen.
-    memory: Memory = field(repr=False)
-    ignored: frozenset[Path] = field(repr=False, default=frozenset())
+    memory: Memory = dataclasses.field(repr=False)
+    ignored: frozenset[Path] = dataclasses.field(repr=False, default=frozenset())
 
     def of(self, *verdicts: Verdict) -> list[Change]:
         return [change for change in self.changes if change.verdict in verdicts]

@@ -153,9 +153,9 @@ def steps(plan: Plan) -> list[Step]:
     found = []
     for (route, pool), changes in groups.items():
         fields = tuple(dict.fromkeys(_field(plan, change) for change in changes))
-        job = Job(
-            route, fields, _pool_values(plan, pool) if pool else plan.declared, pool and _pool_name(pool)
-        )
+        job = Job(route, fields, plan.declared)
+        if pool:
+            job = replace(job, values=_pool_values(plan, pool), pool=_pool_name(pool))
         deciding = [
             change for change in changes if route != "pool-rebuild" or change.verdict is Verdict.REBUILDS
         ]
@@ -180,7 +180,7 @@ def unread(table: Table, path: Path) -> bool:
 
 
 def watched(table: Table, declared: Tree, stored: Tree, readings: Sequence[Reading]) -> tuple[Reading, ...]:
-    """The readings worth keeping: those that correct pulumi-gcp's outputs, and those of fields it cannot see."""
+    """The readings worth keeping: those that correct pulumi-gcp's outputs, or that it cannot see."""
     kept = [each for each in readings if each.outranks(stored)]
     kept = [
         each

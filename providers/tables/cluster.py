@@ -251,9 +251,12 @@ _FEATURES: tuple[Rule, ...] = (
     Fixed("enable_k8s_beta_apis.enabled_apis", "an API cannot be disabled again", when=ENTRY_REMOVED),
     Updatable(
         """addons_config allow_net_admin anonymous_authentication_config authenticator_groups_config
-        autopilot_cluster_policy_config autopilot_privileged_admissions binary_authorization cluster_autoscaling
-        cluster_telemetry cost_management_config database_encryption desired_emulated_version enable_k8s_beta_apis
-        enable_legacy_abac enterprise_config fleet gke_auto_upgrade_config identity_service_config logging_config
+        autopilot_cluster_policy_config autopilot_privileged_admissions binary_authorization
+        cluster_autoscaling
+        cluster_telemetry cost_management_config database_encryption desired_emulated_version
+        enable_k8s_beta_apis
+        enable_legacy_abac enterprise_config fleet gke_auto_upgrade_config identity_service_config
+        logging_config
         logging_service maintenance_policy managed_machine_learning_diagnostics_config
         managed_opentelemetry_config mesh_certificates min_master_version monitoring_config monitoring_service
         node_creation_config node_pool_auto_config node_pool_defaults notification_config pod_autoscaling
@@ -278,7 +281,7 @@ _FEATURES: tuple[Rule, ...] = (
         route="dns-cache",
         shown=True,
         disruption=RECREATES_NODES,
-        hint="GKE rolls the nodes in the next maintenance window, so the update can finish before they change.",
+        hint="GKE rolls the nodes in the next maintenance window, so the update may finish first.",
     ),
     Routed(
         f"{_NAP}.boot_disk_kms_key",
@@ -289,8 +292,10 @@ _FEATURES: tuple[Rule, ...] = (
     Fixed(f"{_NAP}.boot_disk_kms_key", "GKE is not known to clear the key"),
     Carried("cluster_autoscaling", "sent together with the auto-provisioning disk key", "autoprovisioning"),
     NoEffect(
-        f"""master_auth.{{client_certificate client_key cluster_ca_certificate}} enterprise_config.cluster_tier
-        fleet.{{membership membership_id membership_location pre_registered}} {_NAP}.management.upgrade_options
+        f"""master_auth.{{client_certificate client_key cluster_ca_certificate}}
+        enterprise_config.cluster_tier
+        fleet.{{membership membership_id membership_location pre_registered}}
+        {_NAP}.management.upgrade_options
         maintenance_policy.daily_maintenance_window.duration tpu_config.ipv4_cidr_block
         maintenance_policy.disruption_budget.{{last_disruption_time last_minor_version_disruption_time}}
         user_managed_keys_config.control_plane_disk_encryption_key_versions""",
@@ -334,7 +339,8 @@ _FEATURES: tuple[Rule, ...] = (
         standard_rollout_policy.batch_soak_duration}} secret_manager_config.rotation_config.rotation_interval
         secret_sync_config.rotation_config.rotation_interval rollback_safe_upgrade.control_plane_soak_duration
         maintenance_policy.disruption_budget.{{minor_version_disruption_interval
-        patch_version_disruption_interval}} maintenance_policy.recurring_maintenance_window.window_duration""",
+        patch_version_disruption_interval}}
+        maintenance_policy.recurring_maintenance_window.window_duration""",
         SPELLINGS,
         Duration(),
     ),

@@ -173,7 +173,7 @@ _DISKS: tuple[Rule, ...] = (
         when=When(
             "force_attach changes or moves", lambda s: _forced(s.values.declared) != _forced(s.values.state)
         ),
-        hint="force_attach only matters while a disk is being attached: leave it, and its position, as it was.",
+        hint="force_attach only matters when attaching a disk: leave it, and its position, as it was.",
     ),
     Updatable("attached_disks", IN_PLACE),
     NoEffect("boot_disk.force_attach erase_windows_vss_signature", "only used when the VM is created"),
@@ -208,7 +208,8 @@ _NETWORKING: tuple[Rule, ...] = (
         when=When("the subnetwork stays", _stays_in_subnetwork),
     ),
     Updatable(
-        """network_interfaces.{network_ip access_configs alias_ip_ranges alias_ipv6_ranges igmp_query stack_type
+        """network_interfaces.{network_ip access_configs alias_ip_ranges alias_ipv6_ranges igmp_query
+        stack_type
         ipv6_address internal_ipv6_prefix_length security_policy} can_ip_forward tags""",
         IN_PLACE,
     ),
@@ -259,7 +260,8 @@ _MACHINE: tuple[Rule, ...] = (
     Fixed(
         "metadata_startup_script",
         "pulumi-gcp replaces the VM on purpose, so that the script runs again",
-        hint='To change the script in place, move it unchanged to metadata["startup-script"], then edit it there.',
+        hint='To change the script in place, move it unchanged to metadata["startup-script"], '
+        "then edit it there.",
     ),
     Updatable(
         "desired_status",

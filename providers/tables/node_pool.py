@@ -81,17 +81,20 @@ NODE_CONFIG: tuple[Rule, ...] = (
     Updatable(
         """node_config.{boot_disk containerd_config disk_size_gb disk_type fast_socket gcfs_config gvnic
         image_type kubelet_config linux_node_config logging_variant machine_type node_image_configs
-        resource_labels storage_pools windows_node_config workload_metadata_config confidential_nodes.enabled}""",
+        resource_labels storage_pools windows_node_config workload_metadata_config
+        confidential_nodes.enabled}""",
         IN_PLACE,
         disruption=RECREATES_NODES,
     ),
     Fixed(
-        """node_config.{sandbox_config gpudirect_strategy advanced_machine_features.performance_monitoring_unit
+        """node_config.{sandbox_config gpudirect_strategy
+        advanced_machine_features.performance_monitoring_unit
         sole_tenant_config.min_node_cpus}""",
         NEVER_SENT,
     ),
     Routed(
-        """node_config.{guest_accelerators.gpu_driver_installation_config guest_accelerators.gpu_sharing_config
+        """node_config.{guest_accelerators.gpu_driver_installation_config
+        guest_accelerators.gpu_sharing_config
         max_run_duration flex_start}""",
         GKE_UPDATES,
         route=POOL_UPDATE,
@@ -135,7 +138,8 @@ NODE_CONFIG: tuple[Rule, ...] = (
     Means("node_config.storage_pools", SPELLINGS, Reference("storagePools", "zones")),
     Means("node_config.min_cpu_platform", "no minimum", Synonyms(("automatic", "Automatic"), "")),
     Means(
-        """node_config.{max_run_duration kubelet_config.cpu_cfs_quota_period kubelet_config.image_maximum_gc_age
+        """node_config.{max_run_duration kubelet_config.cpu_cfs_quota_period
+        kubelet_config.image_maximum_gc_age
         kubelet_config.image_minimum_gc_age kubelet_config.eviction_soft_grace_period.{imagefs_available
         imagefs_inodes_free memory_available nodefs_available nodefs_inodes_free pid_available}}""",
         SPELLINGS,
@@ -210,7 +214,8 @@ POOL: tuple[Rule, ...] = (
     ),
     Means("placement_policy.policy_name", SPELLINGS, Reference("resourcePolicies", "regions")),
     Means(
-        """upgrade_settings.blue_green_settings.{node_pool_soak_duration standard_rollout_policy.batch_soak_duration
+        """upgrade_settings.blue_green_settings.{node_pool_soak_duration
+        standard_rollout_policy.batch_soak_duration
         autoscaled_rollout_policy.wait_for_drain_duration} node_drain_configs.{grace_termination_duration
         pdb_timeout_duration}""",
         SPELLINGS,
