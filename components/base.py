@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import pulumi
 
@@ -18,17 +18,11 @@ from .errors import ArgumentError
 from .guard import Guard
 from .ledger import Ledger
 from .options import Options
+from .resolving import later
 from .run import Run
 from .urns import Urn, component_token
 
-T = TypeVar("T")
-
-
-def later(work: Awaitable[T]) -> pulumi.Output[T]:
-    """`work`'s result as an Output that is always known and depends on nothing."""
-    known: asyncio.Future[bool] = asyncio.Future()
-    known.set_result(True)
-    return pulumi.Output(set(), work, known)
+_NO_ARGUMENT = "is not an argument of the installed pulumi-gcp."
 
 
 class Steady(pulumi.ComponentResource):
@@ -64,22 +58,17 @@ class Steady(pulumi.ComponentResource):
         self._registration = Registration(run.engine, guard.prepare, guard.decide)
         child_options = options.for_resource(self, later(self._gate()))
         self.resource: Any = self._registration.of(
-            lambda: wrapped(resource_name, opts=child_options, **self._forwarded())  # type: ignore[call-arg]
+            lambda: wrapped(resource_name, opts=child_options, **self._forwarded())
         )
         self._record = None if run.engine.mocked else self._ledger.register(self, later(self._conclude()))
         self._building = False
         self._done = later(self._finish())
 
-    def _mistakes(
-        self, wrapped: type[pulumi.CustomResource], arguments: Tree, installed: Callable[[str], bool]
-    ) -> list[Problem]:
+    def _mistakes(self, wrapped: type, arguments: Tree, installed: Callable[[str], bool]) -> list[Problem]:
         """What can be seen to be wrong at once. Values that are Outputs are checked when they are known."""
         table, known = self._table, sdk.arguments(wrapped) | set(self._table.extra)
         problems = [
-            Problem(
-                (),
-                f"{name!r} is not an argument of the installed pulumi-gcp.{paths.suggestion(name, table.root)}",
-            )
+            Problem((), f"{name!r} {_NO_ARGUMENT}{paths.suggestion(name, table.root)}")
             for name in arguments
             if name not in known
         ]

@@ -10,7 +10,7 @@ from .signatures import ComputeInstanceSignature
 
 
 class ComputeInstance(ComputeInstanceSignature, Steady):
-    """`pulumi_gcp.compute.Instance` behind the custom diff. It takes the same arguments, and `allow_replace`."""
+    """`pulumi_gcp.compute.Instance` behind the custom diff. It takes its arguments and `allow_replace`."""
 
     _table = INSTANCE
     _wrapped = staticmethod(lambda: pulumi_gcp.compute.Instance)

@@ -10,7 +10,7 @@ from .signatures import DataprocClusterSignature
 
 
 class DataprocCluster(DataprocClusterSignature, Steady):
-    """`pulumi_gcp.dataproc.Cluster` behind the custom diff. It takes the same arguments, and `allow_replace`."""
+    """`pulumi_gcp.dataproc.Cluster` behind the custom diff. It takes its arguments and `allow_replace`."""
 
     _table = DATAPROC
     _wrapped = staticmethod(lambda: pulumi_gcp.dataproc.Cluster)

@@ -160,7 +160,7 @@ class Registration:
 
         def intercepted() -> T:
             if self._engine.monitor is not None:
-                settings.SETTINGS.monitor = self  # type: ignore[assignment]
+                settings.SETTINGS.monitor = self
             return construct()
 
         return contextvars.copy_context().run(intercepted)
@@ -194,6 +194,6 @@ class Registration:
 
 
 _UNGUARDED = (
-    "pulumi-gcp-steady was not asked about {name!r}, so the resource is unguarded. A transform has dropped both "
-    "its inputs and its options: make it build on the ones that it is given."
+    "pulumi-gcp-steady was not asked about {name!r}, so the resource is unguarded. A transform has dropped "
+    "both its inputs and its options: make it build on the ones that it is given."
 )

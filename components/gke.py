@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -79,13 +80,12 @@ class GkeCluster(GkeClusterSignature, Steady):
     #: The subnetwork that was created for `node_ipv4_cidr_block`.
     node_subnetwork: pulumi_gcp.compute.Subnetwork | None = None
 
-    def _mistakes(self, *args: Any) -> list[Problem]:  # type: ignore[override]
-        arguments = args[1]
-        if arguments.get(NODE_RANGE) is None:
-            return super()._mistakes(*args)
-        conflict = "cannot be combined with subnetwork: it creates one. Keep one of the two."
-        found = [Problem((NODE_RANGE,), conflict)] if arguments.get("subnetwork") is not None else []
-        return found + super()._mistakes(*args) + list(CLUSTER.check({NODE_RANGE: arguments[NODE_RANGE]}, {}))
+    def _mistakes(self, wrapped: type, arguments: Tree, installed: Callable[[str], bool]) -> list[Problem]:
+        found = super()._mistakes(wrapped, arguments, installed)
+        if arguments.get(NODE_RANGE) is not None and arguments.get("subnetwork") is not None:
+            conflict = "cannot be combined with subnetwork: it creates one. Keep one of the two."
+            found.append(Problem((NODE_RANGE,), conflict))
+        return [*found, *CLUSTER.check({NODE_RANGE: arguments.get(NODE_RANGE)}, {})]
 
     def _forwarded(self) -> Tree:
         self._run.clusters.append(self)

@@ -190,9 +190,10 @@ class Guard:
         )
 
     def _write_journal(self, memory: Memory, acting: bool) -> None:
-        if not self.run.engine.preview and not has_unknown(self.declared):
-            if entry := journal_entry(self.past, memory, acting):
-                self.run.engine.record(str(self.urn), entry)
+        if self.run.engine.preview or has_unknown(self.declared):
+            return
+        if entry := journal_entry(self.past, memory, acting):
+            self.run.engine.record(str(self.urn), entry)
 
     def _check(self, state: Tree) -> list[str]:
         """Warns about what the table's checks find, and returns the message for what they forbid."""

@@ -97,7 +97,7 @@ class Ledger:
         return any(dig(self.stored, each.path) != dig(guard.plan.stored, each.path) for each in fixed)
 
     def _judge_again(self, stored: Tree) -> Memory:
-        """Diffs against what the cloud answered, which shows what it did not take and what is left to route."""
+        """Diffs against the cloud's answer, which shows what it did not take and what is left to route."""
         guard, plan = self._guard, self._guard.plan
         if plan and stored == plan.stored and not guard.ruling.passed:
             self._plan = plan
@@ -130,7 +130,7 @@ class Ledger:
         return settling.unsent(memory, plan.memory.last, [each.path for each in plan.of(Verdict.ROUTED)])
 
     def _was_stepped(self, change: Change) -> bool:
-        """Whether the engine stored the edited input, which it does not for a resource that is not targeted."""
+        """Whether the engine stored the edited input, which it does only for a targeted resource."""
         if self._sent is None:
             record = self._guard.snapshot.record(self._guard.resource_urn, fresh=True)
             self._sent = shapes.read(self._table.root, record.get("inputs") or {}) if record else {}
@@ -139,7 +139,7 @@ class Ledger:
     _sent: Tree | None = None
 
     def _store(self, memory: Memory | None, resource_id: str, changed: bool) -> None:
-        """Raises the revision if there is anything to store or to run. `memory` is unknown in some previews."""
+        """Raises the revision if there is anything to store or run. `memory` is unknown in some previews."""
         guard, plan, past = self._guard, self._plan, self._guard.past
         self._steps = routing.steps(plan) if plan else []
         restart = bool(plan and plan.memory.restart and routing.runs(plan.declared, {}))

@@ -30,7 +30,7 @@ class PoolGuard(Guard):
     _cluster_urns: list[str]
 
     def prepare(self, request: Request) -> None:
-        """Keeps one property dependency: without it, the pool would die with its cluster and stay in state."""
+        """Keeps one property dependency, or the pool would die with its cluster and stay in state."""
         clusters = [
             urn for urn in request.propertyDependencies["cluster"].urns if f"{CLUSTER.token}::" in urn
         ]
@@ -78,15 +78,15 @@ class PoolGuard(Guard):
         if not (self.cluster and self._goes_with_cluster(self.plan.stored)):
             return super().unrecreated()
         return (
-            f"{self.subject} goes with its cluster, but this run does not recreate it: the pool is not targeted, "
-            "or the state does not record yet that it belongs to that cluster.\n"
-            "If the cluster has been replaced, run `pulumi refresh`, then `pulumi up`. If not, apply the code "
-            "without the cluster's change first."
+            f"{self.subject} goes with its cluster, but this run does not recreate it: the pool is not "
+            "targeted, or the state does not record yet that it belongs to that cluster.\n"
+            "If the cluster has been replaced, run `pulumi refresh`, then `pulumi up`. If not, apply the "
+            "code without the cluster's change first."
         )
 
 
 class GkeNodePool(GkeNodePoolSignature, Steady):
-    """`pulumi_gcp.container.NodePool` behind the custom diff. It takes the same arguments, and `allow_replace`.
+    """`pulumi_gcp.container.NodePool` behind the custom diff. It takes its arguments and `allow_replace`.
 
     An approved replacement of its `GkeCluster` covers it, whether `cluster` is an Output or a name.
     """
@@ -121,14 +121,17 @@ class GkeNodePool(GkeNodePoolSignature, Steady):
         wanted = _identity(shapes.read(NODE_POOL.root, await resolved(given)), self._guard.past.stored or {})
         for cluster in list(self._run.clusters):
             await cluster._recalled
-            # Only what is at hand is compared: waiting for another cluster's arguments could wait for this pool.
+            # Only what is at hand is compared: another cluster's arguments could be waiting for this pool.
             literal = {name: value for name, value in cluster._arguments.items() if isinstance(value, str)}
             stored = cluster._guard.past.stored or {}
-            for candidate in (stored | literal, stored):
-                if "name" in wanted and "name" in candidate:
-                    if all(candidate.get(key, value) == value for key, value in wanted.items()):
-                        return cluster
+            if _is(stored | literal, wanted) or _is(stored, wanted):
+                return cluster
         return None
+
+
+def _is(cluster: Tree, wanted: Tree) -> bool:
+    named = "name" in cluster and "name" in wanted
+    return named and all(cluster.get(key, value) == value for key, value in wanted.items())
 
 
 def _identity(declared: Tree, stored: Tree) -> dict[str, Any]:

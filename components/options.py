@@ -80,7 +80,7 @@ class Options:
         return pulumi.ResourceOptions(
             parent=given.parent,
             provider=given.provider,
-            providers=given.providers,
+            providers=given.providers,  # type: ignore[arg-type]
             aliases=[self._own(alias) for alias in given.aliases or ()],
             protect=False,
             transformations=transformations,

@@ -70,7 +70,7 @@ class Past:
         )
 
     def search(self, declared: Tree, snapshot: Snapshot) -> None:
-        """Looks for the resource by its explicit name, in case the engine follows an alias that we cannot see."""
+        """Looks for the resource by its explicit name, in case the engine follows an alias unseen."""
         table, name = self.table, declared.get("name")
         for urn in snapshot.named(table.token, name) if isinstance(name, str) else ():
             stored = shapes.read(table.root, snapshot.outputs(urn))

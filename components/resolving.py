@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+import asyncio
 import inspect
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Awaitable, Mapping
+from typing import Any, TypeVar
 
 import pulumi
 
 from ..providers import shapes
+
+T = TypeVar("T")
+
+
+def later(work: Awaitable[T]) -> pulumi.Output[T]:
+    """`work`'s result as an Output that is always known and depends on nothing."""
+    known: asyncio.Future[bool] = asyncio.Future()
+    known.set_result(True)
+    return pulumi.Output(set(), work, known)
 
 
 async def resolved(value: Any) -> Any:

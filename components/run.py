@@ -20,6 +20,8 @@ from .snapshot import Snapshot
 if TYPE_CHECKING:
     from .gke import GkeCluster
 
+# Set by `pulumi-steady check`, which must not write to the stack's config.
+_EXPLAIN = "PULUMI_STEADY_EXPLAIN"
 _PLACE_VARIABLES = {
     "project": ("GOOGLE_PROJECT", "GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT", "CLOUDSDK_CORE_PROJECT"),
     "region": ("GOOGLE_REGION", "GCLOUD_REGION", "CLOUDSDK_COMPUTE_REGION"),
@@ -35,7 +37,7 @@ class Run:
         self.imported_pools: list[str] = []
         config = pulumi.Config("steady")
         try:
-            self.explain = bool(config.get_bool("explain"))
+            self.explain = bool(config.get_bool("explain")) or os.environ.get(_EXPLAIN) == "1"
             self.hold_refused = bool(config.get_bool("holdRefused"))
         except pulumi.ConfigTypeError as error:
             raise ArgumentError(f"{error}. Set it to true or false.") from None
@@ -86,7 +88,7 @@ class Run:
         An error in the log is not enough: the run would succeed.
         """
 
-        async def fail() -> None:
+        async def fail() -> Any:
             raise error
 
         if not self._failing:

@@ -7,7 +7,6 @@ import typing
 from functools import cache
 from typing import Any
 
-import pulumi
 from pulumi import _types
 from pulumi.runtime import rpc
 
@@ -15,22 +14,22 @@ from ..providers.catalog import snake
 
 
 @cache
-def arguments(wrapped: type[pulumi.CustomResource]) -> frozenset[str]:
+def arguments(wrapped: type) -> frozenset[str]:
     parameters = inspect.signature(wrapped._internal_init).parameters  # type: ignore[attr-defined]
     return frozenset(parameters) - {"__self__", "resource_name", "opts", "__props__"}
 
 
 @cache
-def outputs(wrapped: type[pulumi.CustomResource]) -> frozenset[str]:
+def outputs(wrapped: type) -> frozenset[str]:
     return frozenset(name for name, value in vars(wrapped).items() if isinstance(value, property))
 
 
-def args_class(wrapped: type[pulumi.CustomResource]) -> type:
+def args_class(wrapped: type) -> type:
     found: type = getattr(inspect.getmodule(wrapped), f"{wrapped.__name__}Args")
     return found
 
 
-def has_field(wrapped: type[pulumi.CustomResource], dotted: str) -> bool:
+def has_field(wrapped: type, dotted: str) -> bool:
     """Whether the dotted path, in either spelling, is an argument, a field inside one, or an output."""
     holder: Any = args_class(wrapped)
     for name in dotted.split("."):
@@ -50,7 +49,7 @@ def has_field(wrapped: type[pulumi.CustomResource], dotted: str) -> bool:
     return True
 
 
-def typed_output(wrapped: type[pulumi.CustomResource], wire_name: str, value: Any) -> Any:
+def typed_output(wrapped: type, wire_name: str, value: Any) -> Any:
     """A value in wire form as the object that pulumi-gcp would give for that output."""
     return rpc.translate_output_properties(
         value, lambda key: key, _types.resource_types(wrapped).get(wire_name), True

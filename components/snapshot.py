@@ -127,6 +127,6 @@ _UNREADABLE = (
     "Check that `pulumi stack export` works here, and run again."
 )
 _BLIND_PREVIEW = (
-    "pulumi-gcp-steady cannot read this stack's previous state in an inline preview on this engine ({cause}), "
-    "so the preview treats its resources as new. An update reads the state itself, and is guarded."
+    "pulumi-gcp-steady cannot read this stack's previous state in an inline preview on this engine "
+    "({cause}), so the preview treats its resources as new. An update reads the state itself, and is guarded."
 )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import re
 from collections.abc import Awaitable
 from dataclasses import replace
@@ -19,7 +18,7 @@ from ..providers.tables.cluster import NODE_RANGE
 from ..providers.tables.common import NETWORK
 from ..providers.values import UNKNOWN, Tree, has_unknown
 from .errors import ArgumentError
-from .resolving import resolved
+from .resolving import later, resolved
 from .run import refused
 
 if TYPE_CHECKING:
@@ -52,7 +51,7 @@ class NodeSubnetwork:
     def register(self, parent: pulumi.Resource) -> pulumi_gcp.compute.Subnetwork:
         given = self._guard.options.given
         self._provider = parent.get_provider(CLUSTER.token)
-        decided = pulumi.Output.from_input(asyncio.ensure_future(self._decide()))
+        decided = later(self._decide())
         sources = [self._arguments.get(name) for name in (NODE_RANGE, "network", "location", "project")]
 
         def argument(name: str) -> pulumi.Output[Any]:

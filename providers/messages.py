@@ -100,6 +100,7 @@ def hints(changes: Iterable[Change]) -> list[str]:
 
 def refusal(plan: Plan, name: str, changes: Sequence[Change]) -> str:
     table, rebuild = plan.table, not plan.of(Verdict.REPLACES)
+    fields = _inert(repr([each.field for each in changes]))
     return notice(
         table,
         name,
@@ -107,7 +108,7 @@ def refusal(plan: Plan, name: str, changes: Sequence[Change]) -> str:
         changes,
         REBUILD_LOSS if rebuild else table.loss,
         *hints(changes),
-        f"Revert the change, or approve it with allow_replace={_inert(repr([each.field for each in changes]))}.",
+        f"Revert the change, or approve it with allow_replace={fields}.",
         f"To approve this one change only: {approval.config_command(plan, name)}",
     )
 
@@ -122,7 +123,7 @@ def unforced(plan: Plan, name: str, urn: str) -> str:
         plan,
         name,
         plan.of(Verdict.REPLACES),
-        f"The replacement is approved, but pulumi-gcp sees no difference or the {plan.table.noun} is not targeted.",
+        "The replacement is approved, but pulumi-gcp sees no difference or the resource is not targeted.",
         f"To force it: pulumi up --replace {_inert(shlex.quote(urn))}",
     )
 

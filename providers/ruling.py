@@ -11,8 +11,8 @@ from .messages import Headline
 from .plan import Change, Plan, Verdict
 
 _PROTECTED = (
-    "Its deletion is switched off, and pulumi-gcp would find that out only after deleting what depends on it. "
-    "Before replacing it, apply {setting} in an update of its own."
+    "Its deletion is switched off, and pulumi-gcp would find that out only after deleting what depends on "
+    "it. Before replacing it, apply {setting} in an update of its own."
 )
 
 
