@@ -1,0 +1,1 @@
+"""The `pulumi-steady` command. It imports neither Pulumi nor a Google client."""

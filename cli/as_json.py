@@ -1,0 +1,46 @@
+"""The report for programs."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from .findings import Finding, Message, Report
+
+#: Raised when a key is removed or changes its meaning. New keys, and new actions, may come without that.
+VERSION = 1
+
+
+def render(report: Report) -> str:
+    document = {
+        "version": VERSION,
+        "outcome": report.outcome.value,
+        "exit_code": report.exit_code,
+        "operations": report.operations,
+        "findings": [_finding(each) for each in report.findings],
+        "errors": [_message(each) for each in report.errors],
+        "warnings": [_message(each) for each in report.warnings],
+    }
+    # CI systems obey "##[" in a log. Two hashes can only be inside a string, where the escape means the same.
+    return json.dumps(document).replace("##", "#\\u0023") + "\n"
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    return {
+        "urn": finding.urn,
+        "type": finding.type,
+        "name": finding.name,
+        "grade": finding.grade.value,
+        "action": finding.action.value,
+        "status": finding.status.value,
+        "replacement": finding.need.value if finding.need else None,
+        "changes": [
+            {"field": row.field, "old": row.old, "new": row.new, "why": row.why} for row in finding.rows
+        ],
+        "consequence": finding.consequence,
+        "way_out": finding.way_out,
+    }
+
+
+def _message(message: Message) -> dict[str, Any]:
+    return {"urn": message.urn or None, "message": message.text}

@@ -1,0 +1,99 @@
+"""The report for a pull-request comment or a job summary."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from .as_text import subject
+from .escaping import code, printable, prose
+from .findings import TITLES, Finding, Message, Report, Status
+
+#: Counted in UTF-8 bytes, which are never fewer than characters.
+LIMIT = 65_000
+# Set aside for the headings, and for saying what was cut.
+_RESERVE = 1_000
+# The rest applies only to a report that is too long, so that no one part can crowd out the others.
+_MOST_ROWS = 10
+_MOST_ERRORS = 5
+_LONGEST = 1_000
+_ELSEWHERE = "`--format text` or `--format json` has everything."
+
+
+def render(report: Report) -> str:
+    everything = _fitting(report, shorten=False)
+    return everything if everything is not None else _fitting(report, shorten=True) or ""
+
+
+def _fitting(report: Report, shorten: bool) -> str | None:
+    """As much as fits, by importance. Unless `shorten` is set, that has to be all of it."""
+    head = [f"## {report.verdict()}", *filter(None, [report.plan()])]
+    errors = report.errors[:_MOST_ERRORS] if shorten else report.errors
+    # The sort is stable, so within what blocks and what does not, the worst stays first.
+    parts: list[Finding | Message] = [*errors, *sorted(report.findings, key=lambda each: not each.blocks)]
+    parts += report.warnings
+    room = LIMIT - _size("\n\n".join(head)) - _RESERVE
+    texts: dict[int, str] = {}
+    for part in parts:
+        text = _finding(part, shorten) if isinstance(part, Finding) else _message(part, shorten)
+        room -= _size(text) + 2
+        if room < 0:
+            if not shorten:
+                return None
+            break
+        texts[id(part)] = text
+
+    sections: list[tuple[str, Sequence[Finding | Message]]] = [("Errors", report.errors)]
+    sections += [
+        (TITLES[grade], list(group)) for grade, group in groupby(report.findings, lambda each: each.grade)
+    ]
+    sections.append(("Warnings", report.warnings))
+    body, cut = [], Counter[str]()
+    for title, members in sections:
+        kept = [texts[id(each)] for each in members if id(each) in texts]
+        body += [f"### {title}", *kept] if kept else []
+        cut[title] = len(members) - len(kept)
+    if shorten:
+        counts = ", ".join(f"{count} under {title}" for title, count in cut.items() if count)
+        head.append(f"> **This report was cut to fit.** {counts and f'Left out: {counts}. '}{_ELSEWHERE}")
+    return "\n\n".join([*head, *body]) + "\n"
+
+
+def _size(text: str) -> int:
+    return len(text.encode())
+
+
+def _clip(text: str, shorten: bool) -> str:
+    text = printable(text)
+    return f"{text[:_LONGEST]}..." if shorten and len(text) > _LONGEST else text
+
+
+def _finding(finding: Finding, shorten: bool) -> str:
+    status = "" if finding.status is Status.OK else f" (**{finding.status.value}**)"
+    first = f"- {code(_clip(subject(finding), shorten))}: {finding.what}{status}"
+    return "\n".join([first, *(f"  - {line}" for line in _details(finding, shorten))])
+
+
+def _details(finding: Finding, shorten: bool) -> Iterator[str]:
+    rows = finding.rows[:_MOST_ROWS] if shorten else finding.rows
+    for row in rows:
+        field, old, new = (code(_clip(text, shorten)) for text in (row.field, row.old, row.new))
+        yield f"{field}: {old} → {new}" + (row.why and f" ({prose(_clip(row.why, shorten))})")
+    if len(rows) < len(finding.rows):
+        yield f"and {len(finding.rows) - len(rows)} more"
+    for text in (finding.consequence, *finding.way_out):
+        yield prose(_clip(text, shorten))
+
+
+def _message(message: Message, shorten: bool) -> str:
+    lines = [*filter(None, [message.urn]), *message.text.expandtabs(4).split("\n")]
+    text = "\n".join(map(printable, lines))
+    if shorten and len(text) > 2 * _LONGEST:
+        # A traceback has its point at the end.
+        text = f"{text[:_LONGEST]}\n...\n{text[-_LONGEST:]}"
+    # The report may be printed to a GitHub Actions log, which obeys a line that starts with two colons.
+    text = re.sub(r"(?m)^( *)::", r"\1\\x3a:", text)
+    fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence}text\n{text}\n{fence}"

@@ -1,0 +1,69 @@
+"""The report for a terminal or a log."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator
+from itertools import groupby
+
+from . import urns
+from .escaping import printable
+from .findings import TITLES, Finding, Message, Outcome, Report, Status
+
+_BOLD, _RED, _GREEN, _YELLOW = "1", "1;31", "1;32", "1;33"
+_STATUS_COLOURS = {
+    Status.REFUSED: _RED,
+    Status.BLOCKED: _RED,
+    Status.APPROVED: _GREEN,
+    Status.UNGATED: _YELLOW,
+}
+
+Paint = Callable[[str, str], str]
+
+
+def render(report: Report, colour: bool = False) -> str:
+    def paint(text: str, code: str) -> str:
+        return f"\x1b[{code}m{text}\x1b[0m" if colour else text
+
+    lines = list(_messages(paint("Errors", _RED), report.errors))
+    for grade, findings in groupby(report.findings, lambda finding: finding.grade):
+        lines.append(paint(TITLES[grade], _BOLD))
+        for finding in findings:
+            lines += _finding(finding, paint)
+    lines += _messages(paint("Warnings", _YELLOW), report.warnings)
+    verdict = paint(report.verdict(), _GREEN if report.outcome is Outcome.PASSED else _RED)
+    return "\n".join([*lines, *filter(None, [report.plan()]), verdict, ""])
+
+
+def subject(finding: Finding) -> str:
+    """Our class, or else the type as Pulumi displays it, and the name."""
+    component = urns.component_of(finding.urn, None) and urns.RESOURCES.get(finding.type)
+    kind = component.component if component else urns.short_type(finding.type)
+    return f"{kind.removeprefix(urns.COMPONENT_PREFIX)} {json.dumps(finding.name, ensure_ascii=False)}"
+
+
+def _finding(finding: Finding, paint: Paint) -> Iterator[str]:
+    colour = _STATUS_COLOURS.get(finding.status)
+    status = f" [{paint(finding.status.value, colour)}]" if colour else ""
+    yield f"  {paint(_line(subject(finding)), _BOLD)}: {finding.what}{status}"
+    for row in finding.rows:
+        yield "      " + _line(f"{row.field}: {row.old} -> {row.new}" + (row.why and f" ({row.why})"))
+    for text in (finding.consequence, *finding.way_out):
+        yield f"    {_line(text)}"
+    yield ""
+
+
+def _messages(title: str, messages: list[Message]) -> Iterator[str]:
+    if messages:
+        yield title
+    for message in messages:
+        if message.urn:
+            yield f"  {_line(message.urn)}"
+        yield from (f"    {_line(line)}" for line in message.text.expandtabs(4).split("\n"))
+        yield ""
+
+
+def _line(text: str) -> str:
+    """GitHub Actions obeys a line that starts with two colons, however far it is indented."""
+    text = printable(text)
+    return text.replace("::", "\\x3a:", 1) if text.lstrip().startswith("::") else text

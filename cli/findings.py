@@ -1,0 +1,181 @@
+"""What a report is made of. The enums' values are part of the JSON format."""
+
+from __future__ import annotations
+
+import enum
+from collections import Counter
+from dataclasses import dataclass, field
+
+from ..providers import messages
+from ..providers.plan import Change
+
+
+class Grade(enum.Enum):
+    """Worst first."""
+
+    DESTROYS = "destroys"
+    MAY_REPLACE = "may-replace"
+    IMPOSSIBLE = "impossible"
+    DISRUPTS = "disrupts"
+    IN_PLACE = "in-place"
+    HELD = "held"
+
+
+class Action(enum.Enum):
+    DELETE = "delete"
+    REPLACE = "replace"
+    DELETE_POOL = "delete-pool"
+    REBUILD_POOL = "rebuild-pool"
+    UPDATE = "update"
+    #: The resource leaves the stack and stays in the cloud.
+    FORGET = "forget"
+    NO_EFFECT = "no-effect"
+    NOT_IN_FORCE = "not-in-force"
+    DRIFT = "drift"
+    HOLD = "hold"
+
+
+class Status(enum.Enum):
+    #: By a component. No flag approves it.
+    REFUSED = "refused"
+    BLOCKED = "blocked"
+    APPROVED = "approved"
+    #: Destructive, but of a type that the gate does not cover.
+    UNGATED = "ungated"
+    OK = "ok"
+
+
+class Need(enum.Enum):
+    """Whether a replacement that pulumi-gcp plans is needed."""
+
+    FALSE = "false"
+    AVOIDABLE = "avoidable"
+    REAL = "real"
+    UNDETERMINED = "undetermined"
+
+
+class Outcome(enum.Enum):
+    PASSED = "passed"
+    BLOCKED = "blocked"
+    FAILED = "failed"
+
+
+TITLES = {
+    Grade.DESTROYS: "Destroys",
+    Grade.MAY_REPLACE: "May replace",
+    Grade.IMPOSSIBLE: "Cannot be made",
+    Grade.DISRUPTS: "Disrupts workloads",
+    Grade.IN_PLACE: "In place",
+    Grade.HELD: "Held",
+}
+_ACTIONS = {
+    Action.DELETE: "deletion",
+    Action.REPLACE: "replacement",
+    Action.DELETE_POOL: "deletion of a pool",
+    Action.REBUILD_POOL: "rebuild of a pool",
+    Action.UPDATE: "update",
+    Action.FORGET: "leaves the stack",
+    Action.NO_EFFECT: "edit without effect",
+    Action.NOT_IN_FORCE: "not in force",
+    Action.DRIFT: "changed outside Pulumi",
+    Action.HOLD: "held back from pulumi-gcp",
+}
+_NEEDS = {
+    Need.FALSE: "false replacement",
+    Need.AVOIDABLE: "replacement, avoidable in place",
+    Need.REAL: "real replacement",
+    Need.UNDETERMINED: "replacement",
+}
+_RANKS = {member: rank for kind in (Grade, Status, Action) for rank, member in enumerate(kind)}
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One field. The values are text in Python spelling, with secrets masked."""
+
+    field: str
+    old: str
+    new: str
+    why: str = ""
+
+    @classmethod
+    def of(cls, change: Change) -> Row:
+        why = "; ".join(filter(None, (change.why, change.disruption)))
+        return cls(change.field, *messages.old_and_new(change), why)
+
+
+@dataclass(slots=True)
+class Finding:
+    """One thing that would happen to one resource."""
+
+    urn: str
+    type: str
+    name: str
+    grade: Grade
+    action: Action
+    consequence: str
+    way_out: list[str] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
+    status: Status = Status.OK
+    need: Need | None = None
+
+    @property
+    def blocks(self) -> bool:
+        return self.status in (Status.REFUSED, Status.BLOCKED)
+
+    @property
+    def what(self) -> str:
+        return _NEEDS[self.need] if self.need else _ACTIONS[self.action]
+
+    def rank(self) -> tuple[int, int, int, str]:
+        return _RANKS[self.grade], _RANKS[self.status], _RANKS[self.action], self.urn
+
+
+@dataclass(frozen=True)
+class Message:
+    text: str
+    urn: str = ""
+
+
+@dataclass
+class Report:
+    #: Worst first.
+    findings: list[Finding] = field(default_factory=list)
+    errors: list[Message] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
+    #: Pulumi's own count of each operation.
+    operations: dict[str, int] = field(default_factory=dict)
+    report_only: bool = False
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.errors:
+            return Outcome.FAILED
+        return Outcome.BLOCKED if any(finding.blocks for finding in self.findings) else Outcome.PASSED
+
+    @property
+    def exit_code(self) -> int:
+        return {Outcome.PASSED: 0, Outcome.BLOCKED: 0 if self.report_only else 1, Outcome.FAILED: 2}[
+            self.outcome
+        ]
+
+    def verdict(self) -> str:
+        """The outcome in a sentence."""
+        if self.errors:
+            return "Failed: there is no complete preview to judge."
+        counts = Counter(finding.status for finding in self.findings)
+        words = {
+            Status.REFUSED: "refused",
+            Status.BLOCKED: "not approved",
+            Status.APPROVED: "approved",
+            Status.UNGATED: "destructive outside the gate",
+        }
+        parts = ", ".join(f"{counts[status]} {word}" for status, word in words.items() if counts[status])
+        if self.outcome is Outcome.PASSED:
+            return f"Passed: {parts or 'nothing is destroyed'}."
+        return f"Blocked{' (report only)' * self.report_only}: {parts}."
+
+    def plan(self) -> str:
+        """Pulumi's counts in a sentence, if it got as far as that."""
+        counts = ", ".join(f"{count} {op}" for op, count in self.operations.items())
+        return counts and f"Pulumi's steps: {counts}."

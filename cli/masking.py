@@ -1,0 +1,55 @@
+"""Finding the secrets in a preview's properties, and taking them out."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from ..providers.shapes import SECRET, SIGNATURE
+
+#: Property names and map keys, without list positions.
+Keys = tuple[str, ...]
+
+
+def is_masked(value: Any) -> bool:
+    """A digest has a secret as text and an event as a marked object. Events also mask parts of text."""
+    if isinstance(value, str):
+        return "[secret]" in value or "[credential]" in value
+    return (
+        isinstance(value, dict) and SIGNATURE in value and (value[SIGNATURE] == SECRET or "secret" in value)
+    )
+
+
+def find(value: Any, above: Keys = ()) -> Iterator[Keys]:
+    """Where the secrets in `value` are."""
+    if is_masked(value):
+        yield above
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if item and _suspect(item):
+                yield from find(item, (*above, key))
+    elif isinstance(value, list):
+        for item in value:
+            yield from find(item, above)
+
+
+def _suspect(value: Any) -> bool:
+    """Far quicker than a walk, and most values have no secret."""
+    text = str(value)
+    return "[secret]" in text or "[credential]" in text or SIGNATURE in text
+
+
+def without(value: Any, places: Collection[Keys]) -> Any:
+    """`value` with nothing at any of `places`: what is secret on one side is secret on all."""
+    if isinstance(value, list):
+        return [without(item, places) for item in value]
+    if not isinstance(value, dict):
+        return value
+    kept = dict(value)
+    for key in {place[0] for place in places if place} & value.keys():
+        below = [place[1:] for place in places if place[:1] == (key,)]
+        if () in below:
+            del kept[key]
+        else:
+            kept[key] = without(value[key], below)
+    return kept

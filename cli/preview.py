@@ -1,0 +1,215 @@
+"""A preview's steps and diagnostics, from either of the forms in which Pulumi writes them.
+
+The forms are `PreviewDigest` in Pulumi's pkg/display/json.go and `EngineEvent` in
+sdk/go/common/apitype/events.go. The operations are those of pkg/resource/deploy/step.go.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from ..providers.messages import shown
+from ..providers.values import Tree
+from .urns import STACK, Urn
+
+T = TypeVar("T")
+
+#: The steps of a replacement, the one that says most about it first.
+REPLACING = ("replace", "create-replacement", "import-replacement", "read-replacement", "delete-replaced")
+_CHANGING = {*REPLACING, "delete", "update", "discard-replaced"}
+_HARMLESS = {
+    "same",
+    "create",
+    "read",
+    "refresh",
+    "discard",
+    "remove-pending-replace",
+    "import",
+    "diff",
+    "extend-parameterize",
+}
+_DECORATION = re.compile(r"<\{%[^%]*%\}>|\x1b\[[0-9;]*[mK]")
+_SEVERITY = re.compile(r"\A(?:error|warning): ")
+_KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
+
+
+class Unreadable(Exception):
+    """There is no whole preview to judge. The message says why, and what to do."""
+
+
+@dataclass(slots=True)
+class Step:
+    op: str
+    urn: str
+    type: str
+    name: str
+    #: The resource's record before and after, with `inputs` and `outputs`. Kept only if it changes.
+    old: Tree = field(default_factory=dict, repr=False)
+    new: Tree = field(default_factory=dict, repr=False)
+    #: The properties that differ, and those of them that force a replacement: as exact as the provider says.
+    diffs: list[str] = field(default_factory=list)
+    causes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    severity: str
+    text: str
+    urn: str = ""
+
+
+@dataclass
+class Preview:
+    steps: list[Step] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    #: The engine's own count of each operation. None until the preview has ended.
+    summary: dict[str, int] | None = None
+    #: Pulumi said that it failed, whether or not it said why.
+    failed: bool = False
+
+    def take_digest(self, digest: Tree) -> None:
+        for record in _get(digest, "steps", list):
+            self.steps.append(_step(record, "oldState", "newState", "diffReasons", "replaceReasons", "kind"))
+        for record in _get(digest, "diagnostics", list):
+            self._diagnose(record)
+        if digest.get("changeSummary"):
+            self._summarise(digest, "changeSummary")
+        self.steps = _without_refresh_results(self.steps)
+
+    def take_event(self, event: Tree) -> None:
+        if "resourcePreEvent" in event:
+            begun = _get(event, "resourcePreEvent", dict)
+            if not begun.get("planning"):
+                raise Unreadable("These are the events of an update. Check the output of `pulumi preview`.")
+            self.steps.append(_step(begun.get("metadata"), "old", "new", "diffs", "keys", "diffKind"))
+        elif "diagnosticEvent" in event:
+            self._diagnose(event["diagnosticEvent"])
+        elif "summaryEvent" in event:
+            summary = _get(event, "summaryEvent", dict)
+            self._summarise(summary, "resourceChanges")
+            self.failed |= summary.get("result") not in (None, "", "succeeded")
+        elif "policyEvent" in event:
+            policy = _get(event, "policyEvent", dict)
+            if policy.get("enforcementLevel") == "mandatory":
+                text = f"Policy {_get(policy, 'policyName', str)}: {_get(policy, 'message', str)}"
+                self.say("error", text, _get(policy, "resourceUrn", str))
+        elif "errorEvent" in event or "resOpFailedEvent" in event:
+            self.failed = True
+
+    def say(self, severity: str, text: str, urn: str = "") -> None:
+        text = _SEVERITY.sub("", _DECORATION.sub("", text)).strip()
+        self.diagnostics.append(Diagnostic(severity, text, urn))
+        self.failed |= severity == "error"
+
+    def verify(self) -> None:
+        """Raises unless the preview is whole: a step that is missing could be a deletion."""
+        if self.failed:
+            return
+        if not self.summary:
+            raise Unreadable("The preview has no summary: it was cut short or cancelled. Run it again.")
+        seen = Counter(step.op for step in self.steps)
+        if seen["refresh"] and _program_start(self.steps) is None:
+            raise Unreadable(
+                "This previews a refresh, not the program. Check the output of `pulumi preview`."
+            )
+        for op in ("delete", "update", *REPLACING):
+            if self.summary.get(op, 0) > seen[op]:
+                raise Unreadable(
+                    f"The preview's summary counts {self.summary[op]} to {op}, but it has {seen[op]} such "
+                    "steps. Pass Pulumi's output whole, without filtering it."
+                )
+
+    def _diagnose(self, record: Any) -> None:
+        severity = _get(record, "severity", str)
+        if severity != "debug" and (severity == "error" or not record.get("ephemeral")):
+            self.say(severity, _get(record, "message", str), _get(record, "urn", str))
+
+    def _summarise(self, record: Tree, key: str) -> None:
+        if self.summary is not None:
+            raise several()
+        counts = _get(record, key, dict)
+        self.summary = {_known(op): _get(counts, op, int) for op in sorted(counts)}
+        if record.get("maybeCorrupt"):
+            self.say("error", "Pulumi says that one or more resources may be corrupt.")
+
+
+def several() -> Unreadable:
+    return Unreadable("The input holds more than one run of Pulumi. Check one preview at a time.")
+
+
+def _get(record: Any, key: str, kind: type[T]) -> T:
+    """Pulumi leaves out what is empty."""
+    if not isinstance(record, dict):
+        raise Unreadable(f"This is not a Pulumi preview: an object with {shown(key)} was expected.")
+    value = record.get(key)
+    if value is None:
+        return kind()
+    if not isinstance(value, kind):
+        raise Unreadable(f"This is not a Pulumi preview: {shown(key)} should be {_KINDS[kind]}.")
+    return value
+
+
+def _known(op: str, urn: str = "") -> str:
+    if op not in _CHANGING and op not in _HARMLESS:
+        raise Unreadable(
+            f"The preview has an unknown operation, {shown(op)}{f', on {shown(urn)}' if urn else ''}, "
+            "which might destroy something. Upgrade pulumi-gcp-steady."
+        )
+    return op
+
+
+def _step(record: Any, old: str, new: str, diffs: str, causes: str, kind: str) -> Step:
+    """The other arguments are the keys under which this form has each part."""
+    urn = _get(record, "urn", str)
+    try:
+        parsed = Urn.parse(urn)
+    except ValueError as error:
+        raise Unreadable(
+            f"This is not a Pulumi preview: a step's URN is {shown(urn)}, and {error}."
+        ) from None
+    before, after = _get(record, old, dict), _get(record, new, dict)
+    token, name = _get(before or after, "type", str) or parsed.types[-1], parsed.name
+    if token != parsed.types[-1]:
+        # A parent's type may itself contain "::".
+        _, found, name = urn.partition(f"{token}::")
+        if not found:
+            raise Unreadable(f"This is not a Pulumi preview: {shown(urn)} has the type {shown(token)}.")
+    step = Step(_known(_get(record, "op", str), urn), urn, token, name)
+    if step.op in _CHANGING:
+        step.old, step.new = _state(before), _state(after)
+        detailed = _get(record, "detailedDiff", dict)
+        forcing = [path for path, diff in detailed.items() if _get(diff, kind, str).endswith("-replace")]
+        step.causes = _most_exact(forcing, _get(record, causes, list))
+        step.diffs = _most_exact(list(detailed), _get(record, diffs, list))
+    return step
+
+
+def _state(record: Tree) -> Tree:
+    texts = {key: _get(record, key, str) for key in ("urn", "id")}
+    return record and record | texts | {key: _get(record, key, dict) for key in ("inputs", "outputs")}
+
+
+def _most_exact(detailed: list[str], top_level: list[Any]) -> list[str]:
+    covered = {path.partition(".")[0].partition("[")[0] for path in detailed}
+    found = [*detailed, *(key for key in map(str, top_level) if key not in covered)]
+    return [path for path in found if not path.startswith("__")]
+
+
+def _program_start(steps: list[Step]) -> int | None:
+    return next((at for at, step in enumerate(steps) if step.type == STACK and step.op != "refresh"), None)
+
+
+def _without_refresh_results(steps: list[Step]) -> list[Step]:
+    """Under --refresh, a digest shows what the refresh found as if it were a planned update or deletion."""
+    if not any(step.op == "refresh" for step in steps):
+        return steps
+    start = _program_start(steps) or 0
+    created = {step.urn: at for at, step in enumerate(steps) if step.op == "create"}
+    for at, step in enumerate(steps):
+        gone = step.op == "delete" and created.get(step.urn, -1) > at and not step.old.get("delete")
+        if gone or (step.op == "update" and at < start):
+            step.op = "refresh"
+    return steps

@@ -1,0 +1,106 @@
+"""The properties that the engine says differ, as rows, for a resource of any type."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+from ..providers import paths, shapes
+from ..providers.catalog import Field, snake
+from ..providers.plan import Change, Verdict
+from ..providers.values import UNKNOWN, Path
+from . import masking
+from .findings import Row
+from .preview import Step
+from .urns import RESOURCES
+
+_SEGMENT = re.compile(r'([^.\[\]"]+)|\[(\d{1,9})\]|\["((?:[^"\\]|\\.)*)"\]')
+_NAME = re.compile(r"[a-z][A-Za-z0-9]*")
+# Without a catalog, only its name tells a map, whose keys keep their spelling, from a block.
+_MAP = re.compile(r"(labels|tags|annotations|data|variables)$", re.IGNORECASE)
+_NO_CATALOG = Field("", "", "", "new")
+
+
+@lru_cache(maxsize=4096)
+def parse(text: str) -> Path:
+    """One of the engine's property paths."""
+    found = _SEGMENT.findall(text)
+    return tuple(int(index) if index else name or key.replace('\\"', '"') for name, index, key in found)
+
+
+def locate(root: Field, path: Path) -> tuple[Field, str]:
+    """The field that the engine's `path` leads into, and the path in Python spelling."""
+    field, text = root, ""
+    for at, step in enumerate(path):
+        if isinstance(step, int):
+            text += f"[{step}]"
+        elif field.shape == "map" or (at and not field.known and _is_key(path[at - 1], step)):
+            text += f"[{json.dumps(step)}]"
+        else:
+            field = field.by_wire.get(step) or field.child(snake(step))
+            text += f".{field.name}"
+    return field, text.removeprefix(".")
+
+
+def _is_key(parent: str | int, step: str) -> bool:
+    return not _NAME.fullmatch(step) or bool(_MAP.search(str(parent)))
+
+
+def rows(step: Step, texts: Iterable[str], why: str = "") -> list[Row]:
+    """A row for each of the engine's paths in `texts`."""
+    root = RESOURCES[step.type].root if step.type in RESOURCES else _NO_CATALOG
+    sides = [step.old.get("outputs"), step.old.get("inputs"), step.new.get("inputs")]
+    found: dict[str, tuple[Field, Row]] = {}
+    for text in texts:
+        path, values = _follow(parse(text), sides)
+        if not path:
+            continue
+        field, name = locate(root, path)
+        secret = any(True for _ in masking.find(values)) or any(
+            each.secret for each in (field, *field.descendants())
+        )
+        live, last, new = values if secret else (shapes.read(field, value) for value in values)
+        # An output can be missing, or be something else that has the input's name.
+        old = last if live is None or (live == new and last != new) else live
+        change = Change(name, Verdict.PASSED, old, new, why, secret=secret)
+        found[name] = field, Row.of(change)
+    arguments = [row for field, row in found.values() if not field.output]
+    return arguments or [row for _, row in found.values()]
+
+
+def _follow(path: Path, values: list[Any]) -> tuple[Path, list[Any]]:
+    """The values at `path`, or at the secret that it leads into, whose keys are secret too."""
+    for at, step in enumerate(path):
+        if any(map(masking.is_masked, values)):
+            return path[:at], values
+        values = [_entry(value, step) for value in values]
+    return path, values
+
+
+def _entry(value: Any, step: str | int) -> Any:
+    if isinstance(value, list):
+        return value[step] if isinstance(step, int) and step < len(value) else None
+    if isinstance(value, dict):
+        return value.get(step)
+    return UNKNOWN if shapes.unwrapped(value)[0] is UNKNOWN else None
+
+
+def overlap(one: str, other: str) -> bool:
+    """Whether one dotted path is, or is inside, the other."""
+    return f"{one}.".startswith(f"{other}.") or f"{other}.".startswith(f"{one}.")
+
+
+def dotted(root: Field, text: str) -> str:
+    """The catalog's name for the field that one of the engine's paths leads into."""
+    return locate(root, parse(text))[0].path
+
+
+def row_field(root: Field, row: Row) -> str:
+    """The catalog's name for a row's field; its spelling if it has none."""
+    try:
+        return paths.field_at(root, paths.parse(root, row.field)).path
+    except ValueError:
+        return row.field

@@ -1,0 +1,91 @@
+"""Running `pulumi preview`, with progress on standard error."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from .preview import Preview, Unreadable
+from .reading import Reader
+
+_COMMAND = ("pulumi", "preview", "--json", "--non-interactive", "--show-replacement-steps")
+# Unlike the digest, the stream shows progress, and it can be read without being kept.
+_ENVIRONMENT = {"PULUMI_ENABLE_STREAMING_JSON_PREVIEW": "true", "PULUMI_STEADY_EXPLAIN": "1"}
+
+
+def run(arguments: Sequence[str]) -> Preview:
+    reader = Reader()
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stderr:
+        try:
+            process = subprocess.Popen(
+                [*_COMMAND, *arguments],
+                env=os.environ | _ENVIRONMENT,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+                encoding="utf-8",
+                errors="replace",
+            )
+        except OSError as error:
+            raise Unreadable(
+                f"Cannot run `pulumi`: {error.strerror}. Put it on PATH, or pass --preview-json FILE."
+            ) from None
+        with process, _progress(reader.preview):
+            try:
+                _follow(process.stdout or (), reader)
+            except BaseException:
+                process.terminate()
+                raise
+        stderr.seek(0)
+        complaint = stderr.read().strip()
+    preview = reader.preview
+    if process.returncode:
+        # What comes before Pulumi's error is warnings, such as that there is a newer version.
+        _, found, error_text = f"\n{complaint}".partition("\nerror: ")
+        if found or not preview.failed:
+            preview.say("error", error_text or f"pulumi exited with {process.returncode}.\n{complaint}")
+        return preview
+    return reader.finish()
+
+
+def _follow(lines: Iterable[str], reader: Reader) -> None:
+    other = []
+    for line in lines:
+        if line.startswith('{"') and line.endswith("}\n"):
+            reader.feed(line)
+        else:
+            other.append(line)
+    reader.feed("".join(other))
+
+
+@contextmanager
+def _progress(preview: Preview) -> Iterator[None]:
+    """One line that is rewritten on a terminal; in a log, a new one every ten seconds."""
+    terminal, started, ended = sys.stderr.isatty(), time.monotonic(), threading.Event()
+
+    def show(state: str, last: bool = False) -> None:
+        count = len({step.urn for step in list(preview.steps)})
+        seconds = time.monotonic() - started
+        line = f"pulumi preview {state}: {count} resource{'s' * (count != 1)}, {seconds:.0f} s"
+        sys.stderr.write(f"\r{line}\x1b[K" + "\n" * last if terminal else f"{line}\n")
+        sys.stderr.flush()
+
+    def tick() -> None:
+        while not ended.wait(0.25 if terminal else 10):
+            show("is running")
+
+    show("is running")
+    ticker = threading.Thread(target=tick, daemon=True)
+    ticker.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        ticker.join()
+        show("has ended", last=True)
