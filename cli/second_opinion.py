@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
-from ..providers import diffing, messages, paths, shapes
-from ..providers.catalog import camel
+from ..providers import compare, diffing, messages, paths, shapes
+from ..providers.catalog import Field, camel
 from ..providers.memory import Memory
-from ..providers.plan import Change, Verdict
+from ..providers.plan import IN_PLACE, Change, Verdict
 from ..providers.table import Table
+from ..providers.values import Tree, dig, put
 from . import masking, properties
 from .findings import Need, Row
 from .preview import Step
@@ -27,6 +29,8 @@ _UNEXPLAINED = (
     "pulumi-gcp that is older or newer than our tables."
 )
 _CLOUD_DIFFERS = "The code did not change, but the cloud has another value."
+_LOOKALIKE = "The two values may mean the same, but a preview cannot prove it."
+_TAKE_THE_CLOUDS = "To keep it, write the cloud's value in the code, or list the field in ignore_changes."
 
 
 @dataclass
@@ -47,60 +51,60 @@ class Review:
     def __init__(self, table: Table, step: Step) -> None:
         self._table, self._step, self._root = table, step, table.root
         sides = [step.new.get("inputs", {}), step.old.get("inputs", {}), step.old.get("outputs", {})]
-        secrets = {place for side in sides for place in masking.find(side)}
-        self._secret_arguments = {place[0] for place in secrets if place}
+        in_code = {place for side in sides[:2] for place in masking.find(side)}
+        self._secret_arguments = {place[0] for place in in_code if place}
+        self._secrets = in_code | set(masking.find(sides[2]))
         #: Each change with the catalog's name for its field. None if there is nothing to compare.
         self._changes: list[tuple[str, Change]] | None = None
         if not (sides[0] and sides[2]):
             return
         try:
-            declared, last, state = (
-                shapes.read(self._root, masking.without(side, secrets)) for side in sides
-            )
+            trees = [shapes.read(self._root, masking.without(side, self._secrets)) for side in sides]
             if "allow_stopping_for_update" in self._root.children:
                 # What the API can do is asked here, not what the code permits so far.
-                for tree in (declared, last, state):
-                    tree["allow_stopping_for_update"] = True
-            plan = diffing.compute(table, declared, Memory(last=last, adopting=True), state)
+                trees = [tree | {"allow_stopping_for_update": True} for tree in trees]
+            self._declared, self._last, self._state = trees
+            plan = diffing.compute(table, self._declared, Memory(last=self._last, adopting=True), self._state)
+            changes = [*plan.changes, *self._dropped_pools()]
+            changes = [self._if_sent(each) for each in changes] if step.op == "update" else changes
         except (TypeError, ValueError, AttributeError, LookupError):
             # Another version of pulumi-gcp may give a field another shape. The step is judged all the same.
             return
-        self._changes = [(paths.field_at(self._root, each.path).path, each) for each in plan.changes]
+        self._changes = [(self._field(each).path, each) for each in changes]
 
     def at(self, text: str) -> list[Change]:
         """Our changes at one of the engine's paths."""
-        name = properties.dotted(self._root, text)
-        return [change for path, change in self._changes or () if overlap(path, name)]
+        return self._within(properties.dotted(self._root, text))
 
     def replacement(self) -> Opinion:
         causes = {text: self.at(text) for text in self._step.causes}
-        fixed = [each for _, each in self._changes or () if _certain(each)]
+        everything = [each for _, each in self._changes or ()]
+        fixed = [each for each in everything if self._certain(each)]
         found = list({each.path: each for group in (fixed, *causes.values()) for each in group}.values())
-        found = [each for each in found if each.verdict is not Verdict.PASSED] or found
+        excuses = {text: self._excuse(text) for text, changes in causes.items() if not changes}
         rows = [Row.of(each) for each in found]
-        silent = [text for text, changes in causes.items() if not changes]
-        reordered = [text for text in silent if self._only_reordered(text)]
-        unexplained = [text for text in silent if text not in reordered]
-        rows += properties.rows(self._step, reordered, "only the order differs")
-        rows += properties.rows(self._step, unexplained)
-        opinion = Opinion(Need.UNDETERMINED, rows, hints=messages.hints(found))
+        rows += [row for text, why in excuses.items() for row in properties.rows(self._step, [text], why)]
+        # A replacement that is not needed must not hide the edits that come with it.
+        rows += [Row.of(each) for each in everything if each.verdict in IN_PLACE and each not in found]
+        opinion = Opinion(Need.UNDETERMINED, list(dict.fromkeys(rows)), hints=messages.hints(found))
         verdicts = {each.verdict for each in found}
         # A short reference means something only in its project and location.
-        unplaced = not self._secret_arguments.isdisjoint(("project", camel(self._table.located_by)))
+        unplaced = any(self._secret_at(name) for name in ("project", camel(self._table.located_by)))
         if (fixed or Verdict.IMPOSSIBLE in verdicts) and not unplaced:
             opinion.need = Need.REAL
         elif not causes:
             opinion.doubt = _NO_CAUSE
-        elif unplaced or any(_argument(text) in self._secret_arguments for text in causes):
+        elif unplaced or any(map(self._secret_at, causes)):
             opinion.doubt = _SECRET
         elif Verdict.MAY_REPLACE in verdicts:
             opinion.doubt, opinion.unknown = _UNKNOWN, bool(self._step.diffs)
         elif verdicts & {Verdict.NOT_IN_FORCE, Verdict.DRIFTED}:
-            opinion.doubt = _CLOUD_DIFFERS
-            opinion.hints.append("Write the cloud's value in the code, or list the field in ignore_changes.")
-        elif unexplained or Verdict.REPLACES in verdicts:
+            opinion.doubt, opinion.hints = _CLOUD_DIFFERS, [_TAKE_THE_CLOUDS]
+        elif not all(excuses.values()) or any(each.rule is diffing.UNCLASSIFIED for each in found):
             opinion.doubt = _UNEXPLAINED
-        elif not verdicts.isdisjoint(_AVOIDING):
+        elif Verdict.REPLACES in verdicts:
+            opinion.doubt, opinion.hints = _LOOKALIKE, [_TAKE_THE_CLOUDS]
+        elif not verdicts.isdisjoint(_AVOIDING) or any(map(self._brought_by_an_edit, excuses)):
             opinion.need, opinion.rebuilds = Need.AVOIDABLE, Verdict.REBUILDS in verdicts
         elif all(any(each.verdict in _HARMLESS for each in group) for group in causes.values() if group):
             opinion.need = Need.FALSE
@@ -109,29 +113,78 @@ class Review:
         return opinion
 
     def unchanged_but(self, name: str) -> bool:
-        """Whether it is certain that nothing but that argument asks for more than pulumi-gcp's own update."""
-        if self._changes is None or not self._secret_arguments.isdisjoint(self._step.new["inputs"]):
+        """Whether it is certain that no other argument asks for more than pulumi-gcp's own update."""
+        if self._changes is None or any(map(self._secret_at, self._step.new["inputs"])):
             return False
         quiet = (*_HARMLESS, Verdict.PASSED)
         return all(each.verdict in quiet for path, each in self._changes if path != name)
 
-    def _only_reordered(self, text: str) -> bool:
-        """Our diff is silent about a list whose order it disregards, if the entries are the same."""
-        if self._changes is None or _argument(text) in self._secret_arguments:
+    def _field(self, change: Change) -> Field:
+        return paths.field_at(self._root, change.path)
+
+    def _within(self, dotted: str) -> list[Change]:
+        return [change for path, change in self._changes or () if overlap(path, dotted)]
+
+    def _dropped_pools(self) -> Iterator[Change]:
+        """At adoption the diff leaves a pool alone that is not in the code, even if it just was."""
+        now, before, live = (tree.get("node_pools") for tree in (self._declared, self._last, self._state))
+        if isinstance(now, dict) and isinstance(before, dict) and isinstance(live, dict):
+            for name in (name for name in before if name not in now and (name in live or name[0] == "#")):
+                path, why = ("node_pools", name), "GKE can delete one pool and keep the cluster"
+                yield Change(paths.spell(self._root, path), Verdict.ROUTED, {"name": name}, None, why, path)
+
+    def _if_sent(self, change: Change) -> Change:
+        """pulumi-gcp takes back what the cloud owns, such as an autoscaled count, like any edit."""
+        if change.verdict is not Verdict.HELD or not self._field(change).owned:
+            return change
+        last: Tree = put(self._declared, change.path, dig(self._state, change.path))
+        plan = diffing.compute(self._table, self._declared, Memory(last=last), self._state)
+        sent = next((each for each in plan.in_place if each.path == change.path), None)
+        return replace(sent, why=f"pulumi-gcp sets it back, although {change.why}") if sent else change
+
+    def _certain(self, change: Change) -> bool:
+        if change.verdict is not Verdict.REPLACES or change.rule is diffing.UNCLASSIFIED:
             return False
+        if not (isinstance(change.old, str) and isinstance(change.new, str)):
+            return True
+        # A refresh rewrites the old inputs from the cloud, which makes unchanged code look edited.
+        node, place = self._field(change), self._table.place(self._state, self._declared)
+        want, have = (compare.canon(node, value, None, place) for value in (change.new, change.old))
+        return not (node.meaning and compare.may_meet(node, want, have, place))
+
+    def _secret_at(self, text: str) -> bool:
+        """A secret in the code taints its whole argument. State also masks secret fields that are empty."""
+        keys = tuple(step for step in properties.parse(text) if isinstance(step, str))
+        touched = (place[: len(keys)] == keys[: len(place)] for place in self._secrets)
+        return not self._secret_arguments.isdisjoint(keys[:1]) or any(touched)
+
+    def _excuse(self, text: str) -> str:
+        """Why our diff has nothing to say about one of the engine's paths; empty if that is not known."""
         path = properties.parse(text)
         along = [properties.locate(self._root, path[: at + 1])[0] for at in range(len(path))]
-        declared = _argument(text) in self._step.new["inputs"]
-        return (
-            declared
-            and all(each.known for each in along)
-            and any(each.keyed or each.unordered or "count" in each.children for each in along)
-        )
+        if self._changes is None or self._secret_at(text) or not along:
+            return ""
+        if not all(each.known and not each.output for each in along):
+            return ""
+        if along[0].name in self._declared and any(each.keyed for each in along):
+            return "the entries are the same when they are matched by name"
+        trees = (self._declared, self._last)
+        if any(_sets(tree, along[-1].path.split(".")) for tree in trees):
+            return "only the order differs" if any("count" in each.children for each in along) else ""
+        # A plain argument that is left out may follow the provider's settings, as `project` does.
+        return "the code does not set this" if along[0].children else ""
+
+    def _brought_by_an_edit(self, text: str) -> bool:
+        """A block that is new in the code brings its defaults with it."""
+        block = properties.dotted(self._root, text).rpartition(".")[0]
+        new = block and not _sets(self._last, block.split("."))
+        return bool(new) and any(each.verdict in IN_PLACE for each in self._within(block))
 
 
-def _certain(change: Change) -> bool:
-    return change.verdict is Verdict.REPLACES and change.rule is not diffing.UNCLASSIFIED
-
-
-def _argument(text: str) -> str:
-    return str(next(iter(properties.parse(text)), ""))
+def _sets(tree: object, names: list[str]) -> bool:
+    """Whether there is a value at `names` in any item of the lists on the way."""
+    if isinstance(tree, list) and names:
+        return any(_sets(item, names) for item in tree)
+    if isinstance(tree, dict) and names:
+        return _sets(tree.get(names[0]), names[1:])
+    return tree is not None

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ..providers import messages
-from ..providers.plan import Change
+from ..providers.plan import Change, Verdict
 from ..providers.table import Table
 from ..providers.tables import CLUSTER, NODE_POOL
 from . import properties, urns
@@ -14,6 +15,11 @@ from .preview import REPLACING, Step
 from .second_opinion import Review
 
 _REMOVES_DEFAULT_POOL = "removeDefaultNodePool"
+_COMPONENT_WOULD = {
+    Verdict.ROUTED: "call the API itself",
+    **dict.fromkeys((Verdict.HELD, Verdict.NO_EFFECT, Verdict.NOT_IN_FORCE, Verdict.DRIFTED), "hold it"),
+    Verdict.MAY_REPLACE: "wait for the value",
+}
 _UNASKED = (
     "Its component did not approve this. Look for --replace, a new provider, or a resource that this one "
     "depends on and that is replaced too."
@@ -171,6 +177,7 @@ def _update(step: Step, notices: Sequence[Finding], wrapped: bool) -> list[Findi
         return [_finding(step, Grade.IN_PLACE, Action.UPDATE, kept, rows)] if rows or not told else []
     removal = _default_pool_removal(table, step, at.get(_REMOVES_DEFAULT_POOL))
     changes = [each for each in changes if not (removal and each.path == ("remove_default_node_pool",))]
+    changes = [_beside_component(table, each) for each in changes]
     disrupting = [each for each in changes if each.disruption]
     quiet = [*(Row.of(each) for each in changes if not each.disruption), *others]
     found = [removal] if removal else []
@@ -182,6 +189,14 @@ def _update(step: Step, notices: Sequence[Finding], wrapped: bool) -> list[Findi
     if quiet or not found:
         found.append(_finding(step, Grade.IN_PLACE, Action.UPDATE, kept, quiet))
     return found
+
+
+def _beside_component(table: Table, change: Change) -> Change:
+    """The tables give their reasons for what our component does, which is not what pulumi-gcp will do."""
+    if change.verdict is Verdict.PASSED:
+        return change
+    verb = _COMPONENT_WOULD.get(change.verdict, "refuse it")
+    return replace(change, why=f"{table.component} would {verb}: {change.why}")
 
 
 def _default_pool_removal(table: Table, step: Step, changes: list[Change] | None) -> Finding | None:
