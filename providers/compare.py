@@ -71,7 +71,9 @@ def _scalar(shape: str, value: Any) -> Any:
 
 
 def _or_default(field: Field, value: Any, place: Place) -> Any:
-    if value in (None, "", []) and field.default is not None:
+    # State has a zero for a number that the API leaves out.
+    absent = value in (None, "", []) or (field.shape == "int" and value == 0 and field.api_default)
+    if absent and field.default is not None:
         return canon(field, field.default, None, place)
     return value
 

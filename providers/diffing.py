@@ -157,6 +157,8 @@ class _Judge:
             return self._met(site, edited, want)
         if declared is None and self._chosen_by_cloud(site, have):
             return self._change(site, Verdict.HELD, why="the cloud chose this value")
+        if not was and not (self.memory.adopting and last is None) and _asks_nothing(site, rule, want):
+            return self._change(site, Verdict.HELD, why="an empty value leaves the choice to the cloud")
         edited = edited and not _drops_a_default(site, want, was)
         if (owner := site.owner()) and (self.memory.adopting or not edited):
             return self._change(site, Verdict.HELD, why=owner.why)
@@ -288,9 +290,18 @@ def _drops_a_default(site: Site, want: Any, was: Any) -> bool:
     return want is None and has_default and compare.meets(site.field, None, was, site.place, was)
 
 
+def _asks_nothing(site: Site, rule: Handling, want: Any) -> bool:
+    """Whether the value is an empty one that pulumi-gcp takes for none at all."""
+    fixed = isinstance(rule, (Fixed, Rebuilds))
+    declared = site.values.declared
+    empty = declared == "" or (fixed and (declared in ([], {}) or (want == "" and not site.field.meaning)))
+    return empty and site.field.computed
+
+
 def _left_to_cloud(site: Site, rule: Handling) -> bool:
     """Whether removing the value from the code asks for nothing in particular."""
     if isinstance(rule, Updatable):
-        return site.field.computed or site.dropped_block
-    undecided = site.field.computed or (site.dropped_block and site.field.required)
-    return undecided and site.field.api_default is None
+        return (site.field.computed or site.dropped_block) and not rule.resets
+    if site.dropped_block and site.field.required:
+        return True
+    return site.field.computed and site.field.api_default is None

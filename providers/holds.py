@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from .catalog import Field
-from .plan import PENDING, Change, Plan
+from .meanings import Duration, Range, Timestamp
+from .paths import field_at
+from .plan import PENDING, Change, Plan, Verdict
 from .rules import Routed, Updatable
 from .values import UNKNOWN, Path, Tree, dig, within
 
@@ -32,7 +34,7 @@ def show(plan: Plan, passed: Collection[Change], stored_inputs: Callable[[], Tre
     through |= {
         (name,) for change in passed if isinstance(change.rule, Updatable) for name in change.rule.brings
     }
-    builder = _Builder(plan, through, stored_inputs)
+    builder = _Builder(plan, through, _blanked(plan), stored_inputs)
     rewritten = {}
     pinned = {path[0] for path in plan.ignored} | {change.path[0] for change in plan.of(*PENDING)}
     for name in {**table.root.children, **plan.declared, **plan.memory.last}:
@@ -44,9 +46,43 @@ def show(plan: Plan, passed: Collection[Change], stored_inputs: Callable[[], Tre
         elif name in table.never_held:
             if declared != stored:
                 rewritten[name] = stored
+        elif builder.spoilt((name,)):
+            rewritten[name] = builder.unheld(node, (name,))
         elif name in pinned or _needs_hold(node, declared, stored):
             builder.held.append((name,))
     return Showing(rewritten, builder.held)
+
+
+def _blanked(plan: Plan) -> set[Path]:
+    """The stored inputs that a refresh turns into empty text, which Check rejects for a field that it validates.
+
+    A hold would put that text back among the inputs, and so fail every later run.
+    """
+    root, memory = plan.table.root, plan.memory
+    cleared = (path for path, value in memory.chosen.items() if value == "" and field_at(root, path).guarded)
+    suspects = {*_validated(root, memory.last, ()), *cleared}
+    for path in [path for path in suspects if root.child(str(path[0])).keyed]:
+        # A refresh pairs the entries by position, so any of them can end up with another's fields.
+        suspects |= {(path[0], key, *path[2:]) for key in plan.stored.get(str(path[0])) or ()}
+    withdrawn = (change.path for change in plan.of(Verdict.HELD) if change.new is None)
+    return {
+        *(path for path in suspects if dig(plan.stored, path) == "" and not dig(plan.state, path)),
+        *(path for path in withdrawn if isinstance(old := dig(plan.stored, path), dict) or old == ""),
+    }
+
+
+def _validated(node: Field, value: Any, path: Path) -> Iterator[Path]:
+    """Where `value` has a word of an enumeration, a time or a range."""
+    if isinstance(value, str):
+        if value.isupper() or isinstance(node.meaning, (Duration, Range, Timestamp)):
+            yield path
+    elif node.children and isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _validated(node, item, (*path, index))
+    elif node.children and isinstance(value, dict):
+        entries = node.keyed and len(path) == 1
+        for key, item in value.items():
+            yield from _validated(node if entries else node.child(key), item, (*path, key))
 
 
 def _needs_hold(node: Field, declared: Any, stored: Any) -> bool:
@@ -71,11 +107,22 @@ def _agrees(node: Field, declared: Any, stored: Any) -> bool:
 class _Builder:
     plan: Plan
     through: set[Path]
+    blanked: set[Path]
     stored_inputs: Callable[[], Tree | None]
     held: list[Path] = field(default_factory=list)
 
     def opens(self, path: Path) -> bool:
         return any(within(passed, path) for passed in self.through)
+
+    def spoilt(self, path: Path) -> bool:
+        return any(within(blank, path) for blank in self.blanked)
+
+    def unheld(self, node: Field, path: Path) -> Any:
+        """The value to send for a field that must not move and cannot be held whole."""
+        declared, stored = dig(self.plan.declared, path), dig(self.plan.stored, path)
+        if node.shape == "block" and isinstance(declared, dict) and isinstance(stored, dict):
+            return self._block(node, path)
+        return None if node.keyed else _borrowed(node, stored, declared)
 
     def build(self, node: Field, path: Path) -> Any:
         declared, stored = dig(self.plan.declared, path), dig(self.plan.stored, path)
@@ -88,7 +135,11 @@ class _Builder:
         if declared is None and not (node.guarded or pinned):
             return None
         block = self._block(node, path)
-        return block if block or declared is not None or stored is not None else None
+        if block or declared is not None:
+            return block
+        # The block stays for the sake of what is held in it, and Check may insist that it is not empty.
+        off = (name for name, child in node.children.items() if child.shape == "bool" and not child.guarded)
+        return None if stored is None else {name: False for name in off if not stored.get(name)}
 
     def _block(self, node: Field, path: Path) -> Tree:
         declared, stored = dig(self.plan.declared, path) or {}, dig(self.plan.stored, path) or {}
@@ -115,17 +166,20 @@ class _Builder:
         settled = not node.guarded and _agrees(node, declared, stored)
         if settled:
             return declared
-        if not self._holdable(path):
+        if self.spoilt(path):
+            return self.unheld(node, path)
+        if not self._holdable(node, path):
             return _borrowed(node, stored, declared)
         self.held.append(path)
         return declared
 
-    def _holdable(self, path: Path) -> bool:
-        """The engine fails the run if a deep hold's parent is missing from the stored inputs."""
-        if len(path) == 2:
+    def _holdable(self, node: Field, path: Path) -> bool:
+        """The run fails if the stored inputs lack a deep hold's parent, or a held value that is required."""
+        if len(path) == 2 and not node.required:
             return True
         inputs = self.stored_inputs()
-        return isinstance(dig(self.plan.memory.last if inputs is None else inputs, path[:-1]), dict)
+        parent = dig(self.plan.memory.last if inputs is None else inputs, path[:-1])
+        return isinstance(parent, dict) and (node.name in parent or not node.required)
 
 
 def _shown(node: Field) -> bool:

@@ -267,6 +267,21 @@ class Range(Meaning):
         return None
 
 
+@dataclass(frozen=True)
+class Address(Meaning):
+    """An IP address. IPv6 has many spellings, and the API may add the length of the range."""
+
+    def canon(self, value: Any, siblings: Mapping[str, Any], place: Place) -> Any:
+        address, slash, length = value.partition("/")
+        try:
+            return f"{ipaddress.ip_address(address)}{slash}{length}"
+        except ValueError:
+            return value
+
+    def meets(self, want: Any, have: Any) -> bool:
+        return bool(want in (have, have.partition("/")[0]))
+
+
 def version_key(version: Any) -> tuple[int, ...]:
     """The numbers in a version, for ordering."""
     return tuple(int(number) for number in re.findall(r"\d+", str(version)))

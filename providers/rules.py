@@ -63,7 +63,11 @@ def under(prefix: str, rule: R) -> R:
 
 @dataclass(frozen=True)
 class Handling(Rule):
-    """What becomes of an edit. The rule with the longest path wins; of equals, the first that holds."""
+    """What becomes of an edit.
+
+    The rule with the longest path wins. Of equals, the first whose condition holds does, and one without a
+    condition comes last.
+    """
 
     _: KW_ONLY
     when: When | None = None
@@ -81,6 +85,8 @@ class Updatable(Handling):
 
     #: Top-level arguments that pulumi-gcp has to see in the same update.
     brings: tuple[str, ...] = ()
+    #: Removing it from the code resets it, although the schema leaves it to the cloud.
+    resets: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

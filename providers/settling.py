@@ -36,6 +36,8 @@ def answered(table: Table, memory: Memory, declared: Tree, state: Tree, sent: Co
     settled = {path: value for path, value in memory.settled.items() if not was_sent(path)}
     missed = {path for path in memory.missed if not was_sent(path)}
     chosen = {path: value for path, value in memory.chosen.items() if not was_sent(path)}
+    # A route leaves the field among the stored inputs, which matters once a refresh has emptied it there.
+    chosen |= {path: "" for path in sent if isinstance(dig(memory.last, path), str) and not dig(last, path)}
     for site in walk(table.root, Sides(last, memory.last, state), table.place(state, declared)):
         if not was_sent(site.path) or site.values.declared == site.values.state:
             continue

@@ -113,7 +113,7 @@ def _describe(target: Field, rule: Rule) -> None:
 
 
 def _inherit(node: Field, own: Mapping[str, list[Handling]], above: tuple[Handling, ...]) -> None:
-    chain = (*own.get(node.path, ()), *above)
+    chain = (*sorted(own.get(node.path, ()), key=lambda rule: rule.when is None), *above)
     ranked = sorted(
         chain, key=lambda rule: (not isinstance(rule, NoEffect), not isinstance(rule, Impossible))
     )

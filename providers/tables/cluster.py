@@ -50,6 +50,7 @@ from .common import (
     API_DEFAULT,
     AT_CREATION,
     CLEARED,
+    DELETION_POLICY,
     ENTRY_REMOVED,
     IN_PLACE,
     NETWORK,
@@ -272,8 +273,14 @@ _FEATURES: tuple[Rule, ...] = (
         IN_PLACE,
         disruption=RECREATES_NODES,
     ),
-    Updatable(
-        "deletion_policy deletion_protection ignore_node_count_changes skip_node_pool_refresh", PULUMI_ONLY
+    *DELETION_POLICY,
+    Updatable("deletion_protection ignore_node_count_changes skip_node_pool_refresh", PULUMI_ONLY),
+    NoEffect(
+        f"""cluster_autoscaling.{{resource_limits autoscaling_profile}} {_NAP}.{{disk_size disk_type
+        image_type}}
+        dns_config.{{cluster_dns cluster_dns_domain cluster_dns_scope}}""",
+        "Autopilot chooses it, and pulumi-gcp ignores an edit",
+        when=_AUTOPILOT,
     ),
     Routed(
         "addons_config.dns_cache_config",
@@ -351,6 +358,7 @@ _FEATURES: tuple[Rule, ...] = (
         A_SET,
     ),
     Default("binary_authorization.evaluation_mode", API_DEFAULT, "DISABLED"),
+    Default("confidential_nodes.confidential_instance_type", API_DEFAULT, "SEV"),
     Default("database_encryption.state", API_DEFAULT, "DECRYPTED"),
     Default("node_pool_defaults.node_config_defaults.logging_variant", API_DEFAULT, "DEFAULT"),
 )

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from ..meanings import Reference, version_key
-from ..rules import When
+from ..rules import Default, Rule, Updatable, When
+from ..values import dig
 
 AT_CREATION = "fixed at creation"
 IN_PLACE = "updated in place by pulumi-gcp"
@@ -26,6 +28,25 @@ ENTRY_REMOVED = When(
     "an entry is removed",
     lambda site: any(item not in _items(site.values.declared) for item in _items(site.values.state)),
 )
+
+DELETION_POLICY: tuple[Rule, ...] = (
+    Updatable("deletion_policy", PULUMI_ONLY, resets=True),
+    Default("deletion_policy", "pulumi-gcp's default", "DELETE"),
+)
+
+#: Machine types that cannot be had without local SSDs, and without GPUs.
+WITH_SSDS = r"(a2-ultragpu|a3|a4x?|z3)-.*|.*-(lssd|lssd-metal)"
+WITH_GPUS = r"(a2|a3|a4x?|g2|g4)-.*"
+
+
+def left_to_machine(machine_type: str, pattern: str) -> When:
+    """The field is left out, and the machine type, at `machine_type` in its pool or VM, brings it along."""
+    return When(
+        "left out on a machine type that comes with them",
+        lambda site: (
+            site.values.declared is None and re.fullmatch(pattern, str(dig(site.scope.state, machine_type)))
+        ),
+    )
 
 
 def _number(value: Any) -> float:

@@ -17,6 +17,7 @@ from ..meanings import (
     Reference,
     Scopes,
     ServiceAccount,
+    Synonyms,
     Timestamp,
     version_key,
 )
@@ -27,6 +28,7 @@ from .common import (
     A_SET,
     API_DEFAULT,
     AT_CREATION,
+    DELETION_POLICY,
     IN_PLACE,
     LOWERED,
     NETWORK,
@@ -117,6 +119,9 @@ _CONFIG: tuple[Rule, ...] = (
         SPELLINGS,
         MachineType(),
     ),
+    Means(
+        f"{{{_GROUPS}}}.min_cpu_platform", "no minimum", Synonyms(("automatic", "Automatic", "AUTOMATIC"), "")
+    ),
     Means("{master_config worker_config}.image_uri", SPELLINGS, Image()),
     Means("autoscaling_config.policy_uri", SPELLINGS, Reference("autoscalingPolicies", "regions")),
     Means("metastore_config.dataproc_metastore_service", SPELLINGS, Link()),
@@ -140,6 +145,22 @@ _CONFIG: tuple[Rule, ...] = (
     Default("cluster_type", API_DEFAULT, "STANDARD"),
     Default("engine", API_DEFAULT, "DEFAULT"),
     Default("security_config.kerberos_config.tgt_lifetime_hours", API_DEFAULT, 10),
+)
+
+_ON_GKE: tuple[Rule, ...] = (
+    Means(
+        """auxiliary_services_config.{metastore_config.dataproc_metastore_service
+        spark_history_server_config.dataproc_cluster}
+        kubernetes_cluster_config.gke_cluster_config.{gke_cluster_target node_pool_targets.node_pool}""",
+        SPELLINGS,
+        Link(),
+    ),
+    Means(
+        "kubernetes_cluster_config.kubernetes_software_config.properties",
+        "Dataproc adds properties of its own",
+        Entries(sometimes="(dpgke|spark):.*"),
+    ),
+    Unordered("kubernetes_cluster_config.gke_cluster_config.node_pool_targets", A_SET),
 )
 
 
@@ -195,9 +216,11 @@ DATAPROC = Table(
     rules=(
         Fixed("name project region cluster_config virtual_cluster_config", AT_CREATION),
         Updatable("labels", IN_PLACE),
-        Updatable("deletion_policy graceful_decommission_timeout", PULUMI_ONLY),
+        *DELETION_POLICY,
+        Updatable("graceful_decommission_timeout", PULUMI_ONLY),
         Means("graceful_decommission_timeout", SPELLINGS, Duration()),
         Means("labels", "Dataproc adds labels of its own", Entries(reserved="goog-dataproc-.*")),
         *(under("cluster_config", rule) for rule in _CONFIG),
+        *(under("virtual_cluster_config", rule) for rule in _ON_GKE),
     ),
 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..meanings import (
+    Address,
     Entries,
     Image,
     InstanceMetadata,
@@ -41,6 +42,7 @@ from .common import (
     A_SET,
     API_DEFAULT,
     AT_CREATION,
+    DELETION_POLICY,
     IN_PLACE,
     LOWERED,
     NETWORK,
@@ -48,9 +50,13 @@ from .common import (
     PULUMI_ONLY,
     REPORTED_ONLY,
     SPELLINGS,
+    WITH_GPUS,
+    WITH_SSDS,
+    left_to_machine,
 )
 
 _COMPUTE_UPDATES = "pulumi-gcp would replace the VM for it, but Compute Engine updates it in place"
+_BUILT_IN = "they are part of the machine type"
 _BOOT = "boot_disk.initialize_params"
 _SUBNETWORK = Reference("subnetworks", "regions", project_from="subnetwork_project")
 _POLICY = Reference("resourcePolicies", "regions")
@@ -148,6 +154,7 @@ _SCHEDULING: tuple[Rule, ...] = (
         disruption=STOPS_VM,
     ),
     Fixed("guest_accelerators", "GPUs are part of the machine type outside the N1 family"),
+    NoEffect("guest_accelerators", _BUILT_IN, when=left_to_machine("machine_type", WITH_GPUS)),
     Default("guest_accelerators", "removing the list removes the GPUs", []),
     Means("guest_accelerators.type", SPELLINGS, LastSegment()),
 )
@@ -176,6 +183,7 @@ _DISKS: tuple[Rule, ...] = (
         hint="force_attach only matters when attaching a disk: leave it, and its position, as it was.",
     ),
     Updatable("attached_disks", IN_PLACE),
+    NoEffect("scratch_disks", _BUILT_IN, when=left_to_machine("machine_type", WITH_SSDS), inherited=False),
     NoEffect("boot_disk.force_attach erase_windows_vss_signature", "only used when the VM is created"),
     NoEffect(
         f"""boot_disk.disk_encryption_key_sha256 instance_encryption_key.sha256
@@ -230,10 +238,12 @@ _NETWORKING: tuple[Rule, ...] = (
     Means("network_interfaces.subnetwork", SPELLINGS, _SUBNETWORK),
     Means("network_interfaces.network_attachment", SPELLINGS, Reference("networkAttachments", "regions")),
     Means(
-        "network_interfaces.alias_ip_ranges.ip_cidr_range",
+        "network_interfaces.{alias_ip_ranges alias_ipv6_ranges}.ip_cidr_range",
         "a range may be given by its size or as one address",
         Range(bare=True),
     ),
+    Means("network_interfaces.{ipv6_address ipv6_access_configs.external_ipv6}", SPELLINGS, Address()),
+    Means("network_interfaces.security_policy", SPELLINGS, Reference("securityPolicies", "regions")),
     Unordered("network_interfaces.{alias_ip_ranges alias_ipv6_ranges}", A_SET),
     Default("network_interfaces.stack_type", API_DEFAULT, "IPV4_ONLY"),
     Default("network_performance_config.total_egress_bandwidth_tier", API_DEFAULT, "DEFAULT"),
@@ -279,7 +289,8 @@ _MACHINE: tuple[Rule, ...] = (
         IN_PLACE,
         disruption=STOPS_VM,
     ),
-    Updatable("allow_stopping_for_update deletion_policy", PULUMI_ONLY),
+    *DELETION_POLICY,
+    Updatable("allow_stopping_for_update", PULUMI_ONLY),
     Present("service_account", "even without scopes, it attaches an account"),
     Means("service_account.scopes", "aliases stand for URLs", Scopes()),
     Means("service_account.email", SPELLINGS, ServiceAccount()),

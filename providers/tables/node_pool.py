@@ -41,6 +41,7 @@ from .common import (
     API_DEFAULT,
     AT_CREATION,
     CLEARED,
+    DELETION_POLICY,
     ENTRY_REMOVED,
     IN_PLACE,
     LOWERED,
@@ -51,6 +52,8 @@ from .common import (
     SET,
     SPELLINGS,
     SUBNETWORK,
+    WITH_SSDS,
+    left_to_machine,
     newer,
 )
 
@@ -110,6 +113,11 @@ NODE_CONFIG: tuple[Rule, ...] = (
     ),
     Carried("node_config.confidential_nodes", "sent together with the confidential type", POOL_UPDATE),
     NoEffect("node_config.effective_taints", REPORTED_ONLY),
+    NoEffect(
+        "node_config.ephemeral_storage_local_ssd_config.local_ssd_count",
+        "GKE fills it in for the machine type",
+        when=left_to_machine("node_config.machine_type", WITH_SSDS),
+    ),
     Means(
         "node_config.oauth_scopes",
         "aliases stand for URLs, and GKE may add the logging and monitoring scopes",
@@ -164,6 +172,15 @@ NODE_CONFIG: tuple[Rule, ...] = (
     Default("node_config.reservation_affinity.consume_reservation_type", API_DEFAULT, "ANY_RESERVATION"),
     Default("node_config.kubelet_config.cpu_cfs_quota", API_DEFAULT, True),
     Default("node_config.kubelet_config.{cpu_manager_policy topology_manager.policy}", API_DEFAULT, "none"),
+    Default("node_config.kubelet_config.topology_manager.scope", API_DEFAULT, "container"),
+    Default("node_config.kubelet_config.memory_manager.policy", API_DEFAULT, "None"),
+    Default("node_config.kubelet_config.cpu_cfs_quota_period", API_DEFAULT, "100ms"),
+    Default("node_config.kubelet_config.container_log_max_files", API_DEFAULT, 5),
+    Default("node_config.kubelet_config.container_log_max_size", API_DEFAULT, "10Mi"),
+    Default("node_config.kubelet_config.image_gc_high_threshold_percent", API_DEFAULT, 85),
+    Default("node_config.kubelet_config.image_gc_low_threshold_percent", API_DEFAULT, 80),
+    Default("node_config.kubelet_config.image_minimum_gc_age", API_DEFAULT, "2m"),
+    Default("node_config.workload_metadata_config.mode", API_DEFAULT, "GCE_METADATA"),
 )
 
 _LABELS_CLEARED = Routed(
@@ -257,7 +274,8 @@ NODE_POOL = Table(
     rules=(
         *POOL,
         Fixed("project location cluster", AT_CREATION),
-        Updatable("deletion_policy ignore_node_count_changes", PULUMI_ONLY),
+        *DELETION_POLICY,
+        Updatable("ignore_node_count_changes", PULUMI_ONLY),
         Means("cluster", "a name, an ID or a link", Reference("clusters", "locations")),
     ),
 )
