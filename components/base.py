@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import threading
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -22,6 +23,8 @@ from .resolving import later
 from .run import Run
 from .urns import Urn, component_token
 
+# pulumi-gcp loads its modules lazily, and a second thread would see one half loaded.
+_LOADING = threading.Lock()
 _NO_ARGUMENT = "is not an argument of the installed pulumi-gcp."
 
 
@@ -36,7 +39,8 @@ class Steady(pulumi.ComponentResource):
     def __init__(
         self, resource_name: str, *positional: Any, allow_replace: Any = False, **arguments: Any
     ) -> None:
-        table, wrapped = self._table, type(self)._wrapped()
+        with _LOADING:
+            table, wrapped = self._table, type(self)._wrapped()
         installed = partial(sdk.has_field, wrapped)
         opts, arguments = _overloads(wrapped, positional, arguments)
         self._options = options = Options(table, opts, allow_replace, installed)
@@ -57,9 +61,8 @@ class Steady(pulumi.ComponentResource):
         self._recalled = asyncio.ensure_future(self._recall())
         self._registration = Registration(run.engine, guard.prepare, guard.decide)
         child_options = options.for_resource(self, later(self._gate()))
-        self.resource: Any = self._registration.of(
-            lambda: wrapped(resource_name, opts=child_options, **self._forwarded())
-        )
+        construct = partial(wrapped, resource_name, opts=child_options, **self._forwarded())
+        self.resource: Any = self._registration.of(construct)
         self._record = None if run.engine.mocked else self._ledger.register(self, later(self._conclude()))
         self._building = False
         self._done = later(self._finish())
@@ -94,10 +97,15 @@ class Steady(pulumi.ComponentResource):
         return []
 
     async def _conclude(self) -> list[pulumi.Resource]:
+        """What the ledger waits for.
+
+        It records no dependency, because engines before 3.131 cannot resume an interrupted replacement of a
+        resource that has dependents.
+        """
         await self.resource.urn.future()
         if self._registration.response:
             self._ledger.take(self._registration.response)
-        return [self.resource]
+        return []
 
     async def _finish(self) -> None:
         await (self._record or self.resource).urn.future()

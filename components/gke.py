@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pulumi
 import pulumi_gcp
@@ -77,8 +77,11 @@ class GkeCluster(GkeClusterSignature, Steady):
     _wrapped = staticmethod(lambda: pulumi_gcp.container.Cluster)
     _guard: ClusterGuard
 
+    if TYPE_CHECKING:
+        # The SDK evaluates a resource's annotations, and this one would load all of pulumi_gcp.compute.
+        node_subnetwork: pulumi_gcp.compute.Subnetwork | None
     #: The subnetwork that was created for `node_ipv4_cidr_block`.
-    node_subnetwork: pulumi_gcp.compute.Subnetwork | None = None
+    node_subnetwork = None
 
     def _mistakes(self, wrapped: type, arguments: Tree, installed: Callable[[str], bool]) -> list[Problem]:
         found = super()._mistakes(wrapped, arguments, installed)

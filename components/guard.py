@@ -121,7 +121,7 @@ class Guard:
         if mistakes:
             raise ArgumentError(messages.problems(self.table, self.name, mistakes))
         if past.stored is None:
-            self._create(options, frozenset(secrets))
+            self._create(response, frozenset(secrets))
         else:
             memory = past.memory(self.snapshot)
             self.memory = replace(memory, secrets=memory.secrets | secrets)
@@ -135,16 +135,12 @@ class Guard:
         self.timeout = options.custom_timeouts.update
         del options.ignore_changes[:], options.replace_on_changes[:]
 
-    def _create(self, options: Any, secrets: frozenset[str]) -> None:
+    def _create(self, response: TransformResponse, secrets: frozenset[str]) -> None:
         if problems := self._check({}):
             raise ArgumentError(problems[0])
-        self.importing = bool(self.options.given.import_ or getattr(options, "import", ""))
+        self.importing = bool(self.options.given.import_ or getattr(response.options, "import", ""))
         if self.importing:
-            # An import changes nothing. What differs is judged once the resource has been read.
-            arguments = (each for each in self.table.root.children.values() if not each.output)
-            options.ignore_changes.extend(
-                each.wire for each in arguments if each.name not in self.table.extra
-            )
+            self._show(_for_import(self.table, self.declared), response, secrets)
             self.memory = Memory(secrets=secrets, adopting=True)
         else:
             self.memory = Memory(secrets=secrets, intent=self.declared)
@@ -167,15 +163,18 @@ class Guard:
                 # For the edits that pulumi-gcp would plan as an update and never send.
                 options.replace_on_changes.append("*")
         else:
-            showing = holds.show(plan, ruling.passed, self._stored_inputs)
-            options.ignore_changes.extend(paths.spell_wire(self.table.root, path) for path in showing.held)
-            for name, value in showing.rewritten.items():
-                field = self.table.root.child(name)
-                if value is not None:
-                    response.properties[field.wire] = shapes.write(field, value, secrets)
-                elif field.wire in response.properties:
-                    del response.properties[field.wire]
+            self._show(holds.show(plan, ruling.passed, self._stored_inputs), response, secrets)
         self._write_journal(self._beforehand(plan, ruling), acting=not plan.empty)
+
+    def _show(self, showing: holds.Showing, response: TransformResponse, secrets: frozenset[str]) -> None:
+        root = self.table.root
+        response.options.ignore_changes.extend(paths.spell_wire(root, path) for path in showing.held)
+        for name, value in showing.rewritten.items():
+            field = root.child(name)
+            if value is not None:
+                response.properties[field.wire] = shapes.write(field, value, secrets)
+            elif field.wire in response.properties:
+                del response.properties[field.wire]
 
     def _beforehand(self, plan: Plan, ruling: Ruling) -> Memory:
         """What the next run has to know if this one dies half way."""
@@ -232,3 +231,17 @@ class Guard:
         """Why the run fails when the resource should have been replaced and was not."""
         assert self.plan
         return messages.unforced(self.plan, self.name, self.resource_urn)
+
+
+def _for_import(table: Table, declared: Tree) -> holds.Showing:
+    """An import changes nothing. What differs is judged once the resource has been read."""
+    showing = holds.Showing({}, [])
+    for name, field in table.root.children.items():
+        if name in table.never_held and isinstance(declared.get(name), str):
+            showing.rewritten[name] = declared[name].rpartition("/")[2]
+        elif field.computed and field.children:
+            # A hold would take the cloud's own values for inputs, and pulumi-gcp rejects some of those.
+            showing.rewritten[name] = None
+        elif not (field.output or name in table.extra):
+            showing.held.append((name,))
+    return showing

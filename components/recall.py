@@ -92,9 +92,11 @@ def recall(table: Table, own: Urn, aliases: Sequence[Urn], engine: Engine, snaps
     if journal:
         check_format(journal.get("format"))
     ours = [urn for urn in (own, *aliases) if urn.types[-1] == component_token(table)]
-    past = Past(
-        table, list(dict.fromkeys([own, *map(Urn.parse, journal.get("urns", ())), *ours])), journal=journal
-    )
+    homes = [own, *map(Urn.parse, journal.get("urns", ())), *ours]
+    # After a run that moved the component and ended there, its children have the new types and the old name.
+    halfway = (home._replace(name=other.name) for home in homes for other in homes)
+    homes += [home for home in halfway if snapshot.outputs(str(home)) is None]
+    past = Past(table, list(dict.fromkeys(homes)), journal=journal)
     wrapped = [home.child(table.token, home.name) for home in past.homes]
     plain = [urn for home in ours for urn in home.unwrapped()]
     others = [urn for urn in aliases if urn not in ours]

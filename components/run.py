@@ -9,6 +9,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pulumi
+from pulumi.runtime.settings import _get_rpc_manager
+from pulumi.runtime.stack import wait_for_rpcs
 
 from ..providers import shapes
 from ..providers.api import SETTINGS
@@ -89,7 +91,12 @@ class Run:
         """
 
         async def fail() -> Any:
-            raise error
+            # A resource that waits for another is registered a moment after that one's call returns.
+            while True:
+                await wait_for_rpcs(await_all_outstanding_tasks=False)
+                await asyncio.sleep(0.05)
+                if not _get_rpc_manager().rpcs:
+                    raise error
 
         if not self._failing:
             self._failing = True

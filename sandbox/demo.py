@@ -1,0 +1,114 @@
+"""Runs the example stack beside the same program on plain pulumi-gcp: `python -m sandbox.demo`."""
+
+from __future__ import annotations
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import textwrap
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from sandbox import toolchain
+from sandbox.harness import Result, Sandbox, SandboxError, Stack
+
+_PLAIN_CLASSES = """import pulumi_gcp as gcp
+GkeCluster, GkeNodePool = gcp.container.Cluster, gcp.container.NodePool
+DataprocCluster, ComputeInstance = gcp.dataproc.Cluster, gcp.compute.Instance"""
+
+
+def plain_program() -> str:
+    """The example with pulumi-gcp's own classes, which have no kubeconfig."""
+    text = (toolchain.ROOT / "__main__.py").read_text()
+    return re.sub(r".*kubeconfig.*", "", re.sub(r"from pulumi_gcp_steady.*", _PLAIN_CLASSES, text))
+
+
+class Demo:
+    def __init__(self, box: Sandbox) -> None:
+        self.box = box
+        self.plain, self.steady = box.stack(plain_program(), "plain"), box.root_stack("steady")
+
+    def run(self) -> None:
+        _title("Deploying a GKE cluster, a GPU pool, a Dataproc cluster and a VM, twice")
+        print("The engine and Google's provider are real. Google Cloud is emulated on loopback.")
+        for command in (Stack.up, Stack.refresh):
+            for result in self._both(command):
+                _require(result)
+
+        _title("1. The code is unchanged. Dataproc has added three scopes.")
+        self._compare("etl")
+
+        _title("2. The DNS cache is switched on.")
+        self._set("dnsCache", "true")
+        self._compare("prod")
+        self._apply()
+
+        _title("3. The pool's GPU driver goes from DEFAULT to LATEST.")
+        self._set("gpuDriver", "LATEST")
+        self._compare("gpu")
+        self._apply()
+
+        _title("4. The pool is switched to Spot VMs, which does need a new pool.")
+        self._set("spot", "true")
+        self._compare("gpu")
+        self._set("spot", "false")
+
+        _title("5. `pulumi-steady check` on the plain stack, with the edits of scenes 2 and 3.")
+        command = Path(sys.executable).with_name("pulumi-steady")
+        sys.stdout.flush()
+        code = subprocess.call([command, "check"], cwd=self.plain.dir, env=self.box.env)
+        print(f"\nExit code: {code}")
+
+    def _both(self, command: Callable[[Stack], Result]) -> list[Result]:
+        with ThreadPoolExecutor() as threads:
+            return list(threads.map(command, (self.plain, self.steady)))
+
+    def _set(self, key: str, value: str) -> None:
+        for stack in (self.plain, self.steady):
+            stack.set_config(key, value)
+
+    def _compare(self, name: str) -> None:
+        plain, steady = self._both(Stack.preview)
+        print(f"  plain pulumi-gcp:   {_planned(_require(plain), name)}")
+        print(f"  pulumi-gcp-steady:  {_planned(steady, name)}")
+        for message in (*steady.warnings, *steady.errors):
+            if f'"{name}"' in message:
+                print("\n" + textwrap.indent(message, "    "))
+
+    def _apply(self) -> None:
+        self.box.cloud.clear_requests()
+        _require(self.steady.up())
+        print("\n  `pulumi up` sent:")
+        for request in self.box.cloud.writes():
+            body = {key: value for key, value in request.named_body.items() if key not in ("name", "etag")}
+            print(f"    {request.method} {'/'.join(request.path.split('/')[-2:])} {json.dumps(body)}")
+
+
+def _planned(preview: Result, name: str) -> str:
+    if not preview.ok:
+        return f"the preview stops with exit code {preview.code}"
+    steps = {step.op: step for step in preview.steps if step.name in (name, f"{name}-ledger")}
+    if "replace" in steps:
+        return f"REPLACES {name}, for a difference in {', '.join(steps['replace'].diffs)}"
+    return f"updates {name} in place" if steps else f"plans nothing for {name}"
+
+
+def _require(result: Result) -> Result:
+    if not result.ok:
+        raise SandboxError(result.text)
+    return result
+
+
+def _title(text: str) -> None:
+    print(f"\n\033[1m{text}\033[0m" if sys.stdout.isatty() else f"\n== {text}", flush=True)
+
+
+if __name__ == "__main__":
+    try:
+        with tempfile.TemporaryDirectory(prefix="demo-") as directory, Sandbox(directory, warm=True) as box:
+            Demo(box).run()
+    except (SandboxError, toolchain.ToolchainError) as error:
+        sys.exit(str(error))

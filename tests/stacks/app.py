@@ -1,0 +1,163 @@
+"""A stack on the real engine, with the assertions that most tests make."""
+
+import re
+import textwrap
+
+import pytest
+
+from sandbox.harness import PROJECT
+
+ZONE, REGION = "us-central1-a", "us-central1"
+
+PRELUDE = """\
+import pulumi
+import pulumi_gcp as gcp
+from pulumi import Alias, Output, ResourceOptions as Opts
+from pulumi_gcp_steady.components import ComputeInstance, DataprocCluster, GkeCluster, GkeNodePool
+
+class Team(pulumi.ComponentResource):
+    def __init__(self, name, opts=None):
+        super().__init__("test:index:Team", name, None, opts)
+"""
+
+
+class Code(str):
+    """An argument that is written into the program as it is."""
+
+    __repr__ = str.__str__
+
+
+def declare(kind, name, /, **arguments):
+    """One line of a program. The resource is bound to a variable of its name. None leaves an argument out."""
+    given = "".join(f", {key}={value!r}" for key, value in arguments.items() if value is not None)
+    return f"{name.replace('-', '_')} = {kind}({name!r}{given})"
+
+
+def opts(text):
+    return Code(f"Opts({text})")
+
+
+def cluster(label="prod", /, *, plain=False, **arguments):
+    usual = {"name": label, "location": ZONE, "initial_node_count": 1, "deletion_protection": False}
+    return declare("gcp.container.Cluster" if plain else "GkeCluster", label, **usual | arguments)
+
+
+def pool(label="work", /, *, plain=False, **arguments):
+    usual = {"name": label, "cluster": Code("prod.name"), "location": ZONE, "node_count": 1}
+    return declare("gcp.container.NodePool" if plain else "GkeNodePool", label, **usual | arguments)
+
+
+def dataproc(label="etl", /, *, plain=False, **arguments):
+    usual = {"name": label, "region": REGION}
+    return declare("gcp.dataproc.Cluster" if plain else "DataprocCluster", label, **usual | arguments)
+
+
+def vm(label="box", /, *, plain=False, **arguments):
+    usual = {
+        "name": label,
+        "zone": ZONE,
+        "machine_type": "n1-standard-2",
+        "boot_disk": {"initialize_params": {"image": "debian-cloud/debian-12"}},
+        "network_interfaces": [{"network": "default"}],
+    }
+    return declare("gcp.compute.Instance" if plain else "ComputeInstance", label, **usual | arguments)
+
+
+def dns(enabled, **others):
+    return {"dns_cache_config": {"enabled": enabled}, **others}
+
+
+def gpu(driver="DEFAULT", **others):
+    card = {"type": "nvidia-l4", "count": 1, "gpu_driver_installation_config": {"gpu_driver_version": driver}}
+    return {"machine_type": "g2-standard-4", "guest_accelerators": [card], **others}
+
+
+def cluster_id(name="prod"):
+    return f"projects/{PROJECT}/locations/{ZONE}/clusters/{name}"
+
+
+def pool_id(name="work", cluster="prod"):
+    return f"{cluster_id(cluster)}/nodePools/{name}"
+
+
+def dataproc_id(name="etl"):
+    return f"projects/{PROJECT}/regions/{REGION}/clusters/{name}"
+
+
+def vm_id(name="box"):
+    return f"projects/{PROJECT}/zones/{ZONE}/instances/{name}"
+
+
+def tokens(result):
+    """The config key and value of each one-time approval that a run printed."""
+    return dict(re.findall(r"pulumi config set --path steady:approve\.(\S+) (\S+)", result.text))
+
+
+class App:
+    def __init__(self, box, **options):
+        self.box, self.cloud = box, box.cloud
+        self.stack = box.stack(PRELUDE, **options)
+
+    def write(self, *lines):
+        """Replaces the program, if any lines are given, and forgets the requests so far."""
+        if lines:
+            self.stack.write("\n".join([PRELUDE, *map(textwrap.dedent, lines), ""]))
+        self.cloud.clear_requests()
+
+    def preview(self, *lines, args=()):
+        self.write(*lines)
+        result = _clean(self.stack.preview(*args), ok=True)
+        assert self.cloud.writes() == []
+        return result
+
+    def up(self, *lines, args=()):
+        self.write(*lines)
+        return _clean(self.stack.up(*args), ok=True)
+
+    def failing_up(self, *lines, args=()):
+        self.write(*lines)
+        return _clean(self.stack.up(*args), ok=False)
+
+    def failing_preview(self, *lines, args=()):
+        self.write(*lines)
+        return _clean(self.stack.preview(*args), ok=False)
+
+    def refused(self, *lines):
+        """An update that fails before any write."""
+        result = self.failing_up(*lines)
+        assert self.writes() == [], result.text
+        return result
+
+    def refresh(self):
+        return _clean(self.stack.refresh(), ok=True)
+
+    def assert_settled(self):
+        result = self.preview()
+        assert result.steps == [], result.text
+        return result
+
+    def writes(self):
+        return [f"{request.method} {request.path.rpartition('/')[2]}" for request in self.cloud.writes()]
+
+    def deletions(self):
+        return [write.removeprefix("DELETE ") for write in self.writes() if write.startswith("DELETE")]
+
+    def state(self, **options):
+        return self.stack.export(**options)["deployment"].get("resources", [])
+
+    def record(self, name, token="gcp:"):
+        (found,) = (r for r in self.state() if r["urn"].endswith(f"::{name}") and r["type"].startswith(token))
+        return found
+
+    def dns_cache(self, name="prod"):
+        return bool(self.cloud.get(cluster_id(name))["addonsConfig"].get("dnsCacheConfig", {}).get("enabled"))
+
+    def driver(self, name="work"):
+        card = self.cloud.get(pool_id(name))["config"]["accelerators"][0]
+        return card["gpuDriverInstallationConfig"]["gpuDriverVersion"]
+
+
+def _clean(result, ok):
+    if result.ok is not ok or "Traceback" in result.text:
+        pytest.fail(f"pulumi exited with {result.code}:\n{result.text}")
+    return result

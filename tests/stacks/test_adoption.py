@@ -1,0 +1,116 @@
+"""In and out: adopting, importing, renaming and leaving touch nothing in the cloud."""
+
+import re
+from pathlib import Path
+
+from tests.stacks.app import Code, cluster, cluster_id, dataproc, dns, gpu, opts, pool, pool_id, vm, vm_id
+
+DOCS = Path(__file__).parents[2] / "docs"
+SCOPES = {"gce_cluster_config": {"service_account_scopes": ["cloud-platform"], "internal_ip_only": True}}
+
+
+def assert_untouched(app, result):
+    assert app.writes() == [], result.text
+    assert [step for step in result.steps if step.type.startswith("gcp:")] == [], result.text
+
+
+def test_switching_the_class_adopts_with_no_write_and_keeps_guarding(app):
+    def program(plain, **edit):
+        return (
+            "team = Team('team')",
+            cluster(plain=plain, name=None, **edit),
+            pool(plain=plain, name=None, node_config=gpu()),
+            dataproc(plain=plain, cluster_config=SCOPES, opts=opts("parent=team")),
+            vm(plain=plain, name=None, network_interfaces=[{"network": "global/networks/default"}]),
+            cluster("parent", plain=plain, opts=opts("parent=team, protect=False")),
+            pool("child", plain=plain, cluster=Code("parent.name"), opts=opts("parent=parent")),
+            pool("stays-plain", plain=True, cluster=Code("parent.name"), opts=opts("parent=parent")),
+        )
+
+    app.up(*program(plain=True))
+    app.refresh()
+    assert "replace" in app.preview().ops("dataproc")
+
+    assert_untouched(app, app.preview(*program(plain=False)))
+    result = app.up()
+    assert_untouched(app, result)
+    assert result.warnings == []
+    app.assert_settled()
+    app.refused(*program(plain=False, description="new"))
+
+
+def test_an_edit_made_while_adopting_is_not_hidden(app):
+    app.up(cluster(plain=True), pool(plain=True, node_config=gpu()))
+    assert "node_config.spot" in app.refused(cluster(), pool(node_config=gpu(spot=True))).errors[0]
+    app.up(cluster(addons_config=dns(True), resource_labels={"a": "b"}), pool(node_config=gpu("LATEST")))
+    assert (app.dns_cache(), app.driver(), app.deletions()) == (True, "LATEST", [])
+    assert app.cloud.get(cluster_id())["resourceLabels"]["a"] == "b"
+    app.assert_settled()
+
+
+def test_import(app):
+    def program(plain, **ids):
+        def importing(name):
+            return opts(f"import_={ids[name]!r}") if ids else None
+
+        return (
+            cluster(plain=plain, opts=importing("prod")),
+            pool(plain=plain, node_config=gpu(), opts=importing("work")),
+            vm(plain=plain, opts=importing("box")),
+        )
+
+    elsewhere = app.box.stack("", name="elsewhere")
+    app.stack, ours = elsewhere, app.stack
+    app.stack.set_config("gcp:addPulumiAttributionLabel", "false")
+    app.up(*program(plain=True))
+    app.stack = ours
+
+    ids = {"prod": cluster_id(), "work": pool_id(), "box": vm_id()}
+    app.preview(*program(plain=False, **ids))
+    assert app.up().ops("gcp:") == ["import"] * 3
+    assert app.writes() == []
+    # The provider's own settings, such as deletion_protection, reach state in the next update.
+    assert "replace" not in app.up(*program(plain=False)).ops()
+    assert app.deletions() == []
+    app.assert_settled()
+    app.refused(*program(plain=False)[::2], pool(node_config=gpu(spot=True)))
+
+
+def test_renaming_or_reparenting_keeps_the_memory_and_the_guard(app):
+    def program(moved, **edit):
+        if not moved:
+            under = {name: opts("parent=team") for name in "cd"}
+            return "team = Team('team')", *(
+                cluster(label, name=None, addons_config=dns(edit.get("cache")), opts=under.get(label[-1]))
+                for label in ("a", "b", "team-c", "d")
+            )
+        same = {"name": None, "addons_config": dns(edit.pop("cache")), **edit}
+        return (
+            "org = Team('org')",
+            "crew = Team('crew', Opts(parent=org, aliases=[Alias(name='team', parent=None)]))",
+            cluster("renamed", opts=opts("aliases=[Alias(name='a')]"), **same),
+            cluster("b", opts=opts("parent=org, aliases=[Alias(parent=None)]"), **same),
+            cluster("crew-c", opts=opts("parent=crew"), **same),
+            cluster("d", opts=opts("parent=crew"), **same),
+        )
+
+    app.up(*program(False, cache=False))
+    app.up(*program(False, cache=True))
+    refusal = app.failing_preview(*program(True, cache=True, description="new"))
+    assert sum("would replace this cluster" in error for error in refusal.errors) == 4
+    app.refused()
+    assert_untouched(app, app.up(*program(True, cache=True)))
+    app.assert_settled()
+    # pulumi-gcp's outputs still say "off": only the ledger knows that this is an edit.
+    app.up(*program(True, cache=False))
+    assert len(app.writes()) == 4
+
+
+def test_the_documented_way_in_and_out(app):
+    plain, adopted, left = re.findall(r"```python\n(.*?)```", (DOCS / "adopting.md").read_text(), re.S)[:3]
+    app.up(plain)
+    assert_untouched(app, app.up(adopted))
+    app.refresh()
+    assert_untouched(app, app.up(left))
+    assert [each["type"] for each in app.state() if "steady" in each["urn"]] == []
+    app.assert_settled()

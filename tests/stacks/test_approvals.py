@@ -1,0 +1,116 @@
+"""Nothing is replaced without approval, and a refusal comes before any write."""
+
+import shlex
+
+from tests.stacks.app import cluster, cluster_id, dataproc, dataproc_id, dns, opts, tokens
+
+EDIT = {"description": "new", "enable_kubernetes_alpha": False, "default_max_pods_per_node": 32}
+
+
+def test_one_message_names_every_fixed_field_and_nothing_is_written(app):
+    app.up(cluster(description="old"), dataproc("leaving"))
+    edited = cluster(**EDIT, addons_config=dns(True), resource_labels={"team": "web"})
+    for result in (app.failing_preview(edited), app.refused(edited)):
+        (message,) = (error for error in result.errors if error.startswith("GkeCluster"))
+        assert message.startswith('GkeCluster "prod": 2 changes would replace this cluster.')
+        assert "description: 'old' -> 'new' (fixed at creation)" in message
+        assert "default_max_pods_per_node: 110 -> 32" in message
+        assert "every workload on it would be deleted" in message
+        assert "allow_replace=['description', 'default_max_pods_per_node']" in message
+    assert app.cloud.get(dataproc_id("leaving"))
+
+    app.write(cluster(description="old"), dataproc("leaving"))
+    app.assert_settled()
+    app.write(edited)
+    assert app.stack.destroy().ok
+    assert app.cloud.ids("*/clusters/*") == []
+
+
+def test_allow_replace_approves_everything_or_the_listed_paths(app):
+    app.up(cluster("all"), cluster("listed"))
+    result = app.refused(cluster("all"), cluster("listed", **EDIT, allow_replace=["description"]))
+    assert "1 change would replace" in result.errors[0]
+    assert "default_max_pods_per_node" in result.errors[0]
+
+    paths = ["description", "defaultMaxPodsPerNode"]
+    result = app.up(
+        cluster("all", **EDIT, allow_replace=True), cluster("listed", **EDIT, allow_replace=paths)
+    )
+    assert sorted(app.deletions()) == ["all", "listed"]
+    assert all("as approved" in warning for warning in result.warnings)
+    assert [app.cloud.get(cluster_id(name))["description"] for name in ("all", "listed")] == ["new"] * 2
+    app.assert_settled()
+
+
+def test_a_token_approves_one_change_once(app):
+    app.up(cluster(description="first"))
+    result = app.failing_preview(cluster(description="second"))
+    app.stack.require(*shlex.split(result.text.partition("change only: pulumi ")[2].partition("\n")[0]))
+
+    assert tokens(app.refused(cluster(description="third"))) != tokens(result)
+    app.up(cluster(description="second"))
+    assert app.deletions() == ["prod"]
+    app.up(cluster(description="first", allow_replace=True))
+    app.refused(cluster(description="second"))
+
+
+def test_deletion_protection_stops_an_approved_replacement_before_anything_goes(app):
+    app.up(cluster(deletion_protection=True))
+    result = app.refused(cluster(description="new", allow_replace=True))
+    assert "apply deletion_protection=False in an update of its own" in result.errors[0]
+
+
+def test_an_edit_that_pulumi_gcp_would_never_send_is_replaced_once_approved(app):
+    def program(components, **others):
+        return dataproc(cluster_config={"software_config": {"optional_components": components}}, **others)
+
+    app.up(program(["JUPYTER"]))
+    app.up(program(["JUPYTER", "DOCKER"], allow_replace=True))
+    assert app.deletions() == ["etl"]
+    assert "DOCKER" in app.cloud.get(dataproc_id())["config"]["softwareConfig"]["optionalComponents"]
+    app.assert_settled()
+
+
+def test_a_replacement_that_cannot_be_forced_prints_the_command_that_does_it(app):
+    def program(project, **others):
+        # pulumi-gcp compares only the names of two subnetworks.
+        link = f"projects/{project}/regions/us-central1/subnetworks/shared"
+        return dataproc(cluster_config={"gce_cluster_config": {"subnetwork": link}}, **others)
+
+    app.up(program("one"))
+    result = app.refused(program("two", allow_replace=True))
+    app.up(args=shlex.split(result.text.partition("To force it: pulumi up ")[2].partition("\n")[0]))
+    assert "projects/two/" in app.cloud.get(dataproc_id())["config"]["gceClusterConfig"]["subnetworkUri"]
+    app.assert_settled()
+
+
+def test_replace_on_changes_needs_approval_too(app):
+    def program(team, **others):
+        return dataproc(labels={"team": team}, opts=opts("replace_on_changes=['labels']"), **others)
+
+    app.up(program("a"))
+    assert "listed in replace_on_changes" in app.refused(program("b")).errors[0]
+    app.up(program("b", allow_replace=["labels"]))
+    assert app.deletions() == ["etl"]
+
+
+def test_hold_refused_lets_a_run_pass_with_the_resource_untouched(app):
+    app.up(cluster())
+    app.stack.set_config("steady:holdRefused", "true")
+    result = app.up(cluster(description="new", addons_config=dns(True)))
+    assert app.writes() == []
+    assert "would replace this cluster" in result.warnings[0]
+    app.stack.set_config("steady:holdRefused", None)
+    app.refused()
+
+
+def test_explain_lists_what_was_held_and_why(app):
+    app.up(cluster(network="default"))
+    respelled = cluster(
+        network="projects/demo-project/global/networks/default", datapath_provider="LEGACY_DATAPATH"
+    )
+    assert "held back" not in app.preview(respelled).text
+    app.stack.set_config("steady:explain", "true")
+    text = app.preview().text
+    assert "will be held back from pulumi-gcp" in text
+    assert "datapath_provider: '' -> 'LEGACY_DATAPATH' (the resource already has this value)" in text

@@ -1,0 +1,164 @@
+"""Runs that are killed, aimed at a part of a component, or cannot read the state."""
+
+import threading
+
+import pytest
+
+from sandbox.emulator import Fault
+from tests.stacks.app import Code, cluster, cluster_id, dns, gpu, pool, pool_id, vm, vm_id
+
+SPOT = {"provisioning_model": "SPOT", "preemptible": True, "automatic_restart": False}
+
+
+def killed_up(app, *lines, at, when):
+    """Kills the engine and all that it started, just "before" or "after" the cloud handles a write."""
+    reached, dead = threading.Event(), threading.Event()
+
+    def pause(request):
+        reached.set()
+        dead.wait(60)
+
+    app.write(*lines)
+    app.cloud.inject(Fault(*at, when, callback=pause))
+    if when == "before":
+        app.cloud.inject(Fault(*at, "drop"))
+    run = app.stack.start("up")
+    while not reached.wait(0.05):
+        assert run.running, run.wait()
+    run.kill()
+    dead.set()
+    app.cloud.clear_faults()
+    return app.stack.recover()
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_killed_during_a_route(app, when):
+    app.up(cluster(addons_config=dns(False)))
+    killed_up(app, cluster(addons_config=dns(True)), at=("PUT", "/clusters/prod$"), when=when)
+    assert app.dns_cache() is (when == "after")
+    app.up()
+    assert app.writes() == (["PUT prod"] if when == "before" else [])
+    assert app.dns_cache()
+    app.assert_settled()
+
+
+def test_killed_after_a_route_and_then_reverted(app):
+    app.up(cluster(addons_config=dns(False)))
+    killed_up(app, cluster(addons_config=dns(True)), at=("PUT", "/clusters/prod$"), when="after")
+    app.up(cluster(addons_config=dns(False)))
+    assert not app.dns_cache()
+    app.assert_settled()
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "stop",
+        pytest.param("setScheduling", marks=pytest.mark.slow),
+        pytest.param("start", marks=pytest.mark.slow),
+    ],
+)
+def test_killed_while_a_vm_is_stopped(app, step):
+    app.up(vm())
+    edited = vm(scheduling=SPOT, allow_stopping_for_update=True)
+    killed_up(app, edited, at=("POST", f"/{step}$"), when="before" if step == "start" else "after")
+    assert app.cloud.get(vm_id())["status"] == "TERMINATED"
+    app.up()
+    live = app.cloud.get(vm_id())
+    assert (live["status"], live["scheduling"]["provisioningModel"]) == ("RUNNING", "SPOT")
+    app.assert_settled()
+
+
+def test_killed_between_deleting_and_creating_a_rebuilt_pool(app):
+    def program(spot):
+        entries = [{"name": "work", "node_count": 1, "node_config": {"spot": spot}}, {"name": "other"}]
+        return cluster(initial_node_count=None, node_pools=entries, allow_replace=True)
+
+    app.up(program(False))
+    killed_up(app, program(True), at=("POST", "/nodePools$"), when="before")
+    assert app.cloud.get(pool_id()) is None
+    app.up()
+    assert app.cloud.get(pool_id())["config"]["spot"]
+    app.assert_settled()
+
+
+@pytest.mark.parametrize("at", [("POST", "/clusters$"), ("POST", "/nodePools$")], ids=["cluster", "pool"])
+def test_killed_during_a_create(app, at):
+    killed_up(app, cluster(addons_config=dns(True)), pool(), at=at, when="before")
+    app.up()
+    assert app.deletions() == []
+    assert app.dns_cache()
+    assert app.cloud.get(pool_id())
+    app.assert_settled()
+
+
+@pytest.mark.parametrize(
+    ("at", "when"),
+    [
+        pytest.param(("DELETE", "/nodePools/work$"), "after", marks=pytest.mark.slow),
+        pytest.param(("DELETE", "/clusters/prod$"), "before", marks=pytest.mark.slow),
+        (("DELETE", "/clusters/prod$"), "after"),
+        (("POST", "/clusters$"), "before"),
+        (("POST", "/nodePools$"), "before"),
+    ],
+    ids=str,
+)
+def test_killed_during_an_approved_replacement(app, at, when):
+    app.up(cluster(), pool())
+    killed_up(app, cluster(description="new", allow_replace=True), pool(), at=at, when=when)
+    created = app.writes().count("POST clusters") if at[1] == "/nodePools$" else 0
+    # Engines before 3.131 drop a cluster that awaits its creation from state while its pools refer to it.
+    app.up(args=["--disable-integrity-checking"] * (at[1] == "/clusters$"))
+    assert created + app.writes().count("POST clusters") == 1
+    assert app.cloud.get(cluster_id())["description"] == "new"
+    assert app.cloud.get(pool_id())
+    app.assert_settled()
+
+
+def test_killed_during_the_replacement_of_a_cluster_without_pools(app):
+    app.up(cluster())
+    killed_up(app, cluster(description="new", allow_replace=True), at=("POST", "/clusters$"), when="before")
+    app.up()
+    assert app.writes() == ["POST clusters"]
+    app.assert_settled()
+
+
+@pytest.mark.parametrize(("name", "token"), [("prod", "gcp:"), ("prod-ledger", "pulumi-python")])
+def test_targeting_one_child_loses_no_edit(app, name, token):
+    app.up(cluster())
+    target = app.record(name, token)["urn"]
+    app.up(cluster(addons_config=dns(True), resource_labels={"team": "web"}), args=["--target", target])
+    app.up()
+    assert app.dns_cache()
+    assert app.cloud.get(cluster_id())["resourceLabels"]["team"] == "web"
+    assert app.assert_settled().warnings == []
+
+
+def test_targeting_the_ledger_does_not_use_up_a_replacement(app):
+    app.up(cluster())
+    app.write(cluster(description="new", allow_replace=True))
+    app.stack.up("--target", app.record("prod-ledger", "pulumi-python")["urn"])
+    assert app.writes() == []
+    app.refused(cluster(description="new"))
+
+
+def test_up_with_refresh_repairs_drift_and_replaces_nothing(app):
+    program = cluster(addons_config=dns(True), resource_labels={"team": "web"}), pool(node_config=gpu())
+    app.up(*program)
+    drift = {"addonsConfig": {"dnsCacheConfig": {"enabled": False}}, "resourceLabels": {"team": "other"}}
+    app.cloud.patch(cluster_id(), drift)
+    app.cloud.patch(pool_id(), {"config": {"metadata": {"added": "by the cloud"}}})
+    app.up(args=["--refresh"])
+    assert app.deletions() == []
+    assert app.dns_cache()
+    assert app.cloud.get(cluster_id())["resourceLabels"]["team"] == "web"
+    app.assert_settled()
+
+
+def test_an_unreadable_previous_state_stops_the_run(app):
+    app.up(cluster())
+    # The program asks for the state of a stack that does not exist.
+    blind = Code("pulumi.get_stack = lambda: 'missing'")
+    assert "cannot read this stack's previous state" in app.refused(blind, cluster(description="new")).text
+    app.write(cluster())
+    app.assert_settled()

@@ -1,0 +1,45 @@
+"""Stacks that earlier releases deployed open unchanged. Never edit or regenerate a folder in `releases/`."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from pulumi_gcp_steady.providers.memory import FORMAT
+
+RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
+
+
+def restore(app, release, edit=lambda resource: None):
+    exported = json.loads((release / "stack.json").read_text())
+    for resource in exported["deployment"]["resources"]:
+        edit(resource)
+    app.stack.import_(exported)
+    return (release / "program.txt").read_text()
+
+
+def test_the_current_format_has_a_stack():
+    assert f"format-{FORMAT}" in [release.name for release in RELEASES]
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+def test_an_earlier_releases_stack_previews_as_unchanged_and_keeps_its_memory(app, release):
+    program = restore(app, release)
+    result = app.preview(program, "declare(edited=True)")
+    assert (result.steps, result.warnings, app.cloud.requests) == ([], [], [])
+
+    # pulumi-gcp's stored outputs are from before the routes, so only the ledgers know that these are edits.
+    reverted = app.preview(program, "declare(edited=False)")
+    ledgers = ["box-ledger", "etl-ledger", "inline-ledger", "prod-ledger", "work-ledger"]
+    assert sorted(step.name for step in reverted.steps) == ledgers
+
+
+def test_a_ledger_from_a_newer_release_gets_a_clear_error(app):
+    def from_the_future(resource):
+        if resource["urn"].endswith("::etl-ledger"):
+            resource["outputs"]["format"] = FORMAT + 1
+
+    program = restore(app, RELEASES[-1], from_the_future)
+    text = app.refused(program, "declare(edited=True)").text
+    assert f'DataprocCluster "etl" was not touched: its ledger has format {FORMAT + 1}' in text
+    assert "Upgrade pulumi-gcp-steady" in text
