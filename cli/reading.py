@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import re
@@ -19,6 +20,7 @@ _MAX_FALSE_STARTS = 100
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _OBJECT = re.compile(r'\{\s*"([^"\n]{0,64})"\s*:')
 _PULUMI_KEY = re.compile(r"config|steps|diagnostics|duration|changeSummary|sequence|timestamp|\w+Event")
+_OUTPUTS_EVENT = re.compile(r'(?m)^\{"sequence":\d+,"timestamp":\d+,"resOutputsEvent":')
 _ERROR_LINE = re.compile(r"^error: .*", re.MULTILINE)
 _DECODER = json.JSONDecoder()
 _HOW = "Save it with `pulumi preview --json > preview.json`."
@@ -73,6 +75,10 @@ class Reader:
         self._blank = self._blank and (not text or text.isspace())
         at = done = false_starts = 0
         while match := _OBJECT.search(text, at):
+            if (end := _end_of_outputs_event(text, match.start())) > 0:
+                self._take_errors(text[done : match.start()])
+                at = done = end
+                continue
             try:
                 found, at = _DECODER.raw_decode(text, match.start())
             except RecursionError:
@@ -120,16 +126,17 @@ class Reader:
             self.preview.say("error", line)
 
 
+def _end_of_outputs_event(text: str, start: int) -> int:
+    """Where the line ends, if it is nothing but such an event. They are half of a stream, and add nothing."""
+    end = text.find("\n", start) if _OUTPUTS_EVENT.match(text, start) else -1
+    return end if end > 0 and text.find('{"sequence":', start + 1, end) < 0 else -1
+
+
 def _check_depth(value: Any) -> None:
-    level, nested = [value], {dict, list}
-    for _ in range(MAX_DEPTH):
-        level = [
-            item
-            for each in level
-            for item in (each.values() if type(each) is dict else each)
-            if type(item) in nested
-        ]
-        if not level:
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        # The items of all lists and dicts in one call, many times quicker than a loop.
+        if not (level := gc.get_referents(*level)):
             return
     raise _too_deep()
 
