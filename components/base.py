@@ -134,6 +134,9 @@ class Steady(pulumi.ComponentResource):
         options.transforms = [*(options.transforms or ()), *(self._options.given.transforms or ())]
         return pulumi.ResourceTransformationResult(args.props, options)
 
+    def register_outputs(self, outputs: pulumi.Inputs) -> None:
+        """Does nothing, for subclasses that call it: the component's stored outputs are its journal."""
+
     @property
     def id(self) -> pulumi.Output[str]:
         """The wrapped resource's ID."""

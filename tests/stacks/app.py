@@ -2,10 +2,13 @@
 
 import re
 import textwrap
+import threading
 
 import pytest
 
+from sandbox.emulator import Fault
 from sandbox.harness import PROJECT
+from sandbox.toolchain import ROOT
 
 ZONE, REGION = "us-central1-a", "us-central1"
 
@@ -88,6 +91,11 @@ def vm_id(name="box"):
     return f"projects/{PROJECT}/zones/{ZONE}/instances/{name}"
 
 
+def examples(page, language="python"):
+    """The code blocks of a page of the docs."""
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.S)
+
+
 def tokens(result):
     """The config key and value of each one-time approval that a run printed."""
     return dict(re.findall(r"pulumi config set --path steady:approve\.(\S+) (\S+)", result.text))
@@ -155,6 +163,31 @@ class App:
     def driver(self, name="work"):
         card = self.cloud.get(pool_id(name))["config"]["accelerators"][0]
         return card["gpuDriverInstallationConfig"]["gpuDriverVersion"]
+
+
+def killed_up(app, *lines, at, when, skip=0):
+    """Kills the engine and all that it started, just "before" or "after" the cloud handles a request.
+
+    Returns whether that request came.
+    """
+    reached, dead = threading.Event(), threading.Event()
+
+    def pause(request):
+        reached.set()
+        dead.wait(60)
+
+    app.write(*lines)
+    app.cloud.inject(Fault(*at, when, callback=pause, skip=skip))
+    if when == "before":
+        app.cloud.inject(Fault(*at, "drop", skip=skip))
+    run = app.stack.start("up")
+    while not reached.wait(0.05) and run.running:
+        pass
+    run.kill()
+    dead.set()
+    app.cloud.clear_faults()
+    app.stack.recover()
+    return reached.is_set()
 
 
 def _clean(result, ok):

@@ -1,11 +1,21 @@
 """In and out: adopting, importing, renaming and leaving touch nothing in the cloud."""
 
-import re
-from pathlib import Path
 
-from tests.stacks.app import Code, cluster, cluster_id, dataproc, dns, gpu, opts, pool, pool_id, vm, vm_id
+from tests.stacks.app import (
+    Code,
+    cluster,
+    cluster_id,
+    dataproc,
+    dns,
+    examples,
+    gpu,
+    opts,
+    pool,
+    pool_id,
+    vm,
+    vm_id,
+)
 
-DOCS = Path(__file__).parents[2] / "docs"
 SCOPES = {"gce_cluster_config": {"service_account_scopes": ["cloud-platform"], "internal_ip_only": True}}
 
 
@@ -107,7 +117,7 @@ def test_renaming_or_reparenting_keeps_the_memory_and_the_guard(app):
 
 
 def test_the_documented_way_in_and_out(app):
-    plain, adopted, left = re.findall(r"```python\n(.*?)```", (DOCS / "adopting.md").read_text(), re.S)[:3]
+    plain, adopted, left = examples("docs/adopting.md")
     app.up(plain)
     assert_untouched(app, app.up(adopted))
     app.refresh()

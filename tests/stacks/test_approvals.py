@@ -72,15 +72,14 @@ def test_an_edit_that_pulumi_gcp_would_never_send_is_replaced_once_approved(app)
 
 
 def test_a_replacement_that_cannot_be_forced_prints_the_command_that_does_it(app):
-    def program(project, **others):
-        # pulumi-gcp compares only the names of two subnetworks.
-        link = f"projects/{project}/regions/us-central1/subnetworks/shared"
+    def program(link, **others):
         return dataproc(cluster_config={"gce_cluster_config": {"subnetwork": link}}, **others)
 
-    app.up(program("one"))
-    result = app.refused(program("two", allow_replace=True))
+    # pulumi-gcp takes a bare name for the same subnetwork, whatever project the old one was in.
+    app.up(program("projects/host/regions/us-central1/subnetworks/data"))
+    result = app.refused(program("data", allow_replace=True))
     app.up(args=shlex.split(result.text.partition("To force it: pulumi up ")[2].partition("\n")[0]))
-    assert "projects/two/" in app.cloud.get(dataproc_id())["config"]["gceClusterConfig"]["subnetworkUri"]
+    assert "projects/host/" not in app.cloud.get(dataproc_id())["config"]["gceClusterConfig"]["subnetworkUri"]
     app.assert_settled()
 
 

@@ -1,40 +1,16 @@
 """Runs that are killed, aimed at a part of a component, or cannot read the state."""
 
-import threading
-
 import pytest
 
-from sandbox.emulator import Fault
-from tests.stacks.app import Code, cluster, cluster_id, dns, gpu, pool, pool_id, vm, vm_id
+from tests.stacks.app import Code, cluster, cluster_id, dns, gpu, killed_up, pool, pool_id, vm, vm_id
 
 SPOT = {"provisioning_model": "SPOT", "preemptible": True, "automatic_restart": False}
-
-
-def killed_up(app, *lines, at, when):
-    """Kills the engine and all that it started, just "before" or "after" the cloud handles a write."""
-    reached, dead = threading.Event(), threading.Event()
-
-    def pause(request):
-        reached.set()
-        dead.wait(60)
-
-    app.write(*lines)
-    app.cloud.inject(Fault(*at, when, callback=pause))
-    if when == "before":
-        app.cloud.inject(Fault(*at, "drop"))
-    run = app.stack.start("up")
-    while not reached.wait(0.05):
-        assert run.running, run.wait()
-    run.kill()
-    dead.set()
-    app.cloud.clear_faults()
-    return app.stack.recover()
 
 
 @pytest.mark.parametrize("when", ["before", "after"])
 def test_killed_during_a_route(app, when):
     app.up(cluster(addons_config=dns(False)))
-    killed_up(app, cluster(addons_config=dns(True)), at=("PUT", "/clusters/prod$"), when=when)
+    assert killed_up(app, cluster(addons_config=dns(True)), at=("PUT", "/clusters/prod$"), when=when)
     assert app.dns_cache() is (when == "after")
     app.up()
     assert app.writes() == (["PUT prod"] if when == "before" else [])
@@ -44,7 +20,7 @@ def test_killed_during_a_route(app, when):
 
 def test_killed_after_a_route_and_then_reverted(app):
     app.up(cluster(addons_config=dns(False)))
-    killed_up(app, cluster(addons_config=dns(True)), at=("PUT", "/clusters/prod$"), when="after")
+    assert killed_up(app, cluster(addons_config=dns(True)), at=("PUT", "/clusters/prod$"), when="after")
     app.up(cluster(addons_config=dns(False)))
     assert not app.dns_cache()
     app.assert_settled()
@@ -61,7 +37,7 @@ def test_killed_after_a_route_and_then_reverted(app):
 def test_killed_while_a_vm_is_stopped(app, step):
     app.up(vm())
     edited = vm(scheduling=SPOT, allow_stopping_for_update=True)
-    killed_up(app, edited, at=("POST", f"/{step}$"), when="before" if step == "start" else "after")
+    assert killed_up(app, edited, at=("POST", f"/{step}$"), when="before" if step == "start" else "after")
     assert app.cloud.get(vm_id())["status"] == "TERMINATED"
     app.up()
     live = app.cloud.get(vm_id())
@@ -75,7 +51,7 @@ def test_killed_between_deleting_and_creating_a_rebuilt_pool(app):
         return cluster(initial_node_count=None, node_pools=entries, allow_replace=True)
 
     app.up(program(False))
-    killed_up(app, program(True), at=("POST", "/nodePools$"), when="before")
+    assert killed_up(app, program(True), at=("POST", "/nodePools$"), when="before")
     assert app.cloud.get(pool_id()) is None
     app.up()
     assert app.cloud.get(pool_id())["config"]["spot"]
@@ -84,7 +60,7 @@ def test_killed_between_deleting_and_creating_a_rebuilt_pool(app):
 
 @pytest.mark.parametrize("at", [("POST", "/clusters$"), ("POST", "/nodePools$")], ids=["cluster", "pool"])
 def test_killed_during_a_create(app, at):
-    killed_up(app, cluster(addons_config=dns(True)), pool(), at=at, when="before")
+    assert killed_up(app, cluster(addons_config=dns(True)), pool(), at=at, when="before")
     app.up()
     assert app.deletions() == []
     assert app.dns_cache()
@@ -105,7 +81,7 @@ def test_killed_during_a_create(app, at):
 )
 def test_killed_during_an_approved_replacement(app, at, when):
     app.up(cluster(), pool())
-    killed_up(app, cluster(description="new", allow_replace=True), pool(), at=at, when=when)
+    assert killed_up(app, cluster(description="new", allow_replace=True), pool(), at=at, when=when)
     created = app.writes().count("POST clusters") if at[1] == "/nodePools$" else 0
     # Engines before 3.131 drop a cluster that awaits its creation from state while its pools refer to it.
     app.up(args=["--disable-integrity-checking"] * (at[1] == "/clusters$"))
@@ -117,7 +93,9 @@ def test_killed_during_an_approved_replacement(app, at, when):
 
 def test_killed_during_the_replacement_of_a_cluster_without_pools(app):
     app.up(cluster())
-    killed_up(app, cluster(description="new", allow_replace=True), at=("POST", "/clusters$"), when="before")
+    assert killed_up(
+        app, cluster(description="new", allow_replace=True), at=("POST", "/clusters$"), when="before"
+    )
     app.up()
     assert app.writes() == ["POST clusters"]
     app.assert_settled()

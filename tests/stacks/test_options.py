@@ -130,3 +130,14 @@ def test_mistakes_stop_the_run_before_any_call(app):
 
     late = app.refused(cluster(cluster_ipv4_cidr=Code("Output.from_input('10.0.0.300/14')")))
     assert "cluster_ipv4_cidr: '10.0.0.300/14'" in late.text
+
+
+def test_a_teams_subclass_works_like_the_component(app):
+    subclass = """
+        class Standard(GkeCluster):
+            def __init__(self, name, **arguments):
+                super().__init__(name, location="us-central1-a", initial_node_count=1, **arguments)
+                self.register_outputs({"endpoint": self.endpoint})
+    """
+    app.up(subclass, "Standard('prod')")
+    app.refused(subclass, "Standard('prod', description='new')")

@@ -147,3 +147,10 @@ def test_a_fixed_field_of_an_inline_or_default_pool_rebuilds_that_pool_only(app)
     app.assert_settled()
     app.refresh()
     assert app.assert_settled().warnings == []
+
+
+def test_a_pool_comes_back_when_a_plain_cluster_is_replaced_under_it(app):
+    app.up(cluster(plain=True), pool(node_config=gpu()))
+    app.up(cluster(plain=True, description="new"), pool(node_config=gpu("LATEST")))
+    assert app.driver() == "LATEST"
+    app.assert_settled()

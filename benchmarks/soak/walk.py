@@ -1,0 +1,168 @@
+"""One random walk, and what must hold after each of its steps."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Collection
+from typing import Any
+
+from benchmarks.soak.knobs import KNOBS, Knob, program
+from sandbox.emulator import Fault
+from sandbox.harness import Result, Sandbox
+from tests.stacks.app import App, killed_up, vm_id
+
+_WRITES = ("PUT|POST|PATCH", "")
+_FAULTS: tuple[tuple[Any, dict[str, Any]], ...] = (
+    ("busy", {}),
+    ("drop", {}),
+    ("stale", {}),
+    ("lost_reply", {}),
+    ("status", {"status": 429}),
+    ("status", {"status": 503}),
+    ("status", {"status": 403, "message": "injected"}),
+    ("operation_error", {"message": "injected"}),
+)
+#: What an approved replacement of each resource may delete.
+_COVERED = {"prod": {"prod", "work", "default-pool"}, "work": {"work"}, "inline": {"a"}}
+
+
+class Broken(Exception):
+    """A promise did not hold."""
+
+
+class Walk:
+    def __init__(self, box: Sandbox, seed: int, log: Callable[[str], None]) -> None:
+        self.app, self.random, self.log = App(box), random.Random(seed), log
+        self.code = {knob.name: knob.values[0] for knob in KNOBS}
+        #: Changed behind Pulumi's back since the last refresh, so no run can be expected to know.
+        self.unseen: set[str] = set()
+        self._converge(approved={"prod"})
+
+    def step(self) -> str:
+        """Takes one step, and returns its kind. Raises Broken."""
+        weights = {
+            self.edit: 6,
+            self.drift: 3,
+            self.refresh: 3,
+            self.fault: 4,
+            self.kill: 2,
+            self.target: 1,
+            self.refusal: 1,
+            self.replacement: 1,
+        }
+        (action,) = self.random.choices(list(weights), list(weights.values()))
+        self.log(action.__name__)
+        action()
+        return action.__name__
+
+    def edit(self) -> None:
+        self._turn()
+        self._converge()
+
+    def drift(self) -> None:
+        knob = self.random.choice([each for each in KNOBS if each.drifts])
+        value = self._other(knob, knob.read(self.app.cloud))
+        self.log(f"  {knob.name} drifts to {value!r}")
+        knob.drift(self.app.cloud, value)
+        self.unseen.add(knob.name)
+        self._converge()
+
+    def refresh(self) -> None:
+        self._require(self.app.stack.refresh())
+        self.unseen.clear()
+        self._converge()
+
+    def fault(self) -> None:
+        before = self._turn()
+        kind, details = self.random.choice(_FAULTS)
+        skip = self.random.randrange(3)
+        self.log(f"  {kind} {details} on write {skip}")
+        self.app.cloud.inject(Fault(*_WRITES, kind, skip=skip, **details))
+        result = self._up()
+        self.app.cloud.clear_faults()
+        if not result.ok and not any("error" in line.lower() for line in result.text.splitlines()):
+            raise Broken(f"The run failed and did not say why:\n{result.text}")
+        self._carry_on(before)
+
+    def kill(self) -> None:
+        before = self._turn()
+        when, skip = self.random.choice(["before", "after"]), self.random.randrange(2)
+        self.log(f"  {when} write {skip}")
+        killed_up(self.app, *program(self.code, ()), at=_WRITES, when=when, skip=skip)
+        self._carry_on(before)
+
+    def target(self) -> None:
+        before = self._turn()
+        children = [each["urn"] for each in self.app.state() if "$" in each["urn"]]
+        self.log(f"  {(urn := self.random.choice(children))}")
+        self._require(self._up("--target", urn))
+        self._carry_on(before)
+
+    def refusal(self) -> None:
+        before = self._turn()
+        knob = self._turn_one([each for each in KNOBS if each.fixed])
+        result = self._up()
+        if result.ok or "allow_replace=[" not in result.text:
+            raise Broken(f"{knob.name} was not refused:\n{result.text}")
+        self.code[knob.name] = before[knob.name]
+        self._carry_on(before)
+
+    def replacement(self) -> None:
+        self._turn()
+        self._converge(approved={self._turn_one([each for each in KNOBS if each.fixed]).resource})
+
+    def _turn(self) -> dict[str, Any]:
+        """Edits up to four settings that need no approval, and returns the code as it was."""
+        before = dict(self.code)
+        for _ in range(self.random.randint(1, 4)):
+            self._turn_one([each for each in KNOBS if not each.fixed])
+        return before
+
+    def _turn_one(self, knobs: list[Knob]) -> Knob:
+        knob = self.random.choice(knobs)
+        self.code[knob.name] = value = self._other(knob, self.code[knob.name])
+        self.log(f"  {knob.name} = {value!r}")
+        return knob
+
+    def _other(self, knob: Knob, value: Any) -> Any:
+        return self.random.choice([each for each in knob.values if each != value])
+
+    def _carry_on(self, before: dict[str, Any]) -> None:
+        """After a run that may have ended half way, the user either runs again or takes the edit back."""
+        if self.random.random() < 0.4:
+            self.log("  reverted")
+            self.code = before
+        self._converge()
+
+    def _up(self, *args: str, approved: Collection[str] = ()) -> Result:
+        self.app.write(*program(self.code, approved))
+        result: Result = self.app.stack.up(*args)
+        allowed = {"b"}.union(*(_COVERED.get(name, {name}) for name in approved))
+        if deleted := set(self.app.deletions()) - allowed:
+            raise Broken(f"{deleted} deleted without approval:\n{result.text}")
+        if "Traceback" in result.text:
+            raise Broken(result.text)
+        return result
+
+    def _converge(self, approved: Collection[str] = ()) -> None:
+        """One `up` makes the cloud match the code, or names what it left. Then nothing is planned."""
+        result = self._require(self._up(approved=approved))
+        if "left for the next `pulumi up`" in result.text:
+            self.log("  one more up, as the run asked")
+            result = self._require(self._up())
+        for knob in KNOBS:
+            if knob.shows_at and knob.name not in self.unseen:
+                live, declared = knob.read(self.app.cloud), self.code[knob.name]
+                if live != declared:
+                    raise Broken(f"{knob.name} is {live!r}, and the code says {declared!r}:\n{result.text}")
+        if self.app.cloud.get(vm_id())["status"] != "RUNNING":
+            raise Broken(f"The VM was left stopped:\n{result.text}")
+        self.app.write(*program(self.code, ()))
+        preview = self._require(self.app.stack.preview())
+        if preview.steps or preview.warnings:
+            raise Broken(f"The next preview is not empty:\n{preview.text}\nThe update was:\n{result.text}")
+
+    def _require(self, result: Result) -> Result:
+        if not result.ok:
+            raise Broken(result.text)
+        return result
