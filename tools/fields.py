@@ -154,7 +154,7 @@ def _outranks(rule: Handling) -> bool:
 def _lines(field: Field, handlings: list[Handling]) -> tuple[Line, ...]:
     if not handlings or handlings[-1].when:
         handlings = [*handlings, UNCLASSIFIED]
-    lines = []
+    lines: list[Line] = []
     for rule in handlings:
         when = rule.when.text if rule.when else "otherwise" if lines else ""
         if field.children and (_outranks(rule) or not rule.inherited):

@@ -81,8 +81,9 @@ def test_it_deploys_next_to_a_teams_own_components_and_providers(venv, box):
 
 
 def test_mypy_accepts_correct_programs_and_rejects_each_mistake(from_wheel, tmp_path):
-    program = typechecking.PROGRAM
-    assert typechecking.rejected(from_wheel, tmp_path, program) == typechecking.marked(program)
+    assert typechecking.rejected(from_wheel, tmp_path, typechecking.PROGRAM) == typechecking.mistakes(
+        from_wheel
+    )
     assert typechecking.rejected(from_wheel, tmp_path, (ROOT / "__main__.py").read_text()) == []
 
 

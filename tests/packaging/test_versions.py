@@ -80,6 +80,8 @@ def test_the_example_deploys_takes_routed_changes_and_refuses_a_replacement(venv
 
 
 def test_the_types_hold(venv, tmp_path):
-    program = typechecking.PROGRAM
-    assert typechecking.rejected(venv, tmp_path, program) == typechecking.marked(program)
+    assert typechecking.rejected(venv, tmp_path, typechecking.PROGRAM) == typechecking.mistakes(venv)
     assert typechecking.rejected(venv, tmp_path, (ROOT / "__main__.py").read_text()) == []
+    misspelt = 'GkeCluster("a", locaton="z")'
+    program = f"from pulumi_gcp_steady.components import GkeCluster\n{misspelt}\n"
+    assert typechecking.rejected(venv, tmp_path, program) == [misspelt]

@@ -5,9 +5,11 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 from tests.packaging.installing import ROOT
 
+# A wrong call of GkeCluster is left to the slow tests: mypy takes many seconds to print its overloads.
 PROGRAM = """\
 from collections.abc import Mapping
 
@@ -43,26 +45,28 @@ assert_type(pool.node_count, pulumi.Output[int])
 assert_type(etl.effective_labels, pulumi.Output[Mapping[str, str]])
 assert_type(vm.self_link, pulumi.Output[str])
 
-GkeCluster("a", locaton="z")  # wrong
-GkeNodePool("a", cluster="c", node_cuont=1, allow_replace=True)  # wrong
-DataprocCluster("a", regoin="r")  # wrong
-ComputeInstance("a", machine_tpye="e2-small")  # wrong
-GkeCluster("a", addons_config={"dns_cache_config": {"enabeld": True}})  # wrong
-GkeNodePool("a", node_config={"sopt": True}, allow_replace=True)  # wrong
-GkeCluster("a", initial_node_count="one")  # wrong
-GkeCluster("a", allow_replace=1)  # wrong
-GkeCluster("a", endpoint="an output")  # wrong
 GkeNodePool("a", node_ipv4_cidr_block="10.160.0.0/21")  # wrong
-GkeNodePool("a", gcp.container.ClusterArgs())  # wrong
+DataprocCluster("a", regoin="r", allow_replace=True)  # wrong
+ComputeInstance("a", machine_tpye="e2-small")  # wrong
+ComputeInstance("a", boot_disk={"initialize_params": {"imgae": "i"}})  # wrong key
+ComputeInstance("a", scheduling={"preemptibel": True}, allow_replace=True)  # wrong key
+ComputeInstance("a", can_ip_forward="yes")  # wrong
+ComputeInstance("a", allow_replace=1)  # wrong
+ComputeInstance("a", self_link="an output")  # wrong
+ComputeInstance("a", gcp.container.ClusterArgs())  # wrong
 GkeCluster.get("a", "id")  # wrong
 cluster.endpiont  # wrong
 vm.kubeconfig  # wrong
 """
 
 
-def marked(program):
-    """The lines that are marked as mistakes."""
-    return [line for line in program.splitlines() if line.endswith("# wrong")]
+def mistakes(venv):
+    """The lines of PROGRAM that mypy can know to be wrong with the pulumi-gcp that `venv` has."""
+    package = venv.evaluate("from importlib.util import find_spec; print(find_spec('pulumi_gcp').origin)")
+    # Older releases hide their TypedDicts from mypy.
+    hidden = "if not MYPY:" in Path(package).with_name("dataproc").joinpath("_inputs.py").read_text("utf-8")
+    marks = ("# wrong",) if hidden else ("# wrong", "# wrong key")
+    return [line for line in PROGRAM.splitlines() if line.endswith(marks)]
 
 
 def rejected(venv, directory, program):
