@@ -94,7 +94,8 @@ def _hear_component(heard: Heard, diagnostic: Diagnostic, urn: urns.Urn) -> None
         heard.findings.append(finding)
     elif diagnostic.severity == "error" or _MISTAKES.fullmatch(said):
         heard.errors.append(message)
-    elif _COUNTED.fullmatch(said):
+    elif _COUNTED.fullmatch(said) or ("in the arguments" not in said and any(map(_ROW.fullmatch, lines))):
+        # It may be one that blocks.
         advice = (
             "This notice is unknown here. Check with the release of pulumi-gcp-steady that the program uses."
         )

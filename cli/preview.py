@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from ..providers.messages import shown
 from ..providers.values import Tree
-from .urns import STACK, Urn
+from .urns import RESOURCES, STACK, Urn
 
 T = TypeVar("T")
 
@@ -171,18 +171,23 @@ def _step(record: Any, old: str, new: str, diffs: str, causes: str, kind: str) -
             f"This is not a Pulumi preview: a step's URN is {shown(urn)}, and {error}."
         ) from None
     before, after = _get(record, old, dict), _get(record, new, dict)
-    token, name = _get(before or after, "type", str) or parsed.types[-1], parsed.name
+    # The URN is not enough: a type may itself contain "::". Under an alias the two types can differ.
+    was, becomes = _get(before, "type", str), _get(after, "type", str)
+    token, name = becomes or was or parsed.types[-1], parsed.name
     if token != parsed.types[-1]:
-        # A parent's type may itself contain "::".
-        _, found, name = urn.partition(f"{token}::")
-        if not found:
-            raise Unreadable(f"This is not a Pulumi preview: {shown(urn)} has the type {shown(token)}.")
-    step = Step(_known(_get(record, "op", str), urn), urn, token, name)
+        name = urn.partition(f"{token}::")[2] or name
+    op = _known(_get(record, "op", str), urn)
+    # Whichever of them says that a cluster, pool or VM is at stake is believed.
+    claims = (was if op in REPLACING else token, token, parsed.types[-1])
+    step = Step(op, urn, next((each for each in claims if each in RESOURCES), claims[0] or token), name)
     if step.op in _CHANGING:
         step.old, step.new = _state(before), _state(after)
         detailed = _get(record, "detailedDiff", dict)
         forcing = [path for path, diff in detailed.items() if _get(diff, kind, str).endswith("-replace")]
         step.causes = _most_exact(forcing, _get(record, causes, list))
+        if step.causes == ["id"]:
+            # The engine's mark for --replace.
+            step.causes = []
         step.diffs = _most_exact(list(detailed), _get(record, diffs, list))
     return step
 

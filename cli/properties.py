@@ -62,13 +62,21 @@ def rows(step: Step, texts: Iterable[str], why: str = "") -> list[Row]:
         secret = any(True for _ in masking.find(values)) or any(
             each.secret for each in (field, *field.descendants())
         )
-        live, last, new = values if secret else (shapes.read(field, value) for value in values)
+        live, last, new = values if secret else (_spelled(field, value) for value in values)
         # An output can be missing, or be something else that has the input's name.
         old = last if live is None or (live == new and last != new) else live
         change = Change(name, Verdict.PASSED, old, new, why, secret=secret)
         found[name] = field, Row.of(change)
     arguments = [row for field, row in found.values() if not field.output]
     return arguments or [row for _, row in found.values()]
+
+
+def _spelled(field: Field, value: Any) -> Any:
+    try:
+        return shapes.read(field, value)
+    except TypeError:
+        # Not of the shape that the catalog has, so it is shown as it came.
+        return value
 
 
 def _follow(path: Path, values: list[Any]) -> tuple[Path, list[Any]]:

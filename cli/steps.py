@@ -85,7 +85,7 @@ def _approves(notice: Finding, step: Step) -> bool:
     if notice.grade is Grade.DESTROYS:
         return True
     # An approval of a field that may change does not extend to a replacement for another reason.
-    root = urns.RESOURCES[step.type].root
+    root = urns.COMPONENTS[notice.type].root
     approved = [properties.row_field(root, row) for row in notice.rows]
     causes = (properties.dotted(root, text) for text in step.causes)
     return any(properties.overlap(cause, name) for cause in causes for name in approved)

@@ -1,12 +1,15 @@
 """The parser of notices against the code that writes them."""
 
+from unittest import mock
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pulumi_gcp_steady.cli import notices
-from pulumi_gcp_steady.cli.findings import Row
+from pulumi_gcp_steady.cli.findings import Row, Status
 from pulumi_gcp_steady.cli.preview import Diagnostic
+from pulumi_gcp_steady.components.node_pool import PoolGuard
 from pulumi_gcp_steady.providers import messages, paths
 from pulumi_gcp_steady.providers.messages import Headline
 from pulumi_gcp_steady.providers.plan import Change, Verdict
@@ -62,8 +65,19 @@ def test_approval_counts_only_on_a_component(urn):
     assert hear(messages.notice(CLUSTER, "prod", Headline.APPROVED, [CHANGE]), urn).findings == []
 
 
+def test_pool_that_is_not_recreated_with_its_cluster_is_a_refusal():
+    guard = mock.Mock(subject='GkeNodePool "batch"')
+    (finding,) = hear(PoolGuard.unrecreated(guard), f"{HOME}gcp-steady:index:GkeNodePool::batch").findings
+    assert finding.status is Status.REFUSED
+
+
 def test_notice_from_a_newer_release_fails():
     assert "release" in hear('GkeCluster "prod": 1 change will melt this cluster.').errors[0].text
+
+
+def test_damaged_notice_fails():
+    text = messages.notice(CLUSTER, "prod", Headline.MAY_REPLACE, [CHANGE])
+    assert hear(text.replace("change", "[secret]")).errors
 
 
 def test_mistake_fails_even_as_a_warning():

@@ -49,6 +49,7 @@ def test_finding_has_values_consequence_and_way_out(edited):
 def test_replacement_on_request_is_not_called_false(edited):
     finding = edited.only("on-request")
     assert (finding["status"], finding["replacement"]) == ("blocked", "undetermined")
+    assert "--replace" in finding["way_out"][0]
 
 
 def test_pool_goes_with_its_cluster(edited):
@@ -132,6 +133,12 @@ def test_every_destructive_operation_blocks_a_vm_even_without_state(digest, save
 def test_parent_type_with_two_colons_does_not_hide_a_cluster(digest, saved):
     step = step_of(digest, "spot")
     step["urn"] = step["urn"].replace(HOME, f"{HOME}my::Group$")
+    assert check(saved(digest)).only("spot")["status"] == "blocked"
+
+
+def test_alias_to_another_type_does_not_hide_a_replacement(digest, saved):
+    step, token = step_of(digest, "spot"), "google-native:container/v1:NodePool"
+    step["urn"], step["newState"]["type"] = f"{HOME}{token}::spot", token
     assert check(saved(digest)).only("spot")["status"] == "blocked"
 
 
