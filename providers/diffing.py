@@ -154,7 +154,7 @@ class _Judge:
 
         removed = was if edited and not self.memory.adopting else None
         if compare.meets(site.field, want, have, site.place, removed):
-            return self._met(site, edited, want)
+            return self._met(site, edited, want, was, have)
         if declared is None and self._chosen_by_cloud(site, have):
             return self._change(site, Verdict.HELD, why="the cloud chose this value")
         if not was and not (self.memory.adopting and last is None) and _asks_nothing(site, rule, want):
@@ -174,13 +174,15 @@ class _Judge:
         choice = site.canon_of(chosen, site.parent.state)
         return chosen is not None and compare.meets(site.field, choice, have, site.place)
 
-    def _met(self, site: Site, edited: bool, want: Any) -> Change | None:
+    def _met(self, site: Site, edited: bool, want: Any, was: Any, have: Any) -> Change | None:
         declared, last, state = site.values
         unechoed = site.path in self.settled and site.path not in self.missed
         self._forget(site)
         if edited and last and not want and not state and unechoed:
             why = "the cloud does not report this value, so it cannot be seen to change"
             return self._change(site, Verdict.NO_EFFECT, why=why)
+        if edited and not self.memory.adopting and _thins_entries(site, want, was, have):
+            return self._change(site, Verdict.NO_EFFECT, _LEFT_TO_CLOUD)
         if declared is None and last is None:
             return None
         if edited and last is None:
@@ -209,7 +211,7 @@ class _Judge:
         return self._change(site, _VERDICTS[type(rule)], rule)
 
     def _undeclared(self, site: Site) -> Change:
-        if site.path in self.missed:
+        if any(within(site.path, path) for path in self.missed):
             return self._change(site, Verdict.NOT_IN_FORCE, why="the cloud did not remove this value")
         if self.memory.adopting or site.new_block:
             self.chosen[site.path] = site.values.state
@@ -290,12 +292,21 @@ def _drops_a_default(site: Site, want: Any, was: Any) -> bool:
     return want is None and has_default and compare.meets(site.field, None, was, site.place, was)
 
 
+def _thins_entries(site: Site, want: Any, was: Any, have: Any) -> bool:
+    """Whether the edit takes a value that is still in force out of an entry of a set."""
+    if site.field.shape != "blocks" or not (want and was):
+        return False
+    return compare.meets(site.field, was, have, site.place) and not compare.meets(
+        site.field, was, want, site.place
+    )
+
+
 def _asks_nothing(site: Site, rule: Handling, want: Any) -> bool:
     """Whether the value is an empty one that pulumi-gcp takes for none at all."""
     fixed = isinstance(rule, (Fixed, Rebuilds))
     declared = site.values.declared
     empty = declared == "" or (fixed and (declared in ([], {}) or (want == "" and not site.field.meaning)))
-    return empty and site.field.computed
+    return empty and site.field.computed and not site.field.children
 
 
 def _left_to_cloud(site: Site, rule: Handling) -> bool:

@@ -10,7 +10,7 @@ from .catalog import Field
 from .meanings import Duration, Range, Timestamp
 from .paths import field_at
 from .plan import PENDING, Change, Plan, Verdict
-from .rules import Routed, Updatable
+from .rules import NoEffect, Routed, Updatable
 from .values import UNKNOWN, Path, Tree, dig, within
 
 
@@ -26,15 +26,20 @@ def show(plan: Plan, passed: Collection[Change], stored_inputs: Callable[[], Tre
     """The inputs and holds under which pulumi-gcp sees only the changes in `passed`.
 
     Held values stay as declared wherever they can, because a resource that turns out to be gone, or that is
-    replaced with ``--replace``, is created from the inputs given. `stored_inputs` is asked for only when a
-    hold lies deep in an edited block, and may have no answer.
+    replaced with ``--replace``, is created from the inputs given. `stored_inputs` is asked for only where a
+    hold could fail, and may have no answer.
     """
     table = plan.table
     through = {change.path for change in passed}
     through |= {
         (name,) for change in passed if isinstance(change.rule, Updatable) for name in change.rule.brings
     }
-    builder = _Builder(plan, through, _blanked(plan), stored_inputs)
+    builder = _Builder(plan, through, _blanked(plan, stored_inputs), stored_inputs)
+    stand_ins = {
+        change.path: change.rule.instead
+        for change in passed
+        if isinstance(change.rule, Updatable) and change.new is None
+    }
     rewritten = {}
     pinned = {path[0] for path in plan.ignored} | {change.path[0] for change in plan.of(*PENDING)}
     for name in {**table.root.children, **plan.declared, **plan.memory.last}:
@@ -42,7 +47,7 @@ def show(plan: Plan, passed: Collection[Change], stored_inputs: Callable[[], Tre
         if node.output or name in table.extra:
             continue
         if builder.opens((name,)):
-            rewritten[name] = builder.build(node, (name,))
+            rewritten[name] = stand_ins.get((name,)) or builder.build(node, (name,))
         elif name in table.never_held:
             if declared != stored:
                 rewritten[name] = stored
@@ -53,10 +58,10 @@ def show(plan: Plan, passed: Collection[Change], stored_inputs: Callable[[], Tre
     return Showing(rewritten, builder.held)
 
 
-def _blanked(plan: Plan) -> set[Path]:
-    """The stored inputs that a refresh turns into empty text, which Check rejects for a field that it validates.
+def _blanked(plan: Plan, stored_inputs: Callable[[], Tree | None]) -> set[Path]:
+    """The stored inputs that a refresh empties because the API does not echo them.
 
-    A hold would put that text back among the inputs, and so fail every later run.
+    A hold would put the empty value back among the inputs, where Check rejects it and so fails every run.
     """
     root, memory = plan.table.root, plan.memory
     cleared = (path for path, value in memory.chosen.items() if value == "" and field_at(root, path).guarded)
@@ -65,23 +70,32 @@ def _blanked(plan: Plan) -> set[Path]:
         # A refresh pairs the entries by position, so any of them can end up with another's fields.
         suspects |= {(path[0], key, *path[2:]) for key in plan.stored.get(str(path[0])) or ()}
     withdrawn = (change.path for change in plan.of(Verdict.HELD) if change.new is None)
-    return {
-        *(path for path in suspects if dig(plan.stored, path) == "" and not dig(plan.state, path)),
-        *(path for path in withdrawn if isinstance(old := dig(plan.stored, path), dict) or old == ""),
+    found = {
+        *(path for path in suspects if _blank(dig(plan.stored, path)) and not dig(plan.state, path)),
+        *(path for path in withdrawn if isinstance(old := dig(plan.stored, path), dict) or _blank(old)),
     }
+    # Left out, a field with a default is planned as a change. So it is held for as long as that works.
+    defaulted = {path for path in found if field_at(root, path).provider_default}
+    inputs = stored_inputs() if defaulted else None
+    return found - {path for path in defaulted if inputs is not None and not _blank(dig(inputs, path))}
+
+
+def _blank(value: Any) -> bool:
+    return value in ("", 0) and value is not False
 
 
 def _validated(node: Field, value: Any, path: Path) -> Iterator[Path]:
-    """Where `value` has a word of an enumeration, a time or a range."""
-    if isinstance(value, str):
-        if value.isupper() or isinstance(node.meaning, (Duration, Range, Timestamp)):
+    """Where `value` has a word of an enumeration, a time, a range, or a field with a default."""
+    if isinstance(value, (str, int)):
+        if str(value).isupper() or node.default or isinstance(node.meaning, (Duration, Range, Timestamp)):
             yield path
     elif node.children and isinstance(value, list):
         for index, item in enumerate(value):
             yield from _validated(node, item, (*path, index))
     elif node.children and isinstance(value, dict):
         entries = node.keyed and len(path) == 1
-        for key, item in value.items():
+        defaults = {} if entries else {name: child.provider_default for name, child in node.children.items()}
+        for key, item in (defaults | value).items():
             yield from _validated(node if entries else node.child(key), item, (*path, key))
 
 
@@ -127,19 +141,19 @@ class _Builder:
     def build(self, node: Field, path: Path) -> Any:
         declared, stored = dig(self.plan.declared, path), dig(self.plan.stored, path)
         if path in self.through:
-            # After a refresh, pulumi-gcp takes the old value for the default of an argument that is left out.
-            return node.provider_default if declared is None else declared
+            return _with_defaults(node, declared)
         if isinstance(declared, list):
             return [self._block(node, (*path, index)) for index in range(len(declared))]
         pinned = any(within(ignored, path) for ignored in self.plan.ignored)
-        if declared is None and not (node.guarded or pinned):
+        if declared is None and _removable(node) and not pinned:
             return None
         block = self._block(node, path)
         if block or declared is not None:
             return block
         # The block stays for the sake of what is held in it, and Check may insist that it is not empty.
         off = (name for name, child in node.children.items() if child.shape == "bool" and not child.guarded)
-        return None if stored is None else {name: False for name in off if not stored.get(name)}
+        free = (name for name in off if not dig(stored, name) or (*path, name) in self.through)
+        return None if stored is None else dict.fromkeys(free, False)
 
     def _block(self, node: Field, path: Path) -> Tree:
         declared, stored = dig(self.plan.declared, path) or {}, dig(self.plan.stored, path) or {}
@@ -182,6 +196,24 @@ class _Builder:
         return isinstance(parent, dict) and (node.name in parent or not node.required)
 
 
+def _removable(node: Field) -> bool:
+    """Whether pulumi-gcp can be shown that a block is gone, whatever is in it."""
+    rules = (rule for each in (node, *node.descendants()) for rule in each.handlings)
+    return not node.guarded or (
+        bool(node.handlings) and all(isinstance(rule, (Updatable, NoEffect)) for rule in rules)
+    )
+
+
+def _with_defaults(node: Field, declared: Any) -> Any:
+    """After a refresh, pulumi-gcp takes the old value for the default of an argument that is left out."""
+    if node.children and isinstance(declared, list):
+        given = {
+            name: child.provider_default for name, child in node.children.items() if child.provider_default
+        }
+        return [given | item if isinstance(item, dict) else item for item in declared]
+    return node.provider_default if declared is None else declared
+
+
 def _shown(node: Field) -> bool:
     """Whether all of a block is routed fields that pulumi-gcp could update too."""
     ends = [each for each in (node, *node.descendants()) if not each.children]
@@ -207,8 +239,8 @@ def _borrowed(node: Field, stored: Any, declared: Any) -> Any:
     if node.computed and declared != stored:
         # Leaving it out holds it too, and stays right if ``--refresh`` finds another value.
         return None
-    explicit = node.required or node.provider_default is not None or declared is not None
-    return stored if stored or (explicit and isinstance(stored, (bool, int))) else None
+    switch = stored is False and (node.provider_default is not None or declared is not None)
+    return stored if stored or switch or (node.required and isinstance(stored, int)) else None
 
 
 def _borrowed_block(node: Field, stored: Tree, declared: Any) -> Tree:

@@ -87,6 +87,8 @@ class Updatable(Handling):
     brings: tuple[str, ...] = ()
     #: Removing it from the code resets it, although the schema leaves it to the cloud.
     resets: bool = False
+    #: What pulumi-gcp is shown when this top-level argument is removed, because it would ignore that.
+    instead: Any = dataclasses.field(default=None, hash=False)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,7 +21,7 @@ def born(table: Table, declared: Tree, stored: Tree, before: Memory) -> Memory:
     fresh = Memory(
         secrets=before.secrets, incarnation=tuple(table.incarnation(stored)), predecessor=before.predecessor
     )
-    return answered(table, fresh, declared, table.view(stored, declared, {}), [()])
+    return answered(table, fresh, declared, table.view(stored, declared, declared), [()])
 
 
 def answered(table: Table, memory: Memory, declared: Tree, state: Tree, sent: Collection[Path]) -> Memory:

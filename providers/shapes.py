@@ -69,7 +69,8 @@ def read(field: Field, value: Any, secrets: set[str] | None = None) -> Any:
     tree = {}
     defaults = unwrapped(value.get("__defaults"))[0] or ()
     for key, item in value.items():
-        if item is not None and not str(key).startswith("__") and key not in defaults:
+        # An empty "default" is what a refresh has made of a real one.
+        if item is not None and not str(key).startswith("__") and not (item and key in defaults):
             child = field.by_wire.get(key) or field.child(key)
             if (result := read(child, item, secrets)) is not None:
                 tree[child.name] = result

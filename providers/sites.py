@@ -71,7 +71,7 @@ def _block(block: Site) -> Iterator[Site]:
     for name in {**declared, **last, **state}:
         child, values = field.child(name), Sides(declared.get(name), last.get(name), state.get(name))
         unasked = values.declared is None and values.last is None
-        if unasked and (compare.cloud_fills(child) or not (values.state or child.default)):
+        if unasked and (compare.cloud_fills(child) or not (values.state or child.default is True)):
             continue
         path = (*block.path, name)
         site = Site(child, path, values, block.values, block.scope, block.resource, block.place, new, dropped)

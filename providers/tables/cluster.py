@@ -62,7 +62,7 @@ from .common import (
     SUBNETWORK,
     newer,
 )
-from .node_pool import POOL, POOL_NODE_CONFIG, POOL_UPDATE, with_managed_taints
+from .node_pool import POOL, POOL_NODE_CONFIG, POOL_UPDATE, pool_view
 
 NODE_RANGE = "node_ipv4_cidr_block"
 _DNS_CACHE = ("addons_config", "dns_cache_config")
@@ -252,7 +252,7 @@ _FEATURES: tuple[Rule, ...] = (
     Fixed("enable_k8s_beta_apis.enabled_apis", "an API cannot be disabled again", when=ENTRY_REMOVED),
     Updatable(
         """addons_config allow_net_admin anonymous_authentication_config authenticator_groups_config
-        autopilot_cluster_policy_config autopilot_privileged_admissions binary_authorization
+        autopilot_cluster_policy_config autopilot_privileged_admissions
         cluster_autoscaling
         cluster_telemetry cost_management_config database_encryption desired_emulated_version
         enable_k8s_beta_apis
@@ -273,6 +273,7 @@ _FEATURES: tuple[Rule, ...] = (
         IN_PLACE,
         disruption=RECREATES_NODES,
     ),
+    Updatable("binary_authorization", IN_PLACE, instead={"evaluation_mode": "DISABLED"}),
     *DELETION_POLICY,
     Updatable("deletion_protection ignore_node_count_changes skip_node_pool_refresh", PULUMI_ONLY),
     NoEffect(
@@ -305,7 +306,8 @@ _FEATURES: tuple[Rule, ...] = (
         {_NAP}.management.upgrade_options
         maintenance_policy.daily_maintenance_window.duration tpu_config.ipv4_cidr_block
         maintenance_policy.disruption_budget.{{last_disruption_time last_minor_version_disruption_time}}
-        user_managed_keys_config.control_plane_disk_encryption_key_versions""",
+        user_managed_keys_config.control_plane_disk_encryption_key_versions
+        control_plane_endpoints_config.dns_endpoint_config.endpoint""",
         REPORTED_ONLY,
     ),
     Owned(
@@ -369,11 +371,11 @@ def _view(state: Tree, declared: Tree, last: Tree) -> Tree:
     if DEFAULT_POOL in pools and next(iter(pools)) != DEFAULT_POOL:
         # GKE fills the cluster's node_config from whichever pool comes first.
         state = put(state, ("node_config",), pools[DEFAULT_POOL].get("node_config"))
-    state = with_managed_taints(state, declared, last)
+    state = pool_view(state, declared, last)
     for name, pool in pools.items():
         codes = [dig(code, ("node_pools", name)) for code in (declared, last)]
         if any(codes):
-            state = put(state, ("node_pools", name), with_managed_taints(pool, *codes))
+            state = put(state, ("node_pools", name), pool_view(pool, *codes))
     minimum, master = declared.get("min_master_version"), state.get("master_version")
     if isinstance(minimum, str) and master and (Version().meets(minimum, master) or newer(master, minimum)):
         # State only repeats the code here. What counts is that the control plane has reached the minimum.

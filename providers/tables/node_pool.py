@@ -59,6 +59,7 @@ from .common import (
 
 POOL_UPDATE = "pool-update"
 GKE_UPDATES = "pulumi-gcp would replace for it, but GKE updates it in place"
+_CFS_QUOTA = ("node_config", "kubelet_config", "cpu_cfs_quota")
 
 
 class _Taints(Meaning):
@@ -95,6 +96,7 @@ NODE_CONFIG: tuple[Rule, ...] = (
         sole_tenant_config.min_node_cpus}""",
         NEVER_SENT,
     ),
+    Fixed("node_config.storage_pools", "GKE has no call that clears it", when=CLEARED),
     Routed(
         """node_config.{guest_accelerators.gpu_driver_installation_config
         guest_accelerators.gpu_sharing_config
@@ -109,6 +111,15 @@ NODE_CONFIG: tuple[Rule, ...] = (
         GKE_UPDATES,
         route=POOL_UPDATE,
         when=_TYPED_OR_OFF,
+        disruption=RECREATES_NODES,
+    ),
+    Routed(
+        "node_config.kubelet_config.cpu_cfs_quota",
+        "state has false for off and for unset, which means on, so only the API can tell",
+        route=POOL_UPDATE,
+        when=When(
+            "first written while state has false", lambda s: s.values.last is None and not s.values.state
+        ),
         disruption=RECREATES_NODES,
     ),
     Carried("node_config.confidential_nodes", "sent together with the confidential type", POOL_UPDATE),
@@ -211,6 +222,13 @@ POOL: tuple[Rule, ...] = (
         disruption=RECREATES_NODES,
     ),
     Routed("queued_provisioning", GKE_UPDATES, route=POOL_UPDATE, when=SET, disruption=RECREATES_NODES),
+    Routed(
+        "network_config.network_performance_config",
+        "pulumi-gcp leaves the tier as it is when the block goes",
+        route=POOL_UPDATE,
+        when=CLEARED,
+        disruption=RECREATES_NODES,
+    ),
     Routed("maintenance_policies", "pulumi-gcp plans an update for it and sends nothing", route=POOL_UPDATE),
     NoEffect(
         "initial_node_count",
@@ -242,7 +260,14 @@ POOL: tuple[Rule, ...] = (
 )
 
 
-def with_managed_taints(state: Any, *codes: Any) -> Any:
+def pool_view(state: Any, declared: Any, last: Any) -> Any:
+    """A pool's state, less what pulumi-gcp misreports."""
+    if dig(declared, _CFS_QUOTA) is False and dig(last, _CFS_QUOTA) is None and not dig(state, _CFS_QUOTA):
+        state = put(state, _CFS_QUOTA, None)
+    return _with_managed_taints(state, declared, last)
+
+
+def _with_managed_taints(state: Any, *codes: Any) -> Any:
     """A pool's state with the live taints whose keys are or were declared.
 
     pulumi-gcp reports only those whose keys it had in state before, which misses any that a route added.
@@ -270,7 +295,7 @@ NODE_POOL = Table(
     incarnation=_instance_groups,
     timeout=120 * 60,
     never_held=("cluster",),
-    view=with_managed_taints,
+    view=pool_view,
     rules=(
         *POOL,
         Fixed("project location cluster", AT_CREATION),

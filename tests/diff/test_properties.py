@@ -1,0 +1,149 @@
+"""The diff's promises, over generated arguments. The runs are seeded."""
+
+from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import strategies as st
+
+from pulumi_gcp_steady.providers import compare, diffing, holds, settling, shapes
+from pulumi_gcp_steady.providers.approval import Approval
+from pulumi_gcp_steady.providers.meanings import Place
+from pulumi_gcp_steady.providers.memory import Memory
+from pulumi_gcp_steady.providers.paths import field_at
+from pulumi_gcp_steady.providers.plan import IN_PLACE, NEED_APPROVAL, Verdict
+from pulumi_gcp_steady.providers.ruling import rule_on
+from pulumi_gcp_steady.providers.tables import TABLES
+from pulumi_gcp_steady.providers.values import dig, within
+from tests.diff import samples
+from tests.diff.strategies import arguments, odd_text, respelled, tables
+
+seeded = settings(
+    derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)
+)
+PLACE = Place("demo-project", samples.ZONE)
+ONE_OF_EACH_MEANING = list(
+    {
+        (repr(field.meaning), field.shape): field
+        for table in TABLES.values()
+        for field in table.root.descendants()
+        if field.meaning and field.shape in ("str", "list")
+    }.values()
+)
+SETTABLE = {table: st.sampled_from(samples.settable(table.root)) for table in TABLES.values()}
+
+
+def plan_for(table, declared, last):
+    """The plan for a resource that was created from `last`, by a cloud that echoes what it is sent."""
+    before = shapes.read(table.root, last)
+    memory = settling.born(table, before, before, Memory())
+    return diffing.compute(table, shapes.read(table.root, declared), memory, before)
+
+
+def news(plan):
+    return [change for change in plan.changes if change.verdict is not Verdict.HELD]
+
+
+@seeded
+@given(st.data(), tables)
+def test_normalising_arguments_twice_equals_once(data, table):
+    read = shapes.read(table.root, data.draw(arguments(table, unknowns=True)))
+    once = compare.canon(table.root, read, None, PLACE)
+    assert compare.canon(table.root, once, None, PLACE) == once
+
+
+@settings(seeded, max_examples=300)
+@given(odd_text)
+def test_normalising_any_text_twice_equals_once(text):
+    for field in ONE_OF_EACH_MEANING:
+        once = compare.canon(field, [text] if field.shape == "list" else text, None, PLACE)
+        assert compare.canon(field, once, None, PLACE) == once, field
+        assert compare.meets(field, once, once, PLACE), field
+
+
+@seeded
+@given(st.data(), tables)
+def test_nothing_differs_from_itself(data, table):
+    code = data.draw(arguments(table))
+    tree = shapes.read(table.root, code)
+    assert news(plan_for(table, code, code)) == []
+    assert news(diffing.compute(table, tree, Memory(adopting=True), tree)) == []
+    assert shapes.read(table.root, shapes.write(table.root, tree)) == tree
+
+
+@seeded
+@given(st.data(), tables)
+def test_a_respelling_plans_nothing(data, table):
+    code = data.draw(arguments(table))
+    assert news(plan_for(table, respelled(data.draw, table.root, code, samples.ZONE), code)) == []
+
+
+def overlay(base, over):
+    """`over` on `base`, where the only entry of a list in `over` joins the first one."""
+    if isinstance(base, dict) and isinstance(over, dict):
+        return base | {key: overlay(base.get(key), item) for key, item in over.items()}
+    if isinstance(base, list) and isinstance(over, list) and isinstance(over[0], dict):
+        return [overlay(base[0], over[0]), *base[1:]]
+    return over
+
+
+@settings(seeded, max_examples=200)
+@given(st.data(), tables)
+def test_an_edit_among_any_other_arguments_is_never_held_in_silence(data, table):
+    field = data.draw(SETTABLE[table])
+    old, new = data.draw(st.permutations(samples.values(field)))
+    assume(old != new)
+    around = data.draw(arguments(table))
+    last, declared = (overlay(around, samples.setting(table, field.path, each)) for each in (old, new))
+    assert news(plan_for(table, declared, last))
+
+
+def test_no_edit_of_one_field_is_held_in_silence():
+    silent = []
+    for table in TABLES.values():
+        for field in samples.settable(table.root):
+            first, second = samples.values(field)
+            for old, new in ((first, second), (second, first), (None, first), (first, None)):
+                last, declared = (samples.setting(table, field.path, each) for each in (old, new))
+                # A name that leaves the code stays on the resource.
+                if (
+                    old != new
+                    and (field.path, new) != ("name", None)
+                    and not news(plan_for(table, declared, last))
+                ):
+                    silent.append((table.component, field.path, old, new))
+    assert silent == []
+
+
+@settings(seeded, max_examples=200)
+@given(st.data(), tables)
+def test_no_plan_replaces_without_approval(data, table):
+    last = data.draw(arguments(table))
+    plan = plan_for(table, last | data.draw(arguments(table, unknowns=True)), last)
+    ruling = rule_on(plan, "it", Approval())
+    assert not ruling.replaces
+    assert all(change.verdict in IN_PLACE for change in ruling.passed)
+    if plan.of(*NEED_APPROVAL):
+        assert ruling.refusals
+        assert ruling.passed == []
+
+    # Whatever is not passed is held, left out, or shown as it is in state.
+    showing = holds.show(plan, ruling.passed, lambda: None)
+    for change in plan.replaces:
+        top = change.path[0]
+        if top in table.extra or any(within(change.path, path) for path in showing.held):
+            continue
+        field = field_at(table.root, change.path)
+        shown, stored = (
+            compare.canon(field, dig(tree, change.path), None, PLACE)
+            for tree in (showing.rewritten, plan.stored)
+        )
+        assert top in showing.rewritten or (change.new is None and field.computed), change
+        assert shown is None or compare.meets(field, shown, stored, PLACE), change
+
+
+@seeded
+@given(st.data(), tables)
+def test_approving_some_changes_does_not_approve_the_others(data, table):
+    last = data.draw(arguments(table))
+    plan = plan_for(table, last | data.draw(arguments(table)) | {"name": "another"}, last)
+    paths = tuple(change.path for change in plan.of(Verdict.REPLACES))
+    assert rule_on(plan, "it", Approval(paths[1:])).refusals
+    assert Approval(paths).lacking(plan) == []
