@@ -7,6 +7,7 @@ stable, and takes only the connection and the callback server from the SDK.
 
 from __future__ import annotations
 
+import asyncio
 import contextvars
 import threading
 import uuid
@@ -19,6 +20,7 @@ from google.protobuf.struct_pb2 import Struct, Value
 from pulumi.runtime import settings
 from pulumi.runtime.mocks import MockMonitor
 from pulumi.runtime.proto import callback_pb2, engine_pb2, resource_pb2
+from pulumi.runtime.stack import wait_for_rpcs
 
 from .errors import SteadyError
 
@@ -59,6 +61,26 @@ def struct_of(values: Mapping[str, Any]) -> Struct:
     struct = Struct()
     struct.update(values)
     return struct
+
+
+async def registrations() -> None:
+    """Returns when the program has nothing more to register."""
+    while True:
+        await wait_for_rpcs(await_all_outstanding_tasks=False)
+        # A resource that is made in an `apply` is registered a moment after the call that it waited for.
+        await asyncio.sleep(0.05)
+        if not settings._get_rpc_manager().rpcs:
+            return
+
+
+def wait_in_turn() -> None:
+    """Makes the SDK await its calls one by one when the program's text has run.
+
+    It does so only if it finds a call under way at that moment. Otherwise it waits on every pending Output
+    anew whenever one resolves, which takes quadratic time. That does notice an error sooner, which an update
+    should.
+    """
+    settings._get_rpc_manager().rpcs.append(asyncio.ensure_future(asyncio.sleep(0)))
 
 
 class Engine:

@@ -13,7 +13,7 @@ from ..providers.plan import Plan, Verdict
 from ..providers.rules import STOPS_VM
 from ..providers.ruling import Ruling, rule_on
 from ..providers.table import Problem, Table
-from ..providers.values import UNKNOWN, Path, Tree, has_unknown
+from ..providers.values import UNKNOWN, Path, Tree, dig, has_unknown
 from . import urns
 from .engine import Request, TransformRequest, TransformResponse, plain_map
 from .errors import ArgumentError, StateError
@@ -49,6 +49,7 @@ class Guard:
         self.replace_on: list[Path] = list(options.replace_on)
         self.importing = False
         self.timeout = ""
+        self._half_updated = False
 
     async def recall(self, urn: str) -> None:
         """Reads the previous state. This may wait, which the decision itself must never do."""
@@ -124,7 +125,8 @@ class Guard:
             self._create(response, frozenset(secrets))
         else:
             memory = past.memory(self.snapshot)
-            self.memory = replace(memory, secrets=memory.secrets | secrets)
+            self._half_updated = (memory.updating or memory.adopting) and "initErrors" in self._record()
+            self.memory = replace(memory, secrets=memory.secrets | secrets, updating=False)
             self._update(response, frozenset(secrets))
 
     def _take_options(self, options: Any) -> None:
@@ -151,7 +153,7 @@ class Guard:
         options = response.options
         self.plan = plan = self.diff(self.declared, self.memory, self.past.stored, self.past.readings)
         self.ruling = ruling = self.rule_on(plan, retained=options.retain_on_delete)
-        if problems := self._check(plan.state):
+        if problems := self._check(plan.state) + self._untrustworthy(plan, ruling):
             self.ruling = ruling = Ruling(problems + ruling.refusals)
         if ruling.refusals:
             self.refuse(ruling.refusals)
@@ -179,13 +181,32 @@ class Guard:
     def _beforehand(self, plan: Plan, ruling: Ruling) -> Memory:
         """What the next run has to know if this one dies half way."""
         if ruling.refusals:
-            return plan.memory
+            return replace(plan.memory, updating=self._half_updated)
         if ruling.replaces or plan.of(Verdict.REPLACES):
             return replace(plan.memory, intent=self.declared, predecessor=plan.stored.get("id", ""))
         doubted = {path for step in routing.steps(plan) for path in step.paths}
         stops = any(change.disruption == STOPS_VM for change in plan.in_place)
         return replace(
-            plan.memory, doubted=plan.memory.doubted | doubted, restart=plan.memory.restart or stops
+            plan.memory,
+            doubted=plan.memory.doubted | doubted,
+            restart=plan.memory.restart or stops,
+            updating=bool(ruling.passed),
+        )
+
+    def _untrustworthy(self, plan: Plan, ruling: Ruling) -> list[str]:
+        """After a failed update, pulumi-gcp's outputs may show edits that never arrived.
+
+        If it then sees no difference, the engine updates the resource all the same, and without any hold.
+        """
+        if not self._half_updated or ruling.replaces or ruling.refusals:
+            return []
+        unproven = [
+            each.field
+            for each in plan.of(Verdict.HELD)
+            if dig(plan.memory.last, each.path) != dig(self.memory.last, each.path)
+        ]
+        return (
+            [messages.half_updated(self.table, self.name, unproven)] if unproven or not ruling.passed else []
         )
 
     def _write_journal(self, memory: Memory, acting: bool) -> None:
@@ -202,9 +223,12 @@ class Guard:
         fatal = [each for each in found if each.fatal]
         return [messages.problems(self.table, self.name, fatal)] if fatal else []
 
+    def _record(self) -> dict[str, Any]:
+        return self.snapshot.record(self.past.urn or "") or {}
+
     def _stored_inputs(self) -> Tree | None:
-        record = self.snapshot.record(self.past.urn or "")
-        return record and shapes.read(self.table.root, record.get("inputs") or {})
+        record = self._record()
+        return shapes.read(self.table.root, record.get("inputs") or {}) if record else None
 
     def _unreadable(self, error: FormatError) -> StateError:
         return StateError(f"{self.subject} was not touched: {error}")

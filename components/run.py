@@ -9,13 +9,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pulumi
-from pulumi.runtime.settings import _get_rpc_manager
-from pulumi.runtime.stack import wait_for_rpcs
 
 from ..providers import shapes
 from ..providers.api import SETTINGS
 from ..providers.catalog import camel, snake
-from .engine import Engine
+from .engine import Engine, registrations, wait_in_turn
 from .errors import ArgumentError, Refused, SteadyError
 from .snapshot import Snapshot
 
@@ -47,6 +45,8 @@ class Run:
         self._snapshot: asyncio.Future[Snapshot] | None = None
         self._providers: dict[str, dict[str, Any]] = {}
         self._failing = False
+        if self.engine.preview and not self.engine.mocked:
+            wait_in_turn()
 
     @staticmethod
     def current() -> Run:
@@ -91,12 +91,8 @@ class Run:
         """
 
         async def fail() -> Any:
-            # A resource that waits for another is registered a moment after that one's call returns.
-            while True:
-                await wait_for_rpcs(await_all_outstanding_tasks=False)
-                await asyncio.sleep(0.05)
-                if not _get_rpc_manager().rpcs:
-                    raise error
+            await registrations()
+            raise error
 
         if not self._failing:
             self._failing = True

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import shutil
 import subprocess
 import time
@@ -43,7 +44,8 @@ class Snapshot:
     def _can_invoke(self, urn: str) -> bool:
         """Before 3.135 the invoke crashes the engine on a stack that has never been written to."""
         engine = self._engine
-        return not engine.preview or engine.supports("resourceHooks") or bool(engine.outputs_of(urn))
+        written = not (engine.preview or os.environ.get("PULUMI_SKIP_CHECKPOINTS"))
+        return written or engine.supports("resourceHooks") or bool(engine.outputs_of(urn))
 
     def _invoke(self) -> Any:
         # During an update the checkpoint is being rewritten, and a read can catch it half written.

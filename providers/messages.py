@@ -128,6 +128,15 @@ def unforced(plan: Plan, name: str, urn: str) -> str:
     )
 
 
+def half_updated(table: Table, name: str, fields: Sequence[str]) -> str:
+    among = f" ({_inert(', '.join(fields))})" if fields else ""
+    return (
+        f"{subject(table, name)} was not touched: pulumi-gcp's last operation on it failed, so state may "
+        f"show values that the cloud does not have{among}.\n"
+        "Run `pulumi refresh`, then `pulumi up`."
+    )
+
+
 def announcements(plan: Plan, name: str, explain: bool) -> list[tuple[str, str]]:
     """The severity and text of all that is said about a plan that does not replace the resource."""
     removals = [each for each in plan.in_place if getattr(each.rule, "route", "") == "pool-remove"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import re
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -68,8 +69,7 @@ class Walk:
         self._converge()
 
     def refresh(self) -> None:
-        self._require(self.app.stack.refresh())
-        self.unseen.clear()
+        self._refresh("for its own sake")
         self._converge()
 
     def fault(self) -> None:
@@ -88,7 +88,9 @@ class Walk:
         before = self._turn()
         when, skip = self.random.choice(["before", "after"]), self.random.randrange(2)
         self.log(f"  {when} write {skip}")
-        killed_up(self.app, *program(self.code, ()), at=_WRITES, when=when, skip=skip)
+        pending = killed_up(self.app, *program(self.code, ()), at=_WRITES, when=when, skip=skip)
+        if any(token.startswith("gcp:") for token in pending):
+            self._refresh("pulumi-gcp's own update was cut off")
         self._carry_on(before)
 
     def target(self) -> None:
@@ -110,6 +112,11 @@ class Walk:
     def replacement(self) -> None:
         self._turn()
         self._converge(approved={self._turn_one([each for each in KNOBS if each.fixed]).resource})
+
+    def _refresh(self, why: str) -> None:
+        self.log(f"  refreshed: {why}")
+        self._require(self.app.stack.refresh())
+        self.unseen.clear()
 
     def _turn(self) -> dict[str, Any]:
         """Edits up to four settings that need no approval, and returns the code as it was."""
@@ -146,8 +153,12 @@ class Walk:
 
     def _converge(self, approved: Collection[str] = ()) -> None:
         """One `up` makes the cloud match the code, or names what it left. Then nothing is planned."""
-        result = self._require(self._up(approved=approved))
-        if "left for the next `pulumi up`" in result.text:
+        result = self._up(approved=approved)
+        if not result.ok and (cause := re.search("fingerprint|Run `pulumi refresh`", result.text)):
+            # Both follow a failure of pulumi-gcp's own update. It sends the fingerprint that it has in state.
+            self._refresh(f"the run said {cause[0]!r}")
+            result = self._up(approved=approved)
+        if "left for the next `pulumi up`" in self._require(result).text:
             self.log("  one more up, as the run asked")
             result = self._require(self._up())
         for knob in KNOBS:

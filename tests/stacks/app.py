@@ -168,7 +168,7 @@ class App:
 def killed_up(app, *lines, at, when, skip=0):
     """Kills the engine and all that it started, just "before" or "after" the cloud handles a request.
 
-    Returns whether that request came.
+    Returns the types of the resources whose operations were pending.
     """
     reached, dead = threading.Event(), threading.Event()
 
@@ -186,8 +186,7 @@ def killed_up(app, *lines, at, when, skip=0):
     run.kill()
     dead.set()
     app.cloud.clear_faults()
-    app.stack.recover()
-    return reached.is_set()
+    return [operation["resource"]["type"] for operation in app.stack.recover()]
 
 
 def _clean(result, ok):

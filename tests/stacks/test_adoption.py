@@ -1,6 +1,5 @@
 """In and out: adopting, importing, renaming and leaving touch nothing in the cloud."""
 
-
 from tests.stacks.app import (
     Code,
     cluster,

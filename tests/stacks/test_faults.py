@@ -1,7 +1,7 @@
 """When the API misbehaves, a run either gets through or says why, and one more `up` converges."""
 
 from sandbox.emulator import Fault
-from tests.stacks.app import cluster, cluster_id, dataproc, dns, gpu, pool, pool_id
+from tests.stacks.app import cluster, cluster_id, dataproc, dataproc_id, dns, gpu, pool, pool_id
 
 PASSING = {
     "busy": ("busy", {}),
@@ -129,5 +129,31 @@ def test_an_unrelated_failure_loses_no_edit_and_replaces_nothing_twice(app):
     deleted = app.deletions()
     app.up(replaced)
     assert deleted + app.deletions() == ["prod"]
+    assert app.dns_cache()
+    app.assert_settled()
+
+
+def test_an_edit_that_pulumi_gcp_stored_and_failed_to_send_is_not_lost(app):
+    def program(count):
+        return dataproc(cluster_config={"worker_config": {"num_instances": count}}), cluster()
+
+    app.up(*program(2))
+    app.cloud.inject(Fault("PATCH", "/clusters/etl$", "operation_error", message="out of CPUs"))
+    app.failing_up(*program(4))
+    assert app.record("etl")["outputs"]["clusterConfig"]["workerConfig"]["numInstances"] == 4
+    message = app.refused().errors[0]
+    assert "cluster_config.worker_config.num_instances" in message
+    assert "Run `pulumi refresh`" in message
+    app.refresh()
+    app.up()
+    assert app.cloud.get(dataproc_id())["config"]["workerConfig"]["numInstances"] == 4
+
+
+def test_an_edit_that_pulumi_gcp_failed_to_send_is_sent_again(app):
+    app.up(cluster())
+    app.cloud.inject(Fault("POST", "setResourceLabels$", "operation_error", message="not today"))
+    app.failing_up(cluster(resource_labels={"team": "web"}, addons_config=dns(True)))
+    app.up()
+    assert app.cloud.get(cluster_id())["resourceLabels"]["team"] == "web"
     assert app.dns_cache()
     app.assert_settled()

@@ -140,3 +140,8 @@ def test_an_unreadable_previous_state_stops_the_run(app):
     assert "cannot read this stack's previous state" in app.refused(blind, cluster(description="new")).text
     app.write(cluster())
     app.assert_settled()
+
+
+def test_a_first_update_that_skips_checkpoints_works(app):
+    app.stack.env |= {"PULUMI_SKIP_CHECKPOINTS": "true", "PULUMI_EXPERIMENTAL": "true"}
+    assert app.up(cluster()).ops("gcp:") == ["create"]
