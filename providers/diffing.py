@@ -155,10 +155,12 @@ class _Judge:
         removed = was if edited and not self.memory.adopting else None
         if compare.meets(site.field, want, have, site.place, removed):
             return self._met(site, edited, want, was, have)
-        if declared is None and self._chosen_by_cloud(site, have):
+        if declared is None and self._chosen_by_cloud(site, have, removed):
             return self._change(site, Verdict.HELD, why="the cloud chose this value")
-        if not was and not (self.memory.adopting and last is None) and _asks_nothing(site, rule, want):
+        if self._asks_nothing(site, rule, edited):
             return self._change(site, Verdict.HELD, why="an empty value leaves the choice to the cloud")
+        if self.memory.adopting and _cut_short(site, rule, want, have):
+            edited = False
         edited = edited and not _drops_a_default(site, want, was)
         if (owner := site.owner()) and (self.memory.adopting or not edited):
             return self._change(site, Verdict.HELD, why=owner.why)
@@ -166,13 +168,27 @@ class _Judge:
             return self._edit(site, rule)
         return self._undeclared(site) if declared is None else self._unedited(site, rule, want, have)
 
-    def _chosen_by_cloud(self, site: Site, have: Any) -> bool:
+    def _chosen_by_cloud(self, site: Site, have: Any, removed: Any) -> bool:
         chosen = None
         for path, value in self.chosen.items():
             if within(path, site.path):
                 chosen = put(chosen, path[len(site.path) :], value)
         choice = site.canon_of(chosen, site.parent.state)
-        return chosen is not None and compare.meets(site.field, choice, have, site.place)
+        # What the cloud chose for a field stands whatever the code said in between; a block holds more.
+        was = removed if site.field.children else None
+        return chosen is not None and compare.meets(site.field, choice, have, site.place, was)
+
+    def _asks_nothing(self, site: Site, rule: Handling, edited: bool) -> bool:
+        """Whether the value is an empty one that pulumi-gcp or the API takes for none at all."""
+        declared, last, _ = site.values
+        fixed, adopting = isinstance(rule, (Fixed, Rebuilds)), self.memory.adopting
+        if isinstance(declared, str) and declared.endswith("_UNSPECIFIED"):
+            return adopting or not edited or (fixed and site.field.computed and not last)
+        if site.field.children or not site.field.computed:
+            return False
+        if declared == "":
+            return adopting or not last
+        return fixed and declared in ([], {}) and not last and not (adopting and last is None)
 
     def _met(self, site: Site, edited: bool, want: Any, was: Any, have: Any) -> Change | None:
         declared, last, state = site.values
@@ -222,7 +238,8 @@ class _Judge:
         plausible = compare.may_meet(site.field, want, have, site.place)
         if self.memory.adopting and site.path not in self.settled:
             self.settled[site.path] = site.values.state
-            if not plausible:
+            # pulumi-gcp would have taken a surplus out again, so it is as likely to be drift.
+            if not plausible or (site.field.shape != "str" and isinstance(rule, (Updatable, Routed))):
                 self.missed.add(site.path)
         if site.path in self.settled and site.canon_of(self.settled[site.path], site.parent.state) == have:
             if site.path in self.missed:
@@ -301,12 +318,19 @@ def _thins_entries(site: Site, want: Any, was: Any, have: Any) -> bool:
     )
 
 
-def _asks_nothing(site: Site, rule: Handling, want: Any) -> bool:
-    """Whether the value is an empty one that pulumi-gcp takes for none at all."""
-    fixed = isinstance(rule, (Fixed, Rebuilds))
-    declared = site.values.declared
-    empty = declared == "" or (fixed and (declared in ([], {}) or (want == "" and not site.field.meaning)))
-    return empty and site.field.computed and not site.field.children
+def _cut_short(site: Site, rule: Handling, want: Any, have: Any) -> bool:
+    """Whether the stored inputs differ from the code only because the cloud added to a list.
+
+    A refresh overwrites a list among the inputs with as many of the live items as it had.
+    """
+    declared, last, state = site.values
+    if not (isinstance(rule, (Fixed, Rebuilds)) and all(isinstance(side, list) for side in site.values)):
+        return False
+    return (
+        site.field.unordered
+        and last == state[: len(declared)]
+        and compare.may_meet(site.field, want, have, site.place)
+    )
 
 
 def _left_to_cloud(site: Site, rule: Handling) -> bool:

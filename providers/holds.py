@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .catalog import Field
-from .meanings import Duration, Range, Timestamp
+from .meanings import Duration, Range, Reference, Timestamp
 from .paths import field_at
 from .plan import PENDING, Change, Plan, Verdict
 from .rules import NoEffect, Routed, Updatable
-from .values import UNKNOWN, Path, Tree, dig, within
+from .values import UNKNOWN, Path, Tree, dig, put, within
 
 
 @dataclass(frozen=True)
@@ -58,13 +58,39 @@ def show(plan: Plan, passed: Collection[Change], stored_inputs: Callable[[], Tre
     return Showing(rewritten, builder.held)
 
 
+def spelled_out(plan: Plan) -> Showing:
+    """The inputs under which pulumi-gcp sees an approved replacement that a bare name would hide from it."""
+    declared = plan.declared
+    for change in plan.of(Verdict.REPLACES):
+        for name, value in _in_full(plan, field_at(plan.table.root, change.path), change.path).items():
+            declared = put(declared, (*change.path[:-1], name), value)
+    return Showing({name: value for name, value in declared.items() if value != plan.declared[name]}, [])
+
+
+def _in_full(plan: Plan, node: Field, path: Path) -> Tree:
+    """What it takes for pulumi-gcp to follow an edited reference into another project.
+
+    It takes a bare name for any object of that name, and it keeps the old project of a subnetwork.
+    """
+    declared, block = dig(plan.declared, path), dig(plan.declared, path[:-1])
+    if not (isinstance(node.meaning, Reference) and isinstance(declared, str) and declared):
+        return {}
+    full = node.meaning.canon(declared, block, plan.table.place(plan.declared, plan.state))
+    if not full.startswith("projects/") or "/-/" in full:
+        return {}
+    found = {node.name: full} if str(dig(plan.stored, path)).endswith(f"/{declared}") else {}
+    if node.meaning.project_from and not block.get(node.meaning.project_from):
+        found[node.meaning.project_from] = full.split("/")[1]
+    return found
+
+
 def _blanked(plan: Plan, stored_inputs: Callable[[], Tree | None]) -> set[Path]:
     """The stored inputs that a refresh empties because the API does not echo them.
 
     A hold would put the empty value back among the inputs, where Check rejects it and so fails every run.
     """
     root, memory = plan.table.root, plan.memory
-    cleared = (path for path, value in memory.chosen.items() if value == "" and field_at(root, path).guarded)
+    cleared = (path for path, value in memory.chosen.items() if value == "")
     suspects = {*_validated(root, memory.last, ()), *cleared}
     for path in [path for path in suspects if root.child(str(path[0])).keyed]:
         # A refresh pairs the entries by position, so any of them can end up with another's fields.
@@ -96,7 +122,8 @@ def _validated(node: Field, value: Any, path: Path) -> Iterator[Path]:
         entries = node.keyed and len(path) == 1
         defaults = {} if entries else {name: child.provider_default for name, child in node.children.items()}
         for key, item in (defaults | value).items():
-            yield from _validated(node if entries else node.child(key), item, (*path, key))
+            if item is not None:
+                yield from _validated(node if entries else node.child(key), item, (*path, key))
 
 
 def _needs_hold(node: Field, declared: Any, stored: Any) -> bool:
@@ -126,10 +153,10 @@ class _Builder:
     held: list[Path] = field(default_factory=list)
 
     def opens(self, path: Path) -> bool:
-        return any(within(passed, path) for passed in self.through)
+        return bool(self.through) and any(within(passed, path) for passed in self.through)
 
     def spoilt(self, path: Path) -> bool:
-        return any(within(blank, path) for blank in self.blanked)
+        return bool(self.blanked) and any(within(blank, path) for blank in self.blanked)
 
     def unheld(self, node: Field, path: Path) -> Any:
         """The value to send for a field that must not move and cannot be held whole."""
@@ -141,7 +168,7 @@ class _Builder:
     def build(self, node: Field, path: Path) -> Any:
         declared, stored = dig(self.plan.declared, path), dig(self.plan.stored, path)
         if path in self.through:
-            return _with_defaults(node, declared)
+            return _with_defaults(node, _in_full(self.plan, node, path).get(node.name, declared))
         if isinstance(declared, list):
             return [self._block(node, (*path, index)) for index in range(len(declared))]
         pinned = any(within(ignored, path) for ignored in self.plan.ignored)
@@ -163,6 +190,8 @@ class _Builder:
             value = self.build(child, below) if self.opens(below) else self._kept(child, below, bool(stored))
             if value is not None:
                 block[name] = value
+        for name in (name for name in declared if (*path, name) in self.through):
+            block |= _in_full(self.plan, node.child(name), (*path, name))
         return block
 
     def _kept(self, node: Field, path: Path, in_state: bool) -> Any:
@@ -211,7 +240,9 @@ def _with_defaults(node: Field, declared: Any) -> Any:
             name: child.provider_default for name, child in node.children.items() if child.provider_default
         }
         return [given | item if isinstance(item, dict) else item for item in declared]
-    return node.provider_default if declared is None else declared
+    if declared is None:
+        return False if node.api_default is False else node.provider_default
+    return declared
 
 
 def _shown(node: Field) -> bool:

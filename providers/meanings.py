@@ -373,10 +373,12 @@ _IMAGE_PROJECTS = {
     "ubuntu": "ubuntu-os-cloud",
     "windows": "windows-cloud",
 }
+_PUBLIC = {*_IMAGE_PROJECTS.values(), "rhel-sap-cloud", "suse-sap-cloud", "ubuntu-os-pro-cloud"}
 # Words that a public image's name has and its family's name lacks. Any other word, such as `arm64` or
 # `minimal`, belongs to another family.
 _RELEASE_WORDS = re.compile(
-    r"v\d{8}[a-z]?|server|dc|amd64|buster|bullseye|bookworm|trixie|forky|bionic|focal|jammy|noble|resolute"
+    r"v\d{8}[a-z]?|server|dc|amd64|x86|64|sp\d|"
+    r"buster|bullseye|bookworm|trixie|forky|bionic|focal|jammy|noble|resolute"
 )
 
 
@@ -402,9 +404,9 @@ class Image(Meaning):
             return True
         if project == "cos-cloud":
             return bool(re.fullmatch(re.escape(family.removesuffix("-lts")) + r"(-\d+){3,4}", image))
-        words = [word for word in image.split("-") if not _RELEASE_WORDS.fullmatch(word)]
         wanted = [word for word in family.split("-") if word not in ("lts", "amd64")]
-        return project in _IMAGE_PROJECTS.values() and words == wanted
+        words = [word for word in image.split("-") if word in wanted or not _RELEASE_WORDS.fullmatch(word)]
+        return project in _PUBLIC and words == wanted
 
     def may_meet(self, want: Any, have: Any) -> bool:
         return bool(want.partition("/")[0] == have.partition("/")[0])

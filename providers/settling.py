@@ -8,6 +8,7 @@ from dataclasses import replace
 from . import compare
 from .diffing import handling
 from .memory import Memory
+from .paths import field_at
 from .plan import Change, Plan
 from .rules import NoEffect
 from .sites import Sides, name_the_unnamed, walk
@@ -37,7 +38,8 @@ def answered(table: Table, memory: Memory, declared: Tree, state: Tree, sent: Co
     missed = {path for path in memory.missed if not was_sent(path)}
     chosen = {path: value for path, value in memory.chosen.items() if not was_sent(path)}
     # A route leaves the field among the stored inputs, which matters once a refresh has emptied it there.
-    chosen |= {path: "" for path in sent if isinstance(dig(memory.last, path), str) and not dig(last, path)}
+    cleared = (path for path in sent if isinstance(dig(memory.last, path), str) and not dig(last, path))
+    chosen |= {path: "" for path in cleared if field_at(table.root, path).guarded}
     for site in walk(table.root, Sides(last, memory.last, state), table.place(state, declared)):
         if not was_sent(site.path) or site.values.declared == site.values.state:
             continue

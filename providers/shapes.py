@@ -47,6 +47,12 @@ def read(field: Field, value: Any, secrets: set[str] | None = None) -> Any:
     marked secret are added to `secrets`. A field that is newer than the catalog keeps its spelling.
     """
     secrets = set() if secrets is None else secrets
+    kind = type(value)
+    if kind is dict and SIGNATURE not in value:
+        return _read_block(field, value, secrets) if field.children else _read_map(field, value, secrets)
+    if kind is list:
+        items = [item for each in value if (item := read(field, each, secrets)) is not None]
+        return _arranged(field, items)
     value, marked = unwrapped(value)
     if marked:
         secrets.add(field.path)
@@ -57,23 +63,35 @@ def read(field: Field, value: Any, secrets: set[str] | None = None) -> Any:
     if value is None or isinstance(value, (str, int, float)):
         return value
     if isinstance(value, (list, tuple)):
-        items = [item for item in (read(field, each, secrets) for each in value) if item is not None]
-        return _arranged(field, items)
+        return read(field, list(value), secrets)
     if getattr(type(value), "_pulumi_input_type", False):
         value = vars(value)
     if not isinstance(value, Mapping):
         return UNKNOWN if inspect.isawaitable(value) or type(value).__name__ == "Output" else value
-    if not field.children:
-        entries = ((key, read(field, item, secrets)) for key, item in value.items())
-        return {key: item for key, item in entries if item is not None and key != "__defaults"}
-    tree = {}
-    defaults = unwrapped(value.get("__defaults"))[0] or ()
+    return _read_block(field, value, secrets) if field.children else _read_map(field, value, secrets)
+
+
+def _read_map(field: Field, value: Mapping[Any, Any], secrets: set[str]) -> dict[Any, Any]:
+    entries = ((key, read(field, item, secrets)) for key, item in value.items())
+    return {key: item for key, item in entries if item is not None and key != "__defaults"}
+
+
+def _read_block(field: Field, value: Mapping[Any, Any], secrets: set[str]) -> dict[Any, Any]:
+    """A preview spends more time here than anywhere else in the library, so plain values take no call."""
+    tree, by_wire = {}, field.by_wire
+    defaults = (unwrapped(value["__defaults"])[0] or ()) if "__defaults" in value else ()
     for key, item in value.items():
         # An empty "default" is what a refresh has made of a real one.
-        if item is not None and not str(key).startswith("__") and not (item and key in defaults):
-            child = field.by_wire.get(key) or field.child(key)
-            if (result := read(child, item, secrets)) is not None:
-                tree[child.name] = result
+        if item is None or (key in defaults and item):
+            continue
+        if (child := by_wire.get(key)) is None:
+            if str(key).startswith("__"):
+                continue
+            child = field.child(key)
+        kind = type(item)
+        plain = kind is bool or kind is int or (kind is str and item not in _UNKNOWN_TEXTS)
+        if plain or (item := read(child, item, secrets)) is not None:
+            tree[child.name] = item
     return tree
 
 

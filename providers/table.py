@@ -91,7 +91,7 @@ class Table:
         def first(name: str) -> str:
             return next((tree[name] for tree in trees if isinstance(tree.get(name), str) and tree[name]), "")
 
-        return Place(first("project"), first(self.located_by))
+        return Place(first("project"), first(self.located_by).rsplit("/", 1)[-1])
 
 
 def _describe(target: Field, rule: Rule) -> None:

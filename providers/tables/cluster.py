@@ -55,6 +55,7 @@ from .common import (
     IN_PLACE,
     NETWORK,
     NEVER_SENT,
+    PULUMI_DEFAULT,
     PULUMI_ONLY,
     REPORTED_ONLY,
     SET,
@@ -76,13 +77,15 @@ def _ranges(site: Site) -> tuple[ipaddress.IPv4Network, ipaddress.IPv4Network] |
         return None
 
 
-def _has_no_default_pool(site: Site) -> bool:
-    declared, _, state = site.resource
+def _lacks_default_pool(state: Tree) -> bool:
     # Only real outputs have a self link, and only they list the pools.
     listed = "self_link" in state and not state.get("skip_node_pool_refresh")
-    return bool(declared.get("remove_default_node_pool")) or (
-        listed and dig(state, ("node_pools", DEFAULT_POOL)) is None
-    )
+    return listed and dig(state, ("node_pools", DEFAULT_POOL)) is None
+
+
+def _has_no_default_pool(site: Site) -> bool:
+    declared, _, state = site.resource
+    return bool(declared.get("remove_default_node_pool")) or _lacks_default_pool(state)
 
 
 def _default_pool_upgraded(site: Site) -> bool:
@@ -195,9 +198,15 @@ _NETWORKING: tuple[Rule, ...] = (
         IN_PLACE,
     ),
     Updatable(
-        "enable_intranode_visibility network_policy network_performance_config private_ipv6_google_access",
+        "enable_intranode_visibility network_policy private_ipv6_google_access",
         IN_PLACE,
         disruption=RECREATES_NODES,
+    ),
+    Updatable(
+        "network_performance_config",
+        IN_PLACE,
+        disruption=RECREATES_NODES,
+        instead={"total_egress_bandwidth_tier": "TIER_UNSPECIFIED"},
     ),
     Impossible(
         NODE_RANGE,
@@ -262,8 +271,8 @@ _FEATURES: tuple[Rule, ...] = (
         managed_opentelemetry_config mesh_certificates min_master_version monitoring_config monitoring_service
         node_creation_config node_pool_auto_config node_pool_defaults notification_config pod_autoscaling
         pod_security_policy_config protect_config rbac_binding_config release_channel resource_labels
-        resource_usage_export_config rollback_safe_upgrade secret_manager_config secret_sync_config
-        security_posture_config user_managed_keys_config vertical_pod_autoscaling workload_alts_config
+        resource_usage_export_config rollback_safe_upgrade security_posture_config user_managed_keys_config
+        vertical_pod_autoscaling workload_alts_config
         workload_identity_config""",
         IN_PLACE,
     ),
@@ -273,7 +282,9 @@ _FEATURES: tuple[Rule, ...] = (
         IN_PLACE,
         disruption=RECREATES_NODES,
     ),
+    Updatable("secret_manager_config secret_sync_config", IN_PLACE, instead={"enabled": False}),
     Updatable("binary_authorization", IN_PLACE, instead={"evaluation_mode": "DISABLED"}),
+    NoEffect("min_master_version", "the control plane keeps its version", when=CLEARED),
     *DELETION_POLICY,
     Updatable("deletion_protection ignore_node_count_changes skip_node_pool_refresh", PULUMI_ONLY),
     NoEffect(
@@ -359,6 +370,13 @@ _FEATURES: tuple[Rule, ...] = (
         notification_config.pubsub.filter.event_types node_pool_auto_config.network_tags.tags""",
         A_SET,
     ),
+    Default(
+        f"""disable_l4_lb_firewall_reconciliation enable_cilium_clusterwide_network_policy enable_legacy_abac
+        enable_fqdn_network_policy enable_multi_networking {_NAP}.shielded_instance_config.enable_secure_boot
+        resource_usage_export_config.enable_network_egress_metering""",
+        PULUMI_DEFAULT,
+        False,
+    ),
     Default("binary_authorization.evaluation_mode", API_DEFAULT, "DISABLED"),
     Default("confidential_nodes.confidential_instance_type", API_DEFAULT, "SEV"),
     Default("database_encryption.state", API_DEFAULT, "DECRYPTED"),
@@ -376,6 +394,9 @@ def _view(state: Tree, declared: Tree, last: Tree) -> Tree:
         codes = [dig(code, ("node_pools", name)) for code in (declared, last)]
         if any(codes):
             state = put(state, ("node_pools", name), pool_view(pool, *codes))
+    if declared.get("remove_default_node_pool") is True and _lacks_default_pool(state):
+        # State only repeats the code here, and has nothing after an import.
+        state = {**state, "remove_default_node_pool": True}
     minimum, master = declared.get("min_master_version"), state.get("master_version")
     if isinstance(minimum, str) and master and (Version().meets(minimum, master) or newer(master, minimum)):
         # State only repeats the code here. What counts is that the control plane has reached the minimum.

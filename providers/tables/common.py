@@ -15,6 +15,7 @@ NEVER_SENT = "pulumi-gcp plans an update for it and sends nothing, and the API h
 PULUMI_ONLY = "a setting of pulumi-gcp's own, kept in state"
 REPORTED_ONLY = "only reported by the API"
 A_SET = "the order has no meaning"
+PULUMI_DEFAULT = "pulumi-gcp's default"
 API_DEFAULT = "the API's default"
 SPELLINGS = "the API takes several spellings and answers with one"
 
@@ -31,7 +32,7 @@ ENTRY_REMOVED = When(
 
 DELETION_POLICY: tuple[Rule, ...] = (
     Updatable("deletion_policy", PULUMI_ONLY, resets=True),
-    Default("deletion_policy", "pulumi-gcp's default", "DELETE"),
+    Default("deletion_policy", PULUMI_DEFAULT, "DELETE"),
 )
 
 #: Machine types that cannot be had without local SSDs, and without GPUs.

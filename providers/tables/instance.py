@@ -47,6 +47,7 @@ from .common import (
     LOWERED,
     NETWORK,
     NEVER_SENT,
+    PULUMI_DEFAULT,
     PULUMI_ONLY,
     REPORTED_ONLY,
     SPELLINGS,
@@ -284,10 +285,15 @@ _MACHINE: tuple[Rule, ...] = (
         IN_PLACE,
     ),
     Updatable(
-        """machine_type min_cpu_platform enable_display service_account shielded_instance_config
-        advanced_machine_features""",
+        "machine_type min_cpu_platform enable_display service_account advanced_machine_features",
         IN_PLACE,
         disruption=STOPS_VM,
+    ),
+    Updatable(
+        "shielded_instance_config",
+        IN_PLACE,
+        disruption=STOPS_VM,
+        instead={"enable_integrity_monitoring": True, "enable_secure_boot": False, "enable_vtpm": True},
     ),
     *DELETION_POLICY,
     Updatable("allow_stopping_for_update", PULUMI_ONLY),
@@ -300,6 +306,11 @@ _MACHINE: tuple[Rule, ...] = (
     Means("min_cpu_platform", "no minimum", Synonyms(("automatic", "Automatic", "AUTOMATIC"), "")),
     Unordered("reservation_affinity.specific_reservation.values", A_SET),
     Default("reservation_affinity.type", API_DEFAULT, "ANY_RESERVATION"),
+    Default(
+        "can_ip_forward deletion_protection shielded_instance_config.enable_secure_boot",
+        PULUMI_DEFAULT,
+        False,
+    ),
     Default("key_revocation_action_type", API_DEFAULT, "NONE"),
 )
 

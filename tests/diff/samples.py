@@ -43,8 +43,8 @@ _VALUES = {
     "autopilot_privileged_admissions": "gke://one/* gke://two/*",
     "autoscaling_profile": "OPTIMIZE_UTILIZATION BALANCED",
     "batch_percentage": (0.5, 0.25),
-    """batch_soak_duration node_pool_soak_duration rotation_interval idle_delete_ttl idle_stop_ttl dial_timeout
-    node_config.max_run_duration graceful_decommission_timeout minor_version_disruption_interval
+    """batch_soak_duration node_pool_soak_duration rotation_interval idle_delete_ttl idle_stop_ttl
+    dial_timeout node_config.max_run_duration graceful_decommission_timeout minor_version_disruption_interval
     patch_version_disruption_interval image_maximum_gc_age image_minimum_gc_age""": "3600s 7200s",
     "boot_disk_kms_key kms_key_self_link kms_key_name kms_key_uri key_name": _pair(KEY + "{}"),
     "boot_disk_size_gb disk_size_gb disk_size size_gb initialize_params.size": (200, 300),
@@ -90,7 +90,10 @@ _VALUES = {
     "image_type": "UBUNTU_CONTAINERD COS_CONTAINERD",
     "image_uri": _pair("https://www.googleapis.com/compute/v1/projects/demo-project/global/images/{}"),
     "image_version": "2.0-debian10 2.1-debian11",
-    "in_transit_encryption_config": "IN_TRANSIT_ENCRYPTION_INTER_NODE_TRANSPARENT IN_TRANSIT_ENCRYPTION_DISABLED",
+    "in_transit_encryption_config": (
+        "IN_TRANSIT_ENCRYPTION_INTER_NODE_TRANSPARENT",
+        "IN_TRANSIT_ENCRYPTION_DISABLED",
+    ),
     "insecure_kubelet_readonly_port_enabled": "TRUE FALSE",
     "instance_termination_action": "STOP DELETE",
     "interface": "NVME SCSI",
@@ -133,7 +136,10 @@ _VALUES = {
     "placement_policy.type": "COMPACT COMPACT",
     "policy_uri": _pair(REGIONAL + "autoscalingPolicies/{}"),
     "preemptibility": "SPOT NON_PREEMPTIBLE",
-    "private_ipv6_google_access": "PRIVATE_IPV6_GOOGLE_ACCESS_TO_GOOGLE PRIVATE_IPV6_GOOGLE_ACCESS_BIDIRECTIONAL",
+    "private_ipv6_google_access": (
+        "PRIVATE_IPV6_GOOGLE_ACCESS_TO_GOOGLE",
+        "PRIVATE_IPV6_GOOGLE_ACCESS_BIDIRECTIONAL",
+    ),
     "provisioned_iops boot_disk_provisioned_iops": (4000, 5000),
     "provisioned_throughput boot_disk_provisioned_throughput": (200, 300),
     "provisioning_model": "SPOT STANDARD",
@@ -199,7 +205,7 @@ _SIBLINGS = {
     "initialize_params.provisioned_throughput": {"type": "hyperdisk-balanced"},
     "boot_disk.source": {"initialize_params": None},
     "specific_reservation": {"type": "SPECIFIC_RESERVATION"},
-    "end_time_behavior": {"scope": "NO_MINOR_UPGRADES"},
+    "exclusion_options": {"end_time": None},
     "instance_termination_action": {"max_run_duration": {"seconds": 600}},
     "maintenance_exclusions": _WINDOW,
     "node_pools": {"initial_node_count": None},
@@ -207,10 +213,18 @@ _SIBLINGS = {
     "initial_node_count": {"node_count": None},
     "scheduling.max_run_duration": {"instance_termination_action": "STOP"},
     "scheduling.preemptible": {"automatic_restart": False},
-    "scheduling.provisioning_model": {"automatic_restart": False},
+    "scheduling.provisioning_model": {"automatic_restart": False, "preemptible": True},
+    "network_interfaces.subnetwork": {"network": None},
+    "subnetwork_project": {"network": None, "subnetwork": "app"},
+    "node_version": {"min_master_version": "1.31.9-gke.1000"},
     "termination_time": {"instance_termination_action": "STOP"},
     "total_max_node_count": {"max_node_count": None},
     "total_min_node_count": {"max_node_count": None, "total_max_node_count": 9},
+}
+# What a top-level argument needs beside it.
+_ARGUMENTS = {
+    "guest_accelerators": {"scheduling": {"on_host_maintenance": "TERMINATE"}},
+    "node_pool_auto_config": {"cluster_autoscaling": _NEEDS["cluster_autoscaling"]},
 }
 
 
@@ -257,6 +271,15 @@ def two_entries(field):
     return tuple(minimal(field)[0] | {key.name: value} for value in values(key))
 
 
+def overlay(base, over):
+    """`over` on `base`, where the only entry of a list in `over` joins the first one."""
+    if isinstance(base, dict) and isinstance(over, dict):
+        return base | {key: overlay(base.get(key), item) for key, item in over.items()}
+    if base and over and isinstance(over, list) and isinstance(over[0], dict):
+        return [overlay(base[0], over[0]), *base[1:]]
+    return over
+
+
 def setting(table, dotted, value):
     """The table's base arguments with `value` at `dotted`. None leaves the field out, but not its block."""
     return _setting(table.root, BASES[table], dotted.split("."), value)
@@ -265,8 +288,7 @@ def setting(table, dotted, value):
 def _setting(node, block, steps, value):
     child = node.children[steps[0]]
     block = block | (_lookup(_SIBLINGS, child.path) or {})
-    if child.path == "guest_accelerators":
-        block["scheduling"] = {"on_host_maintenance": "TERMINATE"}
+    block |= _ARGUMENTS.get(child.path, {})
     if len(steps) > 1:
         inner = block.get(child.name) or minimal(child)
         many = child.shape == "blocks"

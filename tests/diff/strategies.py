@@ -1,4 +1,4 @@
-"""Arguments for all four resources, drawn from the catalog, which is generated from pulumi-gcp's own types."""
+"""Arguments drawn from the catalog, which is generated from pulumi-gcp's own types."""
 
 from functools import cache
 
@@ -12,10 +12,41 @@ from tests.diff import samples
 tables = st.sampled_from(list(TABLES.values()))
 
 _PIECES = (
-    "https://www.googleapis.com/compute/v1/", "//host/", "projects/", "global/", "regions/", "zones/", "family/",
-    "networks/", "images/", "us-central1", "-a", "/", "app", "n1-", "custom-", "debian", "1", "0", ".", ":", "h", "ms",
-    "2031-01-01T06:00:00", "Z", "+02:00", "10.0.0.0", "::", "FREQ=", ";", ",", "UNSPECIFIED", "storage-ro", " ", "\n",
-)  # fmt: skip
+    "https://www.googleapis.com/compute/v1/",
+    "//host/",
+    "projects/",
+    "global/",
+    "regions/",
+    "zones/",
+    "family/",
+    "networks/",
+    "images/",
+    "us-central1",
+    "-a",
+    "/",
+    "app",
+    "n1-",
+    "custom-",
+    "debian",
+    "1",
+    "0",
+    ".",
+    ":",
+    "h",
+    "ms",
+    "2031-01-01T06:00:00",
+    "Z",
+    "+02:00",
+    "10.0.0.0",
+    "::",
+    "FREQ=",
+    ";",
+    ",",
+    "UNSPECIFIED",
+    "storage-ro",
+    " ",
+    "\n",
+)
 #: Text that is nearly a reference, a range, a time or a duration.
 odd_text = st.lists(st.sampled_from(_PIECES), max_size=7).map("".join)
 

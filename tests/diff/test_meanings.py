@@ -1,8 +1,9 @@
-"""For every field under a rule of meaning: the respelling plans nothing, and the nearest real edit is a change.
+"""For every rule of meaning: the respelling plans nothing, and the nearest real edit is a change.
 
 The tests are generated from the tables, so a meaning without examples here fails.
 """
 
+import re
 from typing import NamedTuple
 
 import pytest
@@ -60,13 +61,8 @@ def entries(meaning):
         return [
             Example(["GVNIC", "IDPF"], ["UEFI", "IDPF", "GVNIC"], [["IDPF", "GVNIC"]], [["GVNIC"], ["SEV"]])
         ]
-    added = next(
-        key for key in (
-            "goog-gke-node", "goog-dataproc-location", "install-ssh-psm", "sandbox.gke.io/runtime", "hermetic-vm",
-            "dpgke:dpgke.unstable.outputOnly.endpoints",
-        )
-        if meaning.cloud_adds(key) or not meaning.canon({key: "1"}, {}, meanings.Place())
-    )  # fmt: skip
+    keys = ("goog-gke-a", "goog-dataproc-a", "install-ssh-psm", "sandbox.gke.io/a", "hermetic-vm", "dpgke:a")
+    added = next(key for key in keys if re.fullmatch(f"{meaning.reserved}|{meaning.sometimes}", key))
     mine = {"a": "1", "b": "2"}
     live = mine | {added: "1"} | dict(meaning.implied)
     overridden = [mine | {key: "false"} for key, _ in meaning.implied]
@@ -96,6 +92,9 @@ def public_images(_):
             debian,
             ["debian-12", family + "debian-12", debian],
             ["debian-11", "debian-12-arm64", "mirror/debian-12", debian.replace("0101", "0102")],
+        ),
+        Example(
+            "sles-15", image("suse-cloud/sles-15-sp6-v20260101-x86-64"), ["sles-15-sp6"], ["sles-15-sp5"]
         ),
         Example(debian, debian, ["debian-cloud/debian-12"], [family + "debian-13"]),
         Example(

@@ -13,6 +13,7 @@ from pulumi_gcp_steady.providers.ruling import rule_on
 from pulumi_gcp_steady.providers.tables import TABLES
 from pulumi_gcp_steady.providers.values import dig, within
 from tests.diff import samples
+from tests.diff.samples import overlay
 from tests.diff.strategies import arguments, odd_text, respelled, tables
 
 seeded = settings(
@@ -73,15 +74,6 @@ def test_nothing_differs_from_itself(data, table):
 def test_a_respelling_plans_nothing(data, table):
     code = data.draw(arguments(table))
     assert news(plan_for(table, respelled(data.draw, table.root, code, samples.ZONE), code)) == []
-
-
-def overlay(base, over):
-    """`over` on `base`, where the only entry of a list in `over` joins the first one."""
-    if isinstance(base, dict) and isinstance(over, dict):
-        return base | {key: overlay(base.get(key), item) for key, item in over.items()}
-    if isinstance(base, list) and isinstance(over, list) and isinstance(over[0], dict):
-        return [overlay(base[0], over[0]), *base[1:]]
-    return over
 
 
 @settings(seeded, max_examples=200)

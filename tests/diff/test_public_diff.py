@@ -86,6 +86,16 @@ def test_adoption_refuses_a_fixed_field_that_differs_for_no_known_reason():
     assert told(diff("GkeCluster", {"network": "a"}, state={"network": "b"})) == {"network": Verdict.REPLACES}
 
 
+def test_a_default_pool_that_is_already_gone_is_not_removed_again_after_an_import():
+    declared, imported = (
+        {"remove_default_node_pool": True},
+        {"self_link": "link", "node_pools": [{"name": "apps"}]},
+    )
+    assert told(diff("GkeCluster", declared, state=imported)) == {}
+    imported["node_pools"].append({"name": "default-pool"})
+    assert told(diff("GkeCluster", declared, state=imported)) == {"remove_default_node_pool": Verdict.PASSED}
+
+
 def scoped(*scopes):
     return {"cluster_config": {"gce_cluster_config": {"service_account_scopes": list(scopes)}}}
 

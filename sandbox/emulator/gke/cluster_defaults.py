@@ -89,6 +89,9 @@ def build_cluster(tx: Transaction, cluster_id: str, cluster: Json) -> None:
         zone=location,
     )
     cluster["masterAuth"]["clusterCaCertificate"] = b64encode(f"CA of {identity}".encode()).decode()
+    # Documented: a client certificate is issued on request.
+    if lookup(cluster, "masterAuth.clientCertificateConfig.issueClientCertificate"):
+        cluster["masterAuth"]["clientCertificate"] = b64encode(f"Client of {identity}".encode()).decode()
     _build_addons(cluster)
     _build_telemetry(cluster)
     _build_network(tx, cluster_id, cluster)

@@ -1,0 +1,218 @@
+"""Sets, changes and removes one field against the real provider, and says what went wrong.
+
+The judge is a twin that is created from the edited code. If the twin differs from the original, the edit is
+real and must not be held in silence; if it does not, the edit must not be refused.
+"""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterator
+
+from pulumi_gcp_steady.providers.memory import overlaid
+from pulumi_gcp_steady.providers.plan import PENDING, Verdict
+from pulumi_gcp_steady.providers.tables.common import PULUMI_ONLY
+from sandbox.standin.terraform import ProviderError
+from tests.diff import samples
+from tests.diff.rig import Rejected
+
+# Other values would need another project, place or name than the rig's.
+IDENTITY = {"name", "project", "location", "region", "zone", "cluster", "node_ipv4_cidr_block"}
+IDENTITY |= {"name_prefix", "node_pools.name_prefix"}
+# The provider binary never sends the first, and crashes on the others.
+_BROKEN = ("host_maintenance_policy", ".nanos", "internal_ipv6_prefix_length")
+
+
+def fields(table):
+    return [
+        each
+        for each in samples.settable(table.root)
+        if each.probed and each.path not in IDENTITY and not any(part in each.path for part in _BROKEN)
+    ]
+
+
+# Where the twin is too strict a judge: the field's ending, and the fault.
+_KNOWN = {
+    # The default depends on the image, so going back to it needs approval.
+    "internal_ip_only": "needless refusal",
+    # The management settings only exist while auto-provisioning is on.
+    "cluster_autoscaling.enabled": "also changes",
+    # Leaving these out gives true in a new cluster, and false in an update, with plain pulumi-gcp too.
+    "enable_insecure_binding_system_authenticated": "first -> no enable_insecure",
+    "enable_insecure_binding_system_unauthenticated": "first -> no enable_insecure",
+    # Without a desired status, the VM stays as it is.
+    "desired_status": "first -> no desired_status: nothing is sent",
+    # Without a maximum, the block is not valid.
+    "max_node_count": "max_node_count: also changes",
+    # A minimum that the control plane has reached asks for nothing.
+    "min_master_version": "hidden",
+    # Removing the block fails with plain pulumi-gcp too: it sends an empty update.
+    "node_pool_auto_config.linux_node_config.cgroup_mode": "Must specify a field",
+    "node_pool_auto_config.linux_node_config.node_kernel_module_loading.policy": "Must specify a field",
+}
+
+
+def is_known(field, fault):
+    return any(field.path.endswith(ending) and text in fault for ending, text in _KNOWN.items())
+
+
+def variants(table, field):
+    """The code with either value, without the field, and without each of the blocks around it."""
+    first, second = (samples.setting(table, field.path, value) for value in samples.values(field))
+    found, path, node = {"first": first, "second": second}, field.path, field
+    while path:
+        if not node.required and not node.keyed:
+            found[f"no {node.name}"] = samples.setting(table, path, None)
+        path = path.rpartition(".")[0]
+        node = path and table.root.find(path)
+    return {name: code for name, code in found.items() if name == "first" or code != first}
+
+
+def faults(rig, table, field) -> Iterator[str]:
+    twins = {}
+    for name, code in variants(table, field).items():
+        key = table, repr(code)
+        if key not in rig.twins:
+            try:
+                twin = _refreshed(rig, table, code)
+            except (Rejected, ProviderError) as error:
+                if name == "first":
+                    yield f"no valid sample: {error}"
+                    return
+                if "panic:" in str(error):
+                    # The provider crashes on some empty blocks.
+                    rig.restart()
+                continue
+            twin.remove()
+            rig.twins[key] = twin
+            yield from (f"{name}: {text}" for text in _guarded(_unsteady(twin, fresh=True)))
+        twins[name] = rig.twins[key]
+    for other in list(twins)[1:]:
+        for old, new in ((other, "first"), ("first", other)):
+            yield from (f"{old} -> {new}: {text}" for text in _guarded(_edit(twins[old], twins[new], field)))
+
+
+def _refreshed(rig, table, code):
+    resource = rig.deploy(table, code)
+    resource.refresh()
+    return resource
+
+
+def _guarded(found):
+    try:
+        yield from found
+    except (Rejected, ProviderError, AssertionError, KeyError) as error:
+        yield f"fails: {error!r}"
+
+
+def _unsteady(resource, fresh=False):
+    for adopting in (False, True) if fresh else (False,):
+        seen = resource.preview(resource.arguments, adopting=adopting)
+        if news := [each for each in seen.plan.changes if each.verdict is not Verdict.HELD]:
+            yield f"unchanged code {'adopts with' if adopting else 'plans'} {_told(news)}"
+        elif seen.upstream.changed:
+            yield f"the provider plans {seen.upstream.details} for unchanged code"
+
+
+def _edit(resource, edited, field):
+    seen = resource.preview(edited.arguments)
+    old, new = _at(resource.stored, field), _at(edited.stored, field)
+    if mismatch := _mismatch(seen):
+        yield mismatch
+    elif seen.ruling.refusals:
+        if old == new and _bare(resource) == _bare(edited):
+            yield f"needless refusal: {_told(seen.plan.of(*PENDING))}"
+    elif not seen.plan.empty:
+        yield from _update(_refreshed(resource.rig, resource.table, resource.arguments), edited, field)
+    elif old != new and not seen.plan.of(Verdict.NO_EFFECT):
+        yield f"hidden: {old} -> {new}"
+
+
+def _mismatch(seen):
+    if seen.upstream.replaces or seen.upstream.changed != bool(seen.ruling.passed):
+        return f"the provider plans {seen.upstream.details} when passed {_told(seen.ruling.passed)}"
+    return None
+
+
+def _update(resource, twin, field):
+    bystander, plan = copy.copy(resource), resource.diff(twin.arguments)
+    if not resource.up(twin.arguments) and any(each.why != PULUMI_ONLY for each in plan.in_place):
+        yield f"nothing is sent for {_told(plan.in_place)}"
+        return
+    yield from _unsteady(resource)
+    resource.refresh()
+    yield from (f"after a refresh, {text}" for text in _unsteady(resource))
+
+    live = _at(overlaid(resource.stored, resource.stored, resource.readings), field)
+    if live != _at(twin.stored, field) and not plan.of(Verdict.NO_EFFECT):
+        yield f"ends as {live}, not {_at(twin.stored, field)}"
+    old, new, wanted = _bare(bystander), _bare(resource), _bare(twin)
+    if moved := [path for path in {*old, *new} if new.get(path) != old.get(path) == wanted.get(path)]:
+        yield f"also changes {moved}"
+
+    # To a stack that still has the old code, the edit is drift.
+    bystander.refresh()
+    seen = bystander.preview(bystander.arguments)
+    if mismatch := _mismatch(seen) or seen.plan.replaces:
+        yield f"as drift, {mismatch}"
+    resource.remove()
+
+
+def _told(changes):
+    return "; ".join(f"{each.verdict.value} {each.field}: {each.old!r} -> {each.new!r}" for each in changes)
+
+
+def _at(state, field):
+    return [
+        value
+        for path, value in _leaves(state, ())
+        if ".".join(path) == field.path or ".".join(path).startswith(field.path + ".")
+    ]
+
+
+def _leaves(value, path):
+    """The values that are not empty, by their paths without list positions or pool names."""
+    if isinstance(value, list) or path == ("node_pools",):
+        for item in value if isinstance(value, list) else value.values():
+            yield from _leaves(item, path) if isinstance(value, list) else _fields(item, path)
+    elif isinstance(value, dict):
+        yield from _fields(value, path)
+    elif value and not str(value).endswith("UNSPECIFIED"):
+        yield path, value
+
+
+def _fields(block, path):
+    for name in sorted(block):
+        yield from _leaves(block[name], (*path, name))
+
+
+# What the cloud makes up anew for each resource.
+_UNIQUE = {
+    "name",
+    "endpoint",
+    "source",
+    "network_ip",
+    "nat_ip",
+    "pod_range",
+    "temp_bucket",
+    "strategy",
+    "node_group_id",
+}
+
+
+def _bare(resource):
+    """The arguments in state, less those that differ between twins."""
+    found = {}
+    for path, value in _leaves(resource.stored, ()):
+        node = resource.table.root
+        for step in path:
+            node = node.child(step) if node.children else node
+        if (
+            node.known
+            and value != node.provider_default
+            and not node.output
+            and node.name not in _UNIQUE
+            and not node.name.endswith(("_cidr", "_cidr_block", "_range_name"))
+        ):
+            found.setdefault(".".join(path), []).append(value)
+    return found

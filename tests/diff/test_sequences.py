@@ -1,0 +1,123 @@
+"""Edits that go wrong only in company, or after a certain history, against the real provider."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from pulumi_gcp_steady.providers.plan import Verdict
+from pulumi_gcp_steady.providers.tables import CLUSTER, DATAPROC, INSTANCE, NODE_POOL
+from pulumi_gcp_steady.providers.values import dig, merged
+from tests.diff.samples import BASES
+
+
+def steady(resource, *, adopting=False):
+    seen = resource.preview(resource.arguments, adopting=adopting)
+    news = [(each.field, each.verdict) for each in seen.plan.changes if each.verdict is not Verdict.HELD]
+    return (news, seen.upstream.details) == ([], {})
+
+
+def edit(resource, changes):
+    """Applies the changes, and checks that nothing is left to do, with or without a refresh."""
+    sent = resource.up(merged(resource.arguments, changes))
+    assert steady(resource)
+    resource.refresh()
+    assert steady(resource)
+    return sent
+
+
+def interface(project):
+    prefix = f"projects/{project}/"
+    return {
+        "network": prefix + "global/networks/app",
+        "subnetwork": prefix + "regions/us-central1/subnetworks/app",
+    }
+
+
+BY_NAME = {"network": "app", "subnetwork": "app"}
+HOSTED_BY_NAME = {"subnetwork": "app", "subnetwork_project": "host"}
+VM_HISTORIES = {
+    "into a shared VPC": [{"network_interfaces": [BY_NAME]}, {"network_interfaces": [interface("host")]}],
+    "out of a shared VPC": [{"network_interfaces": [interface("host")]}, {"network_interfaces": [BY_NAME]}],
+    "project dropped": [
+        {"network_interfaces": [HOSTED_BY_NAME]},
+        {"network_interfaces": [{"subnetwork": "app"}]},
+    ],
+    "mode dropped": [
+        {"attached_disks": [{"source": "data", "mode": "READ_ONLY"}]},
+        {"attached_disks": [{"source": "data"}]},
+    ],
+    "shield dropped": [{"shielded_instance_config": {"enable_secure_boot": True}}, {}],
+    "protection dropped": [{"deletion_protection": True}, {}],
+    "features dropped": [{"advanced_machine_features": {"enable_nested_virtualization": True}}, {}],
+}
+
+
+@pytest.fixture(scope="module")
+def vms(rig):
+    """The provider sleeps for five seconds whenever it creates a VM, so these run side by side."""
+
+    def history(codes):
+        vm = rig.deploy(INSTANCE, BASES[INSTANCE] | codes[0])
+        vm.refresh()
+        return vm, vm.up(BASES[INSTANCE] | codes[1])
+
+    with ThreadPoolExecutor(len(VM_HISTORIES)) as threads:
+        return {name: threads.submit(history, codes) for name, codes in VM_HISTORIES.items()}
+
+
+@pytest.mark.parametrize("name", VM_HISTORIES)
+def test_an_edit_to_a_vm_that_pulumi_gcp_would_miss_arrives(vms, name):
+    vm, sent = vms[name].result()
+    assert sent
+    vm.refresh()
+    assert steady(vm)
+
+
+def test_a_default_that_was_written_out_survives_a_siblings_edit(rig):
+    pool = rig.deploy(NODE_POOL, BASES[NODE_POOL])
+    defaults = {"local_ssd_encryption_mode": "STANDARD_ENCRYPTION", "confidential_nodes": {"enabled": False}}
+    defaults |= {
+        "kubelet_config": {"container_log_max_files": 5},
+        "advanced_machine_features": {"threads_per_core": 0},
+    }
+    assert edit(pool, {"node_config": defaults}) == []
+    assert len(edit(pool, {"node_config": {"kubelet_config": {"pod_pids_limit": 2048}}})) == 1
+    assert len(edit(pool, {"node_config": {"tags": ["web"]}})) == 1
+
+
+def test_a_word_that_the_api_does_not_echo_is_steady_until_it_is_removed(rig):
+    unechoed = {"node_config": {"linux_node_config": {"cgroup_mode": "CGROUP_MODE_UNSPECIFIED"}}}
+    unechoed["datapath_provider"] = "DATAPATH_PROVIDER_UNSPECIFIED"
+    cluster = rig.deploy(CLUSTER, BASES[CLUSTER] | unechoed)
+    cluster.drift({"networkConfig": {"datapathProvider": None}})
+    assert steady(cluster, adopting=True)
+    assert len(edit(cluster, {"node_config": {"tags": ["web"]}})) == 1
+    assert cluster.up(BASES[CLUSTER] | {"node_config": {"tags": ["web"]}}) == []
+    assert steady(cluster)
+
+
+def test_inline_pools_with_different_fields_survive_a_removal_and_a_refresh(rig):
+    special = {"name": "a", "node_config": {"linux_node_config": {"cgroup_mode": "CGROUP_MODE_V1"}}}
+    plain = {"name": "b", "node_config": {"linux_node_config": {"sysctls": {"net.core.somaxconn": "4096"}}}}
+    cluster = rig.deploy(CLUSTER, {"location": "us-central1-a", "node_pools": [special, plain]})
+    assert [each.method for each in edit(cluster, {"node_pools": [plain]})] == ["DELETE"]
+
+
+def test_an_autoscaled_count_stays_when_a_sibling_is_edited(rig):
+    policy = "projects/demo-project/regions/us-central1/autoscalingPolicies/"
+    config = {"worker_config": {"num_instances": 2}, "autoscaling_config": {"policy_uri": policy + "a"}}
+    cluster = rig.deploy(DATAPROC, BASES[DATAPROC] | {"cluster_config": config})
+    cluster.drift({"config": {"workerConfig": {"numInstances": 6}}})
+    assert edit(cluster, {"cluster_config": {"autoscaling_config": {"policy_uri": policy + "b"}}})
+    assert dig(cluster.stored, "cluster_config.worker_config.num_instances") == 6
+
+
+@pytest.mark.parametrize("added", ["DOCKER", "HIVE_WEBHCAT", "ZOOKEEPER"])
+def test_a_set_that_the_cloud_added_to_is_adopted_wherever_the_addition_sorts(rig, added):
+    def with_components(*names):
+        return BASES[DATAPROC] | {"cluster_config": {"software_config": {"optional_components": list(names)}}}
+
+    cluster = rig.deploy(DATAPROC, with_components("JUPYTER"))
+    cluster.drift({"config": {"softwareConfig": {"optionalComponents": [added, "JUPYTER"]}}})
+    assert steady(cluster, adopting=True)
+    assert cluster.preview(with_components("FLINK"), adopting=True).ruling.refusals

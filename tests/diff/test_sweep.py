@@ -1,0 +1,53 @@
+"""Each field set, changed and removed against the real provider: a sample, and with `-m slow` all of them."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from pulumi_gcp_steady.providers.tables import CLUSTER, DATAPROC, INSTANCE, NODE_POOL
+from tests.diff import sweep
+
+# Each of these has been got wrong in its own way.
+SAMPLE = [
+    (CLUSTER, "binary_authorization.evaluation_mode"),
+    (CLUSTER, "dns_config.cluster_dns"),
+    (CLUSTER, "maintenance_policy.daily_maintenance_window.start_time"),
+    (NODE_POOL, "deletion_policy"),
+    (NODE_POOL, "network_config.network_performance_config.total_egress_bandwidth_tier"),
+    (NODE_POOL, "node_config.confidential_nodes.confidential_instance_type"),
+    (NODE_POOL, "node_config.kubelet_config.cpu_cfs_quota"),
+    (NODE_POOL, "node_config.storage_pools"),
+    (NODE_POOL, "node_config.windows_node_config.osversion"),
+    (DATAPROC, "cluster_config.lifecycle_config.auto_delete_time"),
+    (DATAPROC, "cluster_config.preemptible_worker_config.num_instances"),
+]
+
+
+def faults(rig, table, field):
+    return [text for text in sweep.faults(rig, table, field) if not sweep.is_known(field, text)]
+
+
+@pytest.mark.parametrize(("table", "path"), SAMPLE, ids=[path for _, path in SAMPLE])
+def test_a_sample(rig, table, path):
+    assert faults(rig, table, table.root.find(path)) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("table", "field"),
+    [
+        pytest.param(table, field, id=f"{table.component}.{field.path}")
+        for table in (CLUSTER, NODE_POOL, DATAPROC)
+        for field in sweep.fields(table)
+    ],
+)
+def test_every_field(rig, table, field):
+    assert faults(rig, table, field) == []
+
+
+@pytest.mark.slow
+def test_every_field_of_a_vm(rig):
+    """The provider sleeps for five seconds whenever it creates a VM, so these run side by side."""
+    with ThreadPoolExecutor(40) as threads:
+        found = threads.map(lambda field: (field.path, faults(rig, INSTANCE, field)), sweep.fields(INSTANCE))
+    assert {path: texts for path, texts in found if texts} == {}
