@@ -20,7 +20,6 @@ from google.protobuf.struct_pb2 import Struct, Value
 from pulumi.runtime import settings
 from pulumi.runtime.mocks import MockMonitor
 from pulumi.runtime.proto import callback_pb2, engine_pb2, resource_pb2
-from pulumi.runtime.stack import wait_for_rpcs
 
 from .errors import SteadyError
 
@@ -66,11 +65,12 @@ def struct_of(values: Mapping[str, Any]) -> Struct:
 async def registrations() -> None:
     """Returns when the program has nothing more to register."""
     while True:
-        await wait_for_rpcs(await_all_outstanding_tasks=False)
         # A resource that is made in an `apply` is registered a moment after the call that it waited for.
         await asyncio.sleep(0.05)
-        if not settings._get_rpc_manager().rpcs:
+        calls = map(asyncio.ensure_future, settings._get_rpc_manager().rpcs)
+        if not (pending := [call for call in calls if not call.done()]):
             return
+        await asyncio.wait(pending)
 
 
 def wait_in_turn() -> None:

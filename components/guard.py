@@ -13,7 +13,7 @@ from ..providers.plan import Plan, Verdict
 from ..providers.rules import STOPS_VM
 from ..providers.ruling import Ruling, rule_on
 from ..providers.table import Problem, Table
-from ..providers.values import UNKNOWN, Path, Tree, dig, has_unknown
+from ..providers.values import Path, Tree, dig, has_unknown
 from . import urns
 from .engine import Request, TransformRequest, TransformResponse, plain_map
 from .errors import ArgumentError, StateError
@@ -110,10 +110,10 @@ class Guard:
         # A held or routed secret never reaches pulumi-gcp, which would then read it back in the clear.
         options.additional_secret_outputs.extend(sorted(marked - set(options.additional_secret_outputs)))
         self.declared = declared = self.complete(declared)
-        if past.urn and past.urn != self.resource_urn:
-            options.aliases.add(urn=past.urn)
-        elif past.urn is None:
-            past.search(declared, self.snapshot)
+        for alias in past.aliases:
+            options.aliases.add(urn=alias)
+        if past.urn is None:
+            past.search(declared, self.settings, self.snapshot)
         if "name" in inputs and not options.HasField("delete_before_replace"):
             # pulumi-gcp does this by itself, but ``--replace`` would create first, and collide.
             options.delete_before_replace = True
@@ -235,8 +235,7 @@ class Guard:
 
     def complete(self, declared: Tree) -> Tree:
         """`declared` with what the resource gets from elsewhere."""
-        inherited = {key: self.settings.get(key, UNKNOWN) for key in self.table.inherits}
-        return {key: value for key, value in inherited.items() if value is not UNKNOWN} | declared
+        return {key: self.settings[key] for key in self.table.inherits if key in self.settings} | declared
 
     def diff(self, declared: Tree, memory: Memory, stored: Tree, readings: tuple[Reading, ...]) -> Plan:
         return diffing.compute(

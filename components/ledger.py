@@ -74,15 +74,18 @@ class Ledger:
         if guard.ruling.refusals or response.result or not (response.id or self._engine.preview):
             return
         self.reborn = not guard.importing and self._is_new(response)
+        changed = self.reborn or bool(guard.ruling.passed)
         if guard.ruling.replaces and not self.reborn:
             self._refusals = [guard.unrecreated()]
-        elif self._engine.preview and (self.reborn or guard.ruling.passed or has_unknown(stored)):
+        elif self.reborn and not guard.ruling.replaces and past.urn not in (None, guard.resource_urn):
+            # Failing the run keeps the engine from deleting the original.
+            self._refusals = [messages.duplicated(self._table, guard.name, str(past.urn))]
+        # A provider whose own settings are unknown answers a preview with no outputs at all.
+        elif self._engine.preview and (changed or "name" not in stored or has_unknown(stored)):
             self._plan = None if self.reborn else guard.plan
-            self._store(None, response.id, changed=self.reborn or bool(guard.ruling.passed))
+            self._store(None, response.id, changed)
         else:
-            self._store(
-                self._judge_again(stored), response.id, changed=self.reborn or bool(guard.ruling.passed)
-            )
+            self._store(self._judge_again(stored), response.id, changed)
 
     def _is_new(self, response: Response) -> bool:
         guard = self._guard

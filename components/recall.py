@@ -25,6 +25,8 @@ class Past:
     #: Where the wrapped resource was, and pulumi-gcp's outputs for it. None if it is new.
     urn: str | None = None
     stored: Tree | None = field(default=None, repr=False)
+    #: What the engine may know it by. In an update, state already shows it under the parents that have moved.
+    aliases: list[str] = field(default_factory=list)
     ledger_urn: str | None = None
     ledger: dict[str, Any] = field(default_factory=dict, repr=False)
     #: The component's own outputs: see `journal_entry`.
@@ -69,13 +71,17 @@ class Past:
             adopting=True,
         )
 
-    def search(self, declared: Tree, snapshot: Snapshot) -> None:
+    def search(self, declared: Tree, settings: Tree, snapshot: Snapshot) -> None:
         """Looks for the resource by its explicit name, in case the engine follows an alias unseen."""
         table, name = self.table, declared.get("name")
+        location = (
+            table.root.children[table.located_by].default or settings.get("zone") or settings.get("region")
+        )
+        declared = {"project": settings.get("project"), table.located_by: location} | declared
         for urn in snapshot.named(table.token, name) if isinstance(name, str) else ():
             stored = shapes.read(table.root, snapshot.outputs(urn))
             place = table.place(stored)
-            keys = (key for key in ("project", table.located_by, "cluster") if key in declared)
+            keys = (key for key in ("project", table.located_by, "cluster") if declared.get(key))
             pairs = ((table.root.children[key], declared[key], stored.get(key)) for key in keys)
             if all(compare.canon(f, a, None, place) == compare.canon(f, b, None, place) for f, a, b in pairs):
                 self.stored, self.urn = stored, urn
@@ -103,6 +109,8 @@ def recall(table: Table, own: Urn, aliases: Sequence[Urn], engine: Engine, snaps
     for urn in (*wrapped, *plain, *others):
         if urn.types[-1] == table.token and (outputs := snapshot.outputs(str(urn))) is not None:
             past.urn, past.stored = str(urn), shapes.read(table.root, outputs)
+            if urn != wrapped[0]:
+                past.aliases = list(dict.fromkeys(map(str, [urn, *(plain if urn in plain else ())])))
             break
     if journal and not any(snapshot.outputs(str(home)) is not None for home in past.homes):
         raise FormatError("the state that was read is not the one that the engine is using.")

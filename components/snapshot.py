@@ -33,7 +33,8 @@ class Snapshot:
             self._names.append(stack)
         self._invoked: Any = None
         self._failure = ""
-        if self._can_invoke(first_urn):
+        # Even without the passphrase, the CLI can tell whether the stack has been written to.
+        if self._can_invoke(first_urn) or (self._exported is None and self._export(secrets=False)):
             self._invoked = self._invoke()
         elif self._exported is None and engine.inline:
             engine.log("warning", _BLIND_PREVIEW.format(cause=self._failure))
@@ -91,13 +92,14 @@ class Snapshot:
     def _exported(self) -> dict[str, dict[str, Any]] | None:
         return self._export()
 
-    def _export(self) -> dict[str, dict[str, Any]] | None:
+    def _export(self, secrets: bool = True) -> dict[str, dict[str, Any]] | None:
         cli = shutil.which("pulumi")
         if not cli:
             self._failure = self._failure or "`pulumi` is not on PATH"
             return None
         for name in self._names * (1 if self._engine.preview else 2):
-            command = [cli, "stack", "export", "--show-secrets", "--non-interactive", f"--stack={name}"]
+            command = [cli, "stack", "export", "--non-interactive", f"--stack={name}"]
+            command += ["--show-secrets"] * secrets
             try:
                 done = subprocess.run(
                     command, capture_output=True, stdin=subprocess.DEVNULL, timeout=_EXPORT_TIMEOUT

@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from . import api, compare, paths, settling, shapes
+from . import api, compare, paths, rest, settling, shapes
 from .jobs import Job, RouteError, Target
 from .memory import Memory, Reading, compact, overlaid
 from .routing import Step
@@ -130,17 +130,32 @@ class Application:
 
     def _record(self, step: Step, live: Tree) -> None:
         table, declared, stored = self.watch.table, self.work.declared, self.work.stored
-        for path in step.covers:
+        covered = (*step.covers, *self._side_effects(step, live))
+        for path in covered:
             value = dig(live, path)
             # The API does not report arguments that only pulumi-gcp knows, such as a pool's name prefix.
             if _unseen(table, path, live) or (step.covers != step.paths or step.job.route == "pool-add"):
                 value = merged(dig(declared, path), value)
             self._read(path, value)
         state = overlaid(table.view(stored, declared, self.memory.last), stored, self.readings)
-        self.memory = settling.answered(table, self.memory, declared, state, step.covers)
+        self.memory = settling.answered(table, self.memory, declared, state, covered)
         if step.job.route == "pool-rebuild":
             self.memory = replace(self.memory, rebuilds=self.memory.rebuilds + 1)
         self.done.append(step)
+
+    def _side_effects(self, step: Step, live: Tree) -> list[Path]:
+        """The undeclared neighbours that moved, as a VM's termination action does when it leaves Spot."""
+        root, work = self.watch.table.root, self.work
+        before = overlaid(work.stored, work.stored, self.readings)
+        blocks = {path[:-1]: paths.field_at(root, path[:-1]) for path in step.paths}
+        return [
+            path
+            for block, node in blocks.items()
+            for name, child in (node.children.items() if node.carried else ())
+            if not child.children and rest.carries(step.job.route, child.path.removeprefix("node_pools."))
+            if dig(work.declared, path := (*block, name)) is None and dig(self.memory.last, path) is None
+            if (dig(live, path) or None) != (dig(before, path) or None)
+        ]
 
     def _read(self, path: Path, value: Any) -> None:
         kept = (reading for reading in self.readings if not within(reading.path, path))

@@ -56,5 +56,5 @@ def token(plan: Plan) -> str:
 
 def config_command(plan: Plan, name: str) -> str:
     """Each resource has a key of its own, so that approving one does not withdraw another's token."""
-    key = re.sub(r"[^a-z0-9]+", "-", f"{plan.table.noun}-{name}".lower()).strip("-")
+    key = re.sub(r"[^a-z0-9]+", "-", f"{plan.table.catalog}-{name}".lower()).strip("-")
     return f"pulumi config set --path steady:approve.{key} {token(plan)}"

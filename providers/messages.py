@@ -128,6 +128,15 @@ def unforced(plan: Plan, name: str, urn: str) -> str:
     )
 
 
+def duplicated(table: Table, name: str, urn: str) -> str:
+    return (
+        f"{subject(table, name)} is the {table.noun} that state has as {_inert(urn)}, but the engine takes "
+        "it for a new one and would delete that.\n"
+        "Give it an alias to its old name or parent, and adopt, move and replace in separate updates. If "
+        f"this run has created a second {table.noun}, remove it first with `pulumi destroy --target`."
+    )
+
+
 def half_updated(table: Table, name: str, fields: Sequence[str]) -> str:
     among = f" ({_inert(', '.join(fields))})" if fields else ""
     return (

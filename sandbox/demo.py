@@ -57,9 +57,9 @@ class Demo:
         self._set("spot", "false")
 
         _title("5. `pulumi-steady check` on the plain stack, with the edits of scenes 2 and 3.")
-        command = Path(sys.executable).with_name("pulumi-steady")
+        program = Path(sys.executable).with_name("pulumi-steady")
         sys.stdout.flush()
-        code = subprocess.call([command, "check"], cwd=self.plain.dir, env=self.box.env)
+        code = subprocess.call([program, "check"], cwd=self.plain.dir, env=self.box.env)
         print(f"\nExit code: {code}")
 
     def _both(self, command: Callable[[Stack], Result]) -> list[Result]:

@@ -5,6 +5,7 @@ from tests.stacks.app import (
     cluster,
     cluster_id,
     dataproc,
+    declare,
     dns,
     examples,
     gpu,
@@ -122,4 +123,39 @@ def test_the_documented_way_in_and_out(app):
     app.refresh()
     assert_untouched(app, app.up(left))
     assert [each["type"] for each in app.state() if "steady" in each["urn"]] == []
+    app.assert_settled()
+
+
+def test_adoption_works_when_the_program_cannot_decrypt_the_state(app):
+    app.up(dataproc(plain=True, cluster_config=SCOPES))
+    app.refresh()
+    typed_at_a_prompt = "import os; del os.environ['PULUMI_CONFIG_PASSPHRASE']"
+    assert_untouched(app, app.preview(typed_at_a_prompt, dataproc(cluster_config=SCOPES)))
+    assert_untouched(app, app.up())
+
+
+def test_adopting_while_the_parent_moves(app):
+    app.up("team = Team('team')", cluster(plain=True, name=None, opts=opts("parent=team")))
+    moved = "team = Team('team', Opts(parent=Team('org'), aliases=[Alias(parent=None)]))"
+    assert_untouched(app, app.up(moved, cluster(name=None, opts=opts("parent=team"))))
+
+
+def test_a_move_that_the_engine_cannot_follow_deletes_nothing(app):
+    under = opts("parent=Team('team', Opts(parent=unit))")
+    app.up("unit = Team('unit')", cluster(plain=True, name=None, opts=under), dataproc())
+    unit = "unit = Team('unit', Opts(parent=Team('org'), aliases=[Alias(parent=None)]))"
+    renamed = app.failing_preview(dataproc("renamed", name="etl"))
+    assert "Give it an alias" in renamed.errors[0]
+    result = app.failing_up(unit, cluster(name=None, opts=under))
+    assert "the engine takes it for a new one" in result.errors[0]
+    assert app.deletions() == []
+
+
+def test_a_namesake_in_another_project_is_a_new_resource(app):
+    app.up(cluster())
+    provider = declare("gcp.Provider", "staging", **app.box.provider_args() | {"project": "staging-project"})
+    app.up(
+        cluster(), provider, cluster("twin", name="prod", description="other", opts=opts("provider=staging"))
+    )
+    assert app.writes() == ["POST clusters"]
     app.assert_settled()

@@ -1,7 +1,7 @@
 """When the API misbehaves, a run either gets through or says why, and one more `up` converges."""
 
 from sandbox.emulator import Fault
-from tests.stacks.app import cluster, cluster_id, dataproc, dataproc_id, dns, gpu, pool, pool_id
+from tests.stacks.app import cluster, cluster_id, dataproc, dataproc_id, dns, gpu, opts, pool, pool_id
 
 PASSING = {
     "busy": ("busy", {}),
@@ -29,8 +29,9 @@ def test_passing_faults_are_retried_and_nothing_is_applied_twice(app):
 
 def test_a_lasting_fault_ends_at_the_resources_timeout(app):
     def program(cache):
-        timeout = "pulumi.ResourceOptions(custom_timeouts=pulumi.CustomTimeouts(update='2s'))"
-        return cluster(addons_config=dns(cache))[:-1] + f", opts={timeout})"
+        return cluster(
+            addons_config=dns(cache), opts=opts("custom_timeouts=pulumi.CustomTimeouts(update='2s')")
+        )
 
     app.up(program(False))
     app.cloud.inject(Fault("PUT", "/clusters/prod$", "busy", times=None))
@@ -108,7 +109,7 @@ def test_routes_on_a_cluster_and_its_pools_never_overlap(app):
     result = app.up(*program(True))
     assert [write.status for write in app.cloud.writes()] == [200] * 4
     assert app.writes()[0] == "PUT prod"
-    assert "prod" in result.text
+    assert "Starting to switch the DNS cache of GKE cluster prod" in result.text
 
 
 def test_an_unrelated_failure_loses_no_edit_and_replaces_nothing_twice(app):

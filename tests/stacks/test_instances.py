@@ -69,3 +69,13 @@ def test_a_vm_is_stopped_only_with_permission_and_started_again_after_a_failure(
     app.up()
     assert app.cloud.get(vm_id())["scheduling"]["provisioningModel"] == "SPOT"
     app.assert_settled()
+
+
+def test_what_a_route_changes_on_the_side_is_not_taken_for_drift(app):
+    app.up(vm(scheduling=SPOT, allow_stopping_for_update=True))
+    standard = {"provisioning_model": "STANDARD", "preemptible": False}
+    app.up(vm(scheduling=standard, allow_stopping_for_update=True))
+    assert "instanceTerminationAction" not in app.cloud.get(vm_id())["scheduling"]
+    assert app.assert_settled().warnings == []
+    app.refresh()
+    assert app.assert_settled().warnings == []

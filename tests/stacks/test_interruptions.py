@@ -2,7 +2,20 @@
 
 import pytest
 
-from tests.stacks.app import Code, cluster, cluster_id, dns, gpu, killed_up, pool, pool_id, vm, vm_id
+from sandbox.emulator import Fault
+from tests.stacks.app import (
+    Code,
+    cluster,
+    cluster_id,
+    dataproc,
+    dns,
+    gpu,
+    killed_up,
+    pool,
+    pool_id,
+    vm,
+    vm_id,
+)
 
 SPOT = {"provisioning_model": "SPOT", "preemptible": True, "automatic_restart": False}
 
@@ -145,3 +158,24 @@ def test_an_unreadable_previous_state_stops_the_run(app):
 def test_a_first_update_that_skips_checkpoints_works(app):
     app.stack.env |= {"PULUMI_SKIP_CHECKPOINTS": "true", "PULUMI_EXPERIMENTAL": "true"}
     assert app.up(cluster()).ops("gcp:") == ["create"]
+
+
+def test_a_new_component_that_is_not_targeted_is_created_later(app):
+    app.up(dataproc(plain=True))
+    program = dataproc(plain=True, labels={"a": "b"}), cluster(addons_config=dns(True)), pool()
+    app.up(*program, args=["--target", app.record("etl")["urn"]])
+    assert app.writes() == ["PATCH etl"]
+    app.up()
+    assert app.dns_cache()
+    app.assert_settled()
+
+
+def test_continue_on_error_keeps_a_failed_resource_from_its_routes(app):
+    app.up(cluster(), dataproc())
+    app.cloud.inject(Fault("POST", "setResourceLabels$", "status", status=403))
+    program = cluster(addons_config=dns(True), resource_labels={"a": "b"}), dataproc(labels={"a": "b"})
+    app.failing_up(*program, args=["--continue-on-error"])
+    assert sorted(app.writes()) == ["PATCH etl", "POST prod:setResourceLabels"]
+    app.up()
+    assert app.dns_cache()
+    app.assert_settled()

@@ -1,6 +1,6 @@
 """`node_ipv4_cidr_block`, and subnetworks that are replaced under a cluster."""
 
-from tests.stacks.app import REGION, Code, cluster, cluster_id, declare, pool, pool_id
+from tests.stacks.app import REGION, Code, cluster, cluster_id, declare, opts, pool, pool_id
 
 
 def ranged(block, **others):
@@ -57,3 +57,15 @@ def test_replacing_a_users_subnetwork_never_deletes_the_cluster(app):
     app.stack.up()
     assert {"prod", "work"}.isdisjoint(app.deletions())
     assert app.cloud.get(pool_id())
+
+
+def test_the_subnetwork_follows_a_new_network_and_a_renamed_component(app):
+    network = declare("gcp.compute.Network", "vpc", auto_create_subnetworks=False)
+    arguments = {"name": None, "network": Code("vpc.id"), "node_ipv4_cidr_block": "10.160.0.0/21"}
+    app.preview(network, cluster(**arguments))
+    app.up()
+    (created,) = app.cloud.ids("*/subnetworks/*")
+    assert "/networks/vpc-" in app.cloud.get(created)["network"]
+    assert (
+        app.up(network, cluster("next", **arguments, opts=opts("aliases=[Alias(name='prod')]"))).steps == []
+    )

@@ -1,6 +1,6 @@
 import json
 
-from tests.stacks.app import Code, cluster, cluster_id, dataproc, dns, gpu, pool
+from tests.stacks.app import Code, cluster, cluster_id, dataproc, declare, dns, gpu, opts, pool
 
 WATCH = "prod.kubeconfig.apply(lambda text: pulumi.log.warn('kubeconfig is known'))"
 
@@ -59,3 +59,16 @@ def test_a_value_unknown_at_preview_is_judged_by_the_update(app):
     app.up()
     assert app.dns_cache()
     app.assert_settled()
+
+
+def test_a_provider_whose_project_is_unknown_at_preview_may_replace(app):
+    def program(source):
+        project = Code(f"{source}.cluster_config.bucket.apply(lambda _: 'demo-project')")
+        provider = declare("gcp.Provider", "late", **app.box.provider_args() | {"project": project})
+        return dataproc(source), provider, dataproc(opts=opts("provider=late"))
+
+    app.up(*program("first"))
+    (warning,) = (each for each in app.preview(*program("second")).warnings if "DataprocCluster" in each)
+    assert "project: 'demo-project' -> [unknown]" in warning
+    assert app.up().warnings == []
+    assert app.deletions() == ["first"]

@@ -154,3 +154,10 @@ def test_a_pool_comes_back_when_a_plain_cluster_is_replaced_under_it(app):
     app.up(cluster(plain=True, description="new"), pool(node_config=gpu("LATEST")))
     assert app.driver() == "LATEST"
     app.assert_settled()
+
+
+def test_pools_follow_a_cluster_that_is_replaced_under_another_name(app):
+    app.up(cluster(), pool(), pool("literal", cluster="prod"))
+    app.up(cluster(name="next", allow_replace=["name"]), pool(), pool("literal", cluster="next"))
+    assert live_pools(app, "next") == ["default-pool", "literal", "work"]
+    app.assert_settled()
