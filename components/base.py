@@ -28,6 +28,17 @@ _LOADING = threading.Lock()
 _NO_ARGUMENT = "is not an argument of the installed pulumi-gcp."
 
 
+class _OwnParts(set[pulumi.Resource]):
+    """What `depends_on=[component]` waits for.
+
+    A user's children stay out of it, as they would under a plain resource. Otherwise two that depend on their
+    parent would depend on each other.
+    """
+
+    def add(self, child: pulumi.Resource) -> None:
+        pass
+
+
 class Steady(pulumi.ComponentResource):
     """A pulumi-gcp resource behind the custom diff, and its ledger."""
 
@@ -65,6 +76,7 @@ class Steady(pulumi.ComponentResource):
         self.resource: Any = self._registration.of(construct)
         self._record = None if run.engine.mocked else self._ledger.register(self, later(self._conclude()))
         self._building = False
+        self._childResources = _OwnParts(self._childResources)
         self._done = later(self._finish())
 
     def _mistakes(self, wrapped: type, arguments: Tree, installed: Callable[[str], bool]) -> list[Problem]:

@@ -49,6 +49,7 @@ class Guard:
         self.replace_on: list[Path] = list(options.replace_on)
         self.importing = False
         self.timeout = ""
+        self._retained = bool(options.given.retain_on_delete)
         self._half_updated = False
 
     async def recall(self, urn: str) -> None:
@@ -124,6 +125,8 @@ class Guard:
         if past.stored is None:
             self._create(response, frozenset(secrets))
         else:
+            if past.urn == self.resource_urn and not past.ledger:
+                self.say("warning", messages.no_ledger(self.table, self.name))
             memory = past.memory(self.snapshot)
             self._half_updated = (memory.updating or memory.adopting) and "initErrors" in self._record()
             self.memory = replace(memory, secrets=memory.secrets | secrets, updating=False)
@@ -134,7 +137,7 @@ class Guard:
         self.default_provider, self.settings = not provider, self.run.provider_settings(provider)
         self.ignore += self.options.lenient(options.ignore_changes)
         self.replace_on += self.options.lenient(options.replace_on_changes)
-        self.timeout = options.custom_timeouts.update
+        self.timeout, self._retained = options.custom_timeouts.update, options.retain_on_delete
         del options.ignore_changes[:], options.replace_on_changes[:]
 
     def _create(self, response: TransformResponse, secrets: frozenset[str]) -> None:
@@ -152,7 +155,7 @@ class Guard:
         assert self.past.stored is not None
         options = response.options
         self.plan = plan = self.diff(self.declared, self.memory, self.past.stored, self.past.readings)
-        self.ruling = ruling = self.rule_on(plan, retained=options.retain_on_delete)
+        self.ruling = ruling = self.rule_on(plan)
         if problems := self._check(plan.state) + self._untrustworthy(plan, ruling):
             self.ruling = ruling = Ruling(problems + ruling.refusals)
         if ruling.refusals:
@@ -161,6 +164,7 @@ class Guard:
             self.say(severity, text)
 
         if ruling.replaces:
+            self._show(holds.spelled_out(plan), response, secrets)
             if plan.of(Verdict.REPLACES):
                 # For the edits that pulumi-gcp would plan as an update and never send.
                 options.replace_on_changes.append("*")
@@ -242,9 +246,14 @@ class Guard:
             self.table, declared, memory, stored, readings, ignore=self.ignore, replace_on=self.replace_on
         )
 
-    def rule_on(self, plan: Plan, *, retained: bool = False) -> Ruling:
+    def rule_on(self, plan: Plan) -> Ruling:
         approval = Approval(self.options.allowed, self.run.tokens)
-        return rule_on(plan, self.name, approval, explain=self.run.explain, retained=retained)
+        # Some engines go by the option that is stored, others by the one in the code.
+        retained = bool(
+            plan.of(Verdict.REPLACES) and (self._retained or self._record().get("retainOnDelete"))
+        )
+        named = "name" in self.declared
+        return rule_on(plan, self.name, approval, explain=self.run.explain, retained=retained, named=named)
 
     def after(self, outputs: Tree) -> Tree:
         """pulumi-gcp's new outputs, with what the resource gets from elsewhere."""

@@ -52,8 +52,8 @@ class PoolGuard(Guard):
             response.properties["cluster"] = marks | known
         return response
 
-    def rule_on(self, plan: Plan, *, retained: bool = False) -> Ruling:
-        ruling = super().rule_on(plan, retained=retained)
+    def rule_on(self, plan: Plan) -> Ruling:
+        ruling = super().rule_on(plan)
         if self.cluster is None or plan is not self.plan:
             return ruling
         if self.cluster._guard.ruling.refusals:

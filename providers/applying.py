@@ -111,6 +111,9 @@ class Application:
                 self._record(step, live)
         if owed and not stopping:
             session.resume()
+        if owed:
+            # Taken for stopped, the VM would be stopped again without a warning, and not owed a start.
+            self._read(("current_status",), "RUNNING")
 
     def _arrived(self, step: Step, live: Tree) -> bool:
         if step.job.route == "pool-remove":

@@ -56,5 +56,8 @@ def token(plan: Plan) -> str:
 
 def config_command(plan: Plan, name: str) -> str:
     """Each resource has a key of its own, so that approving one does not withdraw another's token."""
-    key = re.sub(r"[^a-z0-9]+", "-", f"{plan.table.catalog}-{name}".lower()).strip("-")
+    suffix = hashlib.sha256(str(plan.stored.get("id")).encode()).hexdigest()[:4]
+    key = re.sub(r"[^a-z0-9]+", "-", f"{name}-{suffix}".lower()).strip("-")
+    # A key that starts with a digit could be taken for a position in a list.
+    key = key if key[0].isalpha() else f"id-{key}"
     return f"pulumi config set --path steady:approve.{key} {token(plan)}"

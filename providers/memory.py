@@ -138,5 +138,5 @@ def compact(value: Any) -> str:
 
 _DAMAGED = (
     "its ledger cannot be read. Restore the stack's state from a backup, or remove the ledger with "
-    "`pulumi state delete`, after which the resource is adopted anew."
+    "`pulumi state delete` and run `pulumi refresh`, after which the resource is adopted anew."
 )

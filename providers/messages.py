@@ -128,6 +128,13 @@ def unforced(plan: Plan, name: str, urn: str) -> str:
     )
 
 
+def no_ledger(table: Table, name: str) -> str:
+    return (
+        f"{subject(table, name)} has no ledger, so changes made in place since the last refresh are not "
+        "known.\nRun `pulumi refresh`, then `pulumi up`."
+    )
+
+
 def duplicated(table: Table, name: str, urn: str) -> str:
     return (
         f"{subject(table, name)} is the {table.noun} that state has as {_inert(urn)}, but the engine takes "

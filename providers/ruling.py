@@ -14,6 +14,10 @@ _PROTECTED = (
     "Its deletion is switched off, and pulumi-gcp would find that out only after deleting what depends on "
     "it. Before replacing it, apply {setting} in an update of its own."
 )
+_NAME_TAKEN = (
+    "It is kept in the cloud when Pulumi deletes it, so its replacement could not have the same name. Give "
+    "it another name, or drop retain_on_delete and deletion_policy='ABANDON' in an update of its own."
+)
 
 
 @dataclass(frozen=True)
@@ -29,17 +33,24 @@ class Ruling:
 
 
 def rule_on(
-    plan: Plan, name: str, approval: Approval, *, explain: bool = False, retained: bool = False
+    plan: Plan,
+    name: str,
+    approval: Approval,
+    *,
+    explain: bool = False,
+    retained: bool = False,
+    named: bool = False,
 ) -> Ruling:
-    """`retained` says that the engine would not delete the old resource in a replacement."""
+    """`retained`: a replacement would not delete the old resource. `named`: the code gives its name."""
     table = plan.table
     certain = [change for change in plan.of(Verdict.REPLACES) if change.rule is not UNCLASSIFIED]
-    protection = "" if retained or not plan.of(Verdict.REPLACES) else _protection(plan)
+    retained = retained or plan.stored.get("deletion_policy") == "ABANDON"
+    obstacle = _obstacle(plan, retained, named) if plan.of(Verdict.REPLACES) else ""
     refusals = []
     if lacking := approval.lacking(plan):
-        refusals.append("\n".join(filter(None, [messages.refusal(plan, name, lacking), protection])))
-    elif certain and protection:
-        refusals.append(messages.impossible(plan, name, certain, protection))
+        refusals.append("\n".join(filter(None, [messages.refusal(plan, name, lacking), obstacle])))
+    elif certain and obstacle:
+        refusals.append(messages.impossible(plan, name, certain, obstacle))
     # A new resource needs none of the in-place calls that cannot be made.
     impossible = [each for each in plan.of(Verdict.IMPOSSIBLE) if not certain or each.path[0] in table.extra]
     if impossible:
@@ -47,7 +58,8 @@ def rule_on(
     if refusals:
         return Ruling(refusals)
     if certain:
-        loss = table.loss.replace("would", "will")
+        kept = f"The old {table.noun} will stay in the cloud, and no longer be managed."
+        loss = kept if retained else table.loss.replace("would", "will")
         text = messages.notice(table, name, Headline.APPROVED, plan.of(Verdict.REPLACES), loss)
         return Ruling(notices=[("warning", text)], replaces=True)
 
@@ -70,9 +82,14 @@ def rule_on(
     return Ruling(notices=notices, passed=routing.passed(plan) + shown)
 
 
-def _protection(plan: Plan) -> str:
+def _obstacle(plan: Plan, retained: bool, named: bool) -> str:
+    """Why a replacement would fail half way."""
+    if retained:
+        identity = ("name", "project", "cluster", plan.table.located_by)
+        moves = any(change.path[0] in identity for change in plan.of(Verdict.REPLACES))
+        return _NAME_TAKEN if named and not moves else ""
     if plan.stored.get("deletion_policy") == "PREVENT":
         return _PROTECTED.format(setting="deletion_policy='DELETE'")
-    if plan.stored.get("deletion_protection") and plan.stored.get("deletion_policy") != "ABANDON":
+    if plan.stored.get("deletion_protection"):
         return _PROTECTED.format(setting="deletion_protection=False")
     return ""

@@ -37,7 +37,12 @@ class Walk:
         self.code = {knob.name: knob.values[0] for knob in KNOBS}
         #: Changed behind Pulumi's back since the last refresh, so no run can be expected to know.
         self.unseen: set[str] = set()
-        self._converge(approved={"prod"})
+        #: Left out of the code, and a run said that this has no effect.
+        self.excused: set[str] = set()
+        self._reported = False
+        # Odd seeds start by adopting what plain pulumi-gcp has deployed.
+        self.app.up(*program(self.code, plain=bool(seed % 2)))
+        self._converge()
 
     def step(self) -> str:
         """Takes one step, and returns its kind. Raises Broken."""
@@ -45,6 +50,7 @@ class Walk:
             self.edit: 6,
             self.drift: 3,
             self.refresh: 3,
+            self.refreshing_edit: 1,
             self.fault: 4,
             self.kill: 2,
             self.target: 1,
@@ -53,6 +59,7 @@ class Walk:
         }
         (action,) = self.random.choices(list(weights), list(weights.values()))
         self.log(action.__name__)
+        self._reported = False
         action()
         return action.__name__
 
@@ -61,7 +68,9 @@ class Walk:
         self._converge()
 
     def drift(self) -> None:
-        knob = self.random.choice([each for each in KNOBS if each.drifts])
+        knob = self.random.choice(
+            [each for each in KNOBS if each.drifts and self.code[each.name] is not None]
+        )
         value = self._other(knob, knob.read(self.app.cloud))
         self.log(f"  {knob.name} drifts to {value!r}")
         knob.drift(self.app.cloud, value)
@@ -71,6 +80,11 @@ class Walk:
     def refresh(self) -> None:
         self._refresh("for its own sake")
         self._converge()
+
+    def refreshing_edit(self) -> None:
+        self._turn()
+        self.unseen.clear()
+        self._converge("--refresh")
 
     def fault(self) -> None:
         before = self._turn()
@@ -88,7 +102,7 @@ class Walk:
         before = self._turn()
         when, skip = self.random.choice(["before", "after"]), self.random.randrange(2)
         self.log(f"  {when} write {skip}")
-        pending = killed_up(self.app, *program(self.code, ()), at=_WRITES, when=when, skip=skip)
+        pending = killed_up(self.app, *program(self.code), at=_WRITES, when=when, skip=skip)
         if any(token.startswith("gcp:") for token in pending):
             self._refresh("pulumi-gcp's own update was cut off")
         self._carry_on(before)
@@ -127,7 +141,8 @@ class Walk:
 
     def _turn_one(self, knobs: list[Knob]) -> Knob:
         knob = self.random.choice(knobs)
-        self.code[knob.name] = value = self._other(knob, self.code[knob.name])
+        dropped = knob.unset is not None and self.random.random() < 0.3
+        self.code[knob.name] = value = None if dropped else self._other(knob, self.code[knob.name])
         self.log(f"  {knob.name} = {value!r}")
         return knob
 
@@ -149,11 +164,12 @@ class Walk:
             raise Broken(f"{deleted} deleted without approval:\n{result.text}")
         if "Traceback" in result.text:
             raise Broken(result.text)
+        self._reported |= "will have no effect" in result.text
         return result
 
-    def _converge(self, approved: Collection[str] = ()) -> None:
+    def _converge(self, *args: str, approved: Collection[str] = ()) -> None:
         """One `up` makes the cloud match the code, or names what it left. Then nothing is planned."""
-        result = self._up(approved=approved)
+        result = self._up(*args, approved=approved)
         if not result.ok and (cause := re.search("fingerprint|Run `pulumi refresh`", result.text)):
             # Both follow a failure of pulumi-gcp's own update. It sends the fingerprint that it has in state.
             self._refresh(f"the run said {cause[0]!r}")
@@ -162,16 +178,24 @@ class Walk:
             self.log("  one more up, as the run asked")
             result = self._require(self._up())
         for knob in KNOBS:
-            if knob.shows_at and knob.name not in self.unseen:
-                live, declared = knob.read(self.app.cloud), self.code[knob.name]
-                if live != declared:
-                    raise Broken(f"{knob.name} is {live!r}, and the code says {declared!r}:\n{result.text}")
+            if knob.shows_at:
+                self._compare(knob, result)
         if self.app.cloud.get(vm_id())["status"] != "RUNNING":
             raise Broken(f"The VM was left stopped:\n{result.text}")
-        self.app.write(*program(self.code, ()))
+        self.app.write(*program(self.code))
         preview = self._require(self.app.stack.preview())
-        if preview.steps or preview.warnings:
+        if preview.steps or (preview.warnings and not self.excused):
             raise Broken(f"The next preview is not empty:\n{preview.text}\nThe update was:\n{result.text}")
+
+    def _compare(self, knob: Knob, result: Result) -> None:
+        live, declared = knob.read(self.app.cloud), self.code[knob.name]
+        if live == (knob.unset if declared is None else declared):
+            self.excused.discard(knob.name)
+        elif declared is None and (knob.name in self.excused | self.unseen or self._reported):
+            self.log(f"  {knob.name} stays {live!r}")
+            self.excused.add(knob.name)
+        elif knob.name not in self.unseen:
+            raise Broken(f"{knob.name} is {live!r}, and the code says {declared!r}:\n{result.text}")
 
     def _require(self, result: Result) -> Result:
         if not result.ok:

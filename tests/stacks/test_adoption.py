@@ -159,3 +159,26 @@ def test_a_namesake_in_another_project_is_a_new_resource(app):
     )
     assert app.writes() == ["POST clusters"]
     app.assert_settled()
+
+
+def test_children_may_depend_on_their_parent_and_on_each_other(app):
+    def program(plain):
+        return (
+            cluster(plain=plain),
+            dataproc(opts=opts("depends_on=[prod]")),
+            pool("a", opts=opts("parent=prod, depends_on=[prod, etl]"), plain=plain),
+            pool("b", opts=opts("parent=prod, depends_on=[prod]"), plain=True),
+        )
+
+    app.up(*program(plain=True))
+    assert_untouched(app, app.up(*program(plain=False)))
+
+
+def test_a_deleted_ledger_is_noticed(app):
+    app.up(cluster(addons_config=dns(False)))
+    app.up(cluster(addons_config=dns(True)))
+    app.stack.require("state", "delete", "--yes", app.record("prod-ledger", "pulumi-python")["urn"])
+    assert "has no ledger" in app.up(cluster(addons_config=dns(False))).warnings[0]
+    app.refresh()
+    app.up()
+    assert not app.dns_cache()

@@ -2,7 +2,17 @@
 
 import shlex
 
-from tests.stacks.app import cluster, cluster_id, dataproc, dataproc_id, dns, opts, tokens
+from tests.stacks.app import (
+    cluster,
+    cluster_id,
+    dataproc,
+    dataproc_id,
+    dns,
+    opts,
+    pool,
+    pool_id,
+    tokens,
+)
 
 EDIT = {"description": "new", "enable_kubernetes_alpha": False, "default_max_pods_per_node": 32}
 
@@ -72,14 +82,12 @@ def test_an_edit_that_pulumi_gcp_would_never_send_is_replaced_once_approved(app)
 
 
 def test_a_replacement_that_cannot_be_forced_prints_the_command_that_does_it(app):
-    def program(link, **others):
-        return dataproc(cluster_config={"gce_cluster_config": {"subnetwork": link}}, **others)
-
-    # pulumi-gcp takes a bare name for the same subnetwork, whatever project the old one was in.
-    app.up(program("projects/host/regions/us-central1/subnetworks/data"))
-    result = app.refused(program("data", allow_replace=True))
+    app.up(cluster(), pool(node_config={"disk_size_gb": 50, "local_ssd_count": 1}))
+    # pulumi-gcp takes a count that is left out for one that the cloud may choose.
+    result = app.refused(cluster(), pool(node_config={"disk_size_gb": 50}, allow_replace=True))
     app.up(args=shlex.split(result.text.partition("To force it: pulumi up ")[2].partition("\n")[0]))
-    assert "projects/host/" not in app.cloud.get(dataproc_id())["config"]["gceClusterConfig"]["subnetworkUri"]
+    assert app.deletions() == ["work"]
+    assert "localSsdCount" not in app.cloud.get(pool_id())["config"]
     app.assert_settled()
 
 
@@ -113,3 +121,22 @@ def test_explain_lists_what_was_held_and_why(app):
     text = app.preview().text
     assert "will be held back from pulumi-gcp" in text
     assert "datapath_provider: '' -> 'LEGACY_DATAPATH' (the resource already has this value)" in text
+
+
+def test_a_retained_cluster_cannot_be_replaced_under_its_own_name(app):
+    def program(option="retain_on_delete=True", **edit):
+        return cluster(opts=opts(option), allow_replace=True, **edit), pool()
+
+    app.up(*program())
+    for result in (app.refused(*program(description="new")), app.refused(*program("", description="new"))):
+        assert "could not have the same name" in result.errors[0]
+    assert "will stay in the cloud" in app.up(*program(description="new", name="next")).text
+    assert app.cloud.get(cluster_id())
+
+
+def test_namesakes_have_config_keys_of_their_own(app):
+    def program(**edit):
+        return cluster(**edit), cluster(name="other", opts=opts("parent=Team('team')"), **edit)
+
+    app.up(*program())
+    assert len(tokens(app.failing_preview(*program(description="new")))) == 2

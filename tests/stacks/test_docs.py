@@ -1,7 +1,5 @@
 """The examples in the docs do what the text says. Those of adopting.md run in test_adoption.py."""
 
-import re
-
 from tests.stacks.app import examples, pool_id
 
 
@@ -10,7 +8,7 @@ def test_the_approvals_page(app):
     app.up(deployed)
     (printed,) = examples("docs/approvals.md", "text")
     message = app.refused(deployed.replace("False", "True")).errors[0]
-    assert re.sub(r"replace-\w+", "", message) == re.sub(r"replace-\w+", "", printed.strip())
+    assert message.partition("approve.batch-")[:2] == printed.partition("approve.batch-")[:2]
     app.up(approved)
     assert [name.partition("-")[0] for name in app.deletions()] == ["batch"]
     (pool,) = app.cloud.ids(pool_id("batch-*", "prod-*"))

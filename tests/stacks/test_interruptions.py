@@ -179,3 +179,13 @@ def test_continue_on_error_keeps_a_failed_resource_from_its_routes(app):
     app.up()
     assert app.dns_cache()
     app.assert_settled()
+
+
+def test_a_vm_that_pulumi_gcp_left_stopped_is_started_again_every_time(app):
+    app.up(vm(allow_stopping_for_update=True))
+    for _ in range(2):
+        resized = vm(machine_type="n1-standard-4", allow_stopping_for_update=True)
+        assert killed_up(app, resized, at=("POST", "/setMachineType$"), when="before")
+        app.refresh()
+        app.up(vm(allow_stopping_for_update=True))
+        assert app.cloud.get(vm_id())["status"] == "RUNNING"
