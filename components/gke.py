@@ -24,6 +24,7 @@ from .subnetwork import NodeSubnetwork, stored_subnetwork
 
 
 class ClusterGuard(Guard):
+    mirrored = frozenset({"nodeConfig", "nodePools"})
     #: The declared node range, once it is known, and the range that the subnetwork had before this run.
     node_range: Any = None
     stored_range: str | None = None

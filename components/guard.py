@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 from ..providers import diffing, holds, messages, paths, routing, shapes, validation
 from ..providers.approval import Approval
@@ -25,6 +25,9 @@ from .snapshot import Snapshot
 
 class Guard:
     """Holds, refuses or lets through. Subclasses add what one kind of resource needs."""
+
+    #: Outputs that repeat each other's values, so that a secret in one is a secret in all.
+    mirrored: ClassVar[frozenset[str]] = frozenset()
 
     past: Past
     snapshot: Snapshot
@@ -107,6 +110,7 @@ class Guard:
         declared = shapes.read(root, inputs, secrets)
         self._take_options(options)
         marked = {root.child(path.partition(".")[0]).wire for path in secrets}
+        marked |= self.mirrored if marked & self.mirrored else set()
         secrets |= {path[0] for path in self.options.lenient(options.additional_secret_outputs) if path}  # type: ignore[misc]
         # A held or routed secret never reaches pulumi-gcp, which would then read it back in the clear.
         options.additional_secret_outputs.extend(sorted(marked - set(options.additional_secret_outputs)))
@@ -274,6 +278,7 @@ def _for_import(table: Table, declared: Tree) -> holds.Showing:
         elif field.computed and field.children:
             # A hold would take the cloud's own values for inputs, and pulumi-gcp rejects some of those.
             showing.rewritten[name] = None
-        elif not (field.output or name in table.extra):
+        elif name.endswith("_labels") or not (field.output or name in table.extra):
+            # The labels that the provider adds are outputs, and would differ too.
             showing.held.append((name,))
     return showing

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import cache
 from typing import Any
@@ -20,6 +21,7 @@ from ..providers.values import Tree, dig, has_unknown, leaves, merged, put
 from .engine import Registration, Request, Response, plain_map
 from .errors import SteadyError
 from .guard import Guard
+from .recall import bare
 from .urns import LEDGER_TOKEN, ledger_name
 
 _UNKNOWN_SECRET = shapes.secret(shapes.UNKNOWN_TEXT)
@@ -42,6 +44,7 @@ class Ledger:
         self._refusals: list[str] = []
         self._plan: Plan | None = None
         self._readings: tuple[Reading, ...] = ()
+        self._sent: Tree | None = None
         #: pulumi-gcp's outputs in this run.
         self.stored: Tree = {}
         #: Whether this run creates the resource or replaces it.
@@ -118,9 +121,7 @@ class Ledger:
         for severity, text in () if ruling.replaces else ruling.notices:
             if not ruling.passed or messages.Headline.DISRUPTS.value not in text:
                 guard.say(severity, text)
-        if left := again.of(Verdict.REPLACES) if ruling.replaces else ruling.passed:
-            fields = ", ".join(change.field for change in left)
-            guard.say("warning", f"{guard.subject}: left for the next `pulumi up`: {fields}.")
+        self._leave(again.of(Verdict.REPLACES) if ruling.replaces else ruling.passed)
         return again.memory
 
     def _born(self, stored: Tree) -> Memory:
@@ -138,8 +139,6 @@ class Ledger:
             record = self._guard.snapshot.record(self._guard.resource_urn, fresh=True)
             self._sent = shapes.read(self._table.root, record.get("inputs") or {}) if record else {}
         return bool(self._sent) and dig(self._sent, change.path) == change.new
-
-    _sent: Tree | None = None
 
     def _store(self, memory: Memory | None, resource_id: str, changed: bool) -> None:
         """Raises the revision if there is anything to store or run. `memory` is unknown in some previews."""
@@ -172,39 +171,48 @@ class Ledger:
     def finish(self) -> Tree:
         """Reports what came of the routes, and returns the outputs as they are after them."""
         guard, response = self._guard, self._registration.response
+        outputs = bare(plain_map(response.object)) if response else {}
+        if self._refusals:
+            guard.refuse(self._refusals)
         if self._engine.preview:
             live = overlaid(self.stored, self.stored, self._readings)
             for path in (path for step in self._steps for path in step.covers):
                 value = dig(self._plan and self._plan.declared, path)
                 live = put(live, path, value and merged(dig(live, path), value))
-        elif "work" in self._inputs and response:
-            outputs = {key: shapes.unwrapped(value)[0] for key, value in plain_map(response.object).items()}
-            live = overlaid(self.stored, self.stored, load_readings(outputs.get("readings")))
-            self._report(outputs)
-        else:
-            live = overlaid(self.stored, self.stored, self._readings)
-        if self._refusals:
-            guard.refuse(self._refusals)
-        return live
-
-    def _report(self, outputs: dict[str, Any]) -> None:
-        guard = self._guard
+            return live
         if outputs.get("revision") != self._inputs["revision"]:
-            fields = "; ".join(step.label for step in self._steps)
-            guard.say("warning", f"{guard.subject}: not applied, because its ledger was left out: {fields}.")
-        elif outputs.get("error"):
-            guard.say(
-                "error", f"{guard.subject}: an in-place update failed. {self._masked(outputs['error'])}"
+            if fields := "; ".join(step.label for step in self._steps):
+                guard.say(
+                    "warning", f"{guard.subject}: not applied, because its ledger was left out: {fields}."
+                )
+        elif "work" in self._inputs:
+            self._fail_on(outputs.get("error"))
+            self._report(Memory.load(outputs["memory"]), outputs.get("readings"))
+        elif self._plan and outputs.get("readings") != self._inputs.get("readings"):
+            # The refresh of this very run has read another value.
+            self._report(self._plan.memory, outputs.get("readings"))
+        return overlaid(self.stored, self.stored, self._readings)
+
+    def _fail_on(self, error: str | None) -> None:
+        if error:
+            self._guard.say(
+                "error", f"{self._guard.subject}: an in-place update failed. {self._masked(error)}"
             )
             raise SteadyError("An in-place update failed. The cause is listed under the resource.")
-        else:
-            memory, readings = Memory.load(outputs["memory"]), load_readings(outputs.get("readings"))
-            if missed := guard.diff(guard.declared, memory, self.stored, readings).of(Verdict.NOT_IN_FORCE):
-                headline = messages.Headline.NOT_IN_FORCE
-                guard.say(
-                    "warning",
-                    messages.notice(self._table, guard.name, headline, missed, messages.NOT_IN_FORCE),
-                )
+
+    def _report(self, memory: Memory, readings: str | None) -> None:
+        guard, self._readings = self._guard, load_readings(readings)
+        plan = guard.diff(guard.declared, memory, self.stored, self._readings)
+        if missed := plan.of(Verdict.NOT_IN_FORCE):
+            headline = messages.Headline.NOT_IN_FORCE
+            guard.say(
+                "warning", messages.notice(self._table, guard.name, headline, missed, messages.NOT_IN_FORCE)
+            )
+        self._leave(plan.of(Verdict.ROUTED))
+
+    def _leave(self, changes: Sequence[Change]) -> None:
+        if fields := ", ".join(change.field for change in changes):
+            self._guard.say("warning", f"{self._guard.subject}: left for the next `pulumi up`: {fields}.")
 
     def _masked(self, text: str) -> str:
         """An API's error may quote the value that it rejected."""

@@ -69,7 +69,7 @@ class PoolGuard(Guard):
         cluster = self.cluster._guard
         was_in = stored.get("id", "").partition("/nodePools/")[0]
         if self.cluster._ledger.reborn:
-            return was_in == (cluster.past.stored or {}).get("id", was_in)
+            return was_in == (cluster.past.stored or {}).get("id")
         # The cluster was replaced under another name, in a run that ended before it got to this pool.
         return was_in == cluster.memory.predecessor != self.cluster._ledger.stored.get("id")
 

@@ -94,7 +94,7 @@ def recall(table: Table, own: Urn, aliases: Sequence[Urn], engine: Engine, snaps
     """Raises FormatError."""
     # The engine follows every alias, inherited ones too, and hands the component its old outputs.
     outputs = snapshot.outputs(str(own))
-    journal = _bare(engine.outputs_of(str(own)) if outputs is None else outputs)
+    journal = bare(engine.outputs_of(str(own)) if outputs is None else outputs)
     if journal:
         check_format(journal.get("format"))
     ours = [urn for urn in (own, *aliases) if urn.types[-1] == component_token(table)]
@@ -122,12 +122,13 @@ def _load_ledger(past: Past, homes: Iterable[Urn], snapshot: Snapshot) -> None:
     for home in homes:
         urn = str(home.child(LEDGER_TOKEN, ledger_name(home.name)))
         if (outputs := snapshot.outputs(urn)) is not None:
-            past.ledger_urn, past.ledger = urn, _bare(outputs)
+            past.ledger_urn, past.ledger = urn, bare(outputs)
             check_format(past.ledger.get("format"))
             return
 
 
-def _bare(outputs: dict[str, Any]) -> dict[str, Any]:
+def bare(outputs: dict[str, Any]) -> dict[str, Any]:
+    """`outputs` without the marks on their values."""
     return {key: shapes.unwrapped(value)[0] for key, value in outputs.items()}
 
 

@@ -18,6 +18,7 @@ from ..providers.tables.cluster import NODE_RANGE
 from ..providers.tables.common import NETWORK
 from ..providers.values import UNKNOWN, Tree, has_unknown
 from .errors import ArgumentError
+from .recall import bare
 from .resolving import later, resolved
 from .run import refused
 
@@ -38,7 +39,7 @@ def stored_subnetwork(guard: ClusterGuard) -> tuple[str | None, dict[str, Any]]:
     for home in guard.past.homes:
         urn = str(home.child(_TOKEN, _name(home.name)))
         if (outputs := guard.snapshot.outputs(urn)) is not None:
-            return urn, {key: shapes.unwrapped(value)[0] for key, value in outputs.items()}
+            return urn, bare(outputs)
     return None, {}
 
 

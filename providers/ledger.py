@@ -19,11 +19,18 @@ is loaded on every preview, and so imports the rest of the library only when the
 from __future__ import annotations
 
 import json
-import os
 import sys
 from typing import Any
 
-from pulumi.dynamic import CreateResult, DiffResult, ReadResult, ResourceProvider, UpdateResult
+from pulumi.dynamic import (
+    Config,
+    ConfigureRequest,
+    CreateResult,
+    DiffResult,
+    ReadResult,
+    ResourceProvider,
+    UpdateResult,
+)
 
 STORED = ("format", "revision", "memory", "readings", "watch")
 SECRETS = ("memory", "readings", "watch", "work", "error")
@@ -32,6 +39,10 @@ SECRETS = ("memory", "readings", "watch", "work", "error")
 class LedgerProvider(ResourceProvider):
     # The pickle is a class name and nothing else.
     serialize_as_secret_always = False
+    _config: Config | None = None
+
+    def configure(self, req: ConfigureRequest) -> None:
+        self._config = req.config
 
     def diff(self, _id: str, _olds: dict[str, Any], _news: dict[str, Any]) -> DiffResult:
         """The component has compared by meaning already. A rotated credential is no change."""
@@ -41,12 +52,12 @@ class LedgerProvider(ResourceProvider):
         return CreateResult("ledger", _apply(props))
 
     def update(self, _id: str, _olds: dict[str, Any], _news: dict[str, Any]) -> UpdateResult:
-        return UpdateResult(_apply(_news))
+        return UpdateResult(_apply({**_news, **_refreshed(_olds, _news)}))
 
     def read(self, id_: str, props: dict[str, Any]) -> ReadResult:
         """Finds drift in the routed fields that pulumi-gcp's own refresh could not show."""
         if props.get("readings") and props.get("watch"):
-            props = {**props, **_reread(props)}
+            props = {**props, **_reread(props, self._config)}
         return ReadResult(id_, props)
 
     def delete(self, _id: str, _props: dict[str, Any]) -> None:
@@ -57,7 +68,7 @@ def _apply(props: dict[str, Any]) -> dict[str, Any]:
     """Runs the routes. A failure is stored rather than raised, so that what was applied is stored too."""
     outs = {key: props[key] for key in STORED if key in props}
     if not props.get("work"):
-        return _without_default_credentials(outs)
+        return outs
 
     from .applying import Application, Watch, Work
     from .memory import Memory, dump_readings, load_readings
@@ -73,27 +84,34 @@ def _apply(props: dict[str, Any]) -> dict[str, Any]:
     outs.update(memory=application.memory.dump(), readings=dump_readings(application.readings))
     if application.error:
         outs["error"] = application.error
-    return _without_default_credentials(outs)
-
-
-def _without_default_credentials(outs: dict[str, Any]) -> dict[str, Any]:
-    watch = json.loads(outs.get("watch") or "{}")
-    if watch.get("default_provider") and _stack_settings() is not None:
-        outs["watch"] = json.dumps({**watch, "settings": {}})
     return outs
 
 
-def _stack_settings() -> dict[str, Any] | None:
-    """The default provider's settings as they are now, if the engine has passed the stack's config on."""
-    from .catalog import snake
+def _refreshed(olds: dict[str, Any], news: dict[str, Any]) -> dict[str, Any]:
+    """Under ``up --refresh``, the component has worked from the readings before the refresh."""
+    from .memory import dump_readings, load_readings
 
-    if "PULUMI_CONFIG" not in os.environ:
-        return None
-    config = json.loads(os.environ["PULUMI_CONFIG"]) or {}
-    return {snake(key.rpartition(":")[2]): value for key, value in config.items() if key.startswith("gcp:")}
+    if not news.get("readings"):
+        return {}
+    current = {each.path: each for each in load_readings(olds.get("readings"))}
+    readings = []
+    for given in load_readings(news["readings"]):
+        found = current.get(given.path)
+        # Where the refresh has dropped a reading, pulumi-gcp's output is the current value.
+        readings.append(found if found and found.stale == given.stale else given._replace(live=given.stale))
+    return {"readings": dump_readings(readings)}
 
 
-def _reread(props: dict[str, Any]) -> dict[str, Any]:
+def _stack_settings(config: Config | None) -> dict[str, Any]:
+    """The default provider's settings as they are now. Older engines do not pass the stack's config on."""
+    from .api import SETTINGS
+    from .catalog import camel
+
+    found = {key: config.get(f"gcp:{camel(key)}") for key in SETTINGS} if config else {}
+    return {key: value for key, value in found.items() if value is not None}
+
+
+def _reread(props: dict[str, Any], config: Config | None) -> dict[str, Any]:
     from .applying import Watch, reread
     from .jobs import RouteError
     from .memory import FormatError, check_format, dump_readings, load_readings
@@ -107,7 +125,7 @@ def _reread(props: dict[str, Any]) -> dict[str, Any]:
         return {}
     record = json.loads(props["watch"])
     if record["default_provider"]:
-        record["settings"] = _stack_settings() or record["settings"]
+        record["settings"] = _stack_settings(config) or record["settings"]
     watch = Watch(**record)
     try:
         return {"readings": dump_readings(reread(watch, readings))}

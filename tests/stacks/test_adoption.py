@@ -71,7 +71,6 @@ def test_import(app):
 
     elsewhere = app.box.stack("", name="elsewhere")
     app.stack, ours = elsewhere, app.stack
-    app.stack.set_config("gcp:addPulumiAttributionLabel", "false")
     app.up(*program(plain=True))
     app.stack = ours
 

@@ -3,7 +3,7 @@
 import json
 
 from sandbox.emulator import Fault
-from tests.stacks.app import Code, cluster, dataproc, dns, opts, vm
+from tests.stacks.app import Code, cluster, dataproc, dataproc_id, dns, opts, vm
 
 USERS = {"a@example.com": "a@demo-project.iam.gserviceaccount.com"}
 
@@ -50,7 +50,7 @@ def test_a_secret_input_stays_out_of_state_and_messages(app):
         users = {"a@example.com": secret(f"hunter{version}@demo-project.iam.gserviceaccount.com")}
         tenants = {"security_config": {"identity_config": {"user_service_account_mapping": users}}}
         return (
-            cluster(description=secret(description)),
+            cluster(description=secret(description), node_config={"metadata": {"key": secret("hunter1")}}),
             dataproc(cluster_config=tenants),
             vm(metadata={"password": secret(f"hunter{version}"), "plain": "text"}),
             "pulumi.export('config', etl.cluster_config)",
@@ -66,3 +66,15 @@ def test_a_secret_input_stays_out_of_state_and_messages(app):
     for result in results:
         assert "hunter" not in result.text + json.dumps(result.events), result
     assert "hunter" not in json.dumps(app.stack.export())
+
+
+def test_a_refresh_reads_routed_fields_as_the_resources_provider(app):
+    app.stack.set_config("gcp:accessToken", "of-default", secret=True)
+    app.up(*program(app, "of-explicit", False))
+    for name in ("watched", "watched-too"):
+        mapping = {"identityConfig": {"userServiceAccountMapping": {"b@example.com": USERS["a@example.com"]}}}
+        app.cloud.patch(dataproc_id(name), {"config": {"securityConfig": mapping}})
+    assert "was not checked" not in app.refresh().text
+    app.up()
+    calls = {call.path.rpartition("/")[2]: call.token for call in app.cloud.writes()}
+    assert calls == {"watched": "of-default", "watched-too": "of-explicit"}

@@ -189,3 +189,17 @@ def test_a_vm_that_pulumi_gcp_left_stopped_is_started_again_every_time(app):
         app.refresh()
         app.up(vm(allow_stopping_for_update=True))
         assert app.cloud.get(vm_id())["status"] == "RUNNING"
+
+
+def test_drift_that_only_the_ledgers_refresh_finds_is_named_and_kept(app):
+    def program(cache, **labels):
+        return cluster(addons_config=dns(cache)), cluster("edited", addons_config=dns(cache), **labels)
+
+    app.up(*program(False))
+    app.up(*program(True))
+    for name in ("prod", "edited"):
+        app.cloud.patch(cluster_id(name), {"addonsConfig": {"dnsCacheConfig": {"enabled": False}}})
+    result = app.up(*program(True, resource_labels={"a": "b"}), args=["--refresh"])
+    assert sum("left for the next `pulumi up`: addons_config" in each for each in result.warnings) == 2
+    app.up()
+    assert [app.dns_cache(name) for name in ("prod", "edited")] == [True, True]

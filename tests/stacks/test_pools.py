@@ -161,3 +161,10 @@ def test_pools_follow_a_cluster_that_is_replaced_under_another_name(app):
     app.up(cluster(name="next", allow_replace=["name"]), pool(), pool("literal", cluster="next"))
     assert live_pools(app, "next") == ["default-pool", "literal", "work"]
     app.assert_settled()
+
+
+def test_moving_a_pool_to_a_new_cluster_needs_approval(app):
+    app.up(cluster(), pool())
+    result = app.failing_up(cluster(), cluster("next"), pool(cluster=Code("next.name")))
+    assert "cluster: 'prod' -> 'next'" in result.errors[0]
+    assert app.deletions() == []
