@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .catalog import Field
-from .meanings import Duration, Range, Reference, Timestamp
+from .meanings import Range, Reference
 from .paths import field_at
 from .plan import PENDING, Change, Plan, Verdict
 from .rules import NoEffect, Routed, Updatable
-from .values import UNKNOWN, Path, Tree, dig, put, within
+from .values import UNKNOWN, Path, Tree, dig, is_word, put, within
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def show(plan: Plan, passed: Collection[Change], stored_inputs: Callable[[], Tre
                 rewritten[name] = stored
         elif builder.spoilt((name,)):
             rewritten[name] = builder.unheld(node, (name,))
-        elif name in pinned or _needs_hold(node, declared, stored):
+        elif name in pinned or (stored and name in table.always_held) or _needs_hold(node, declared, stored):
             builder.held.append((name,))
     return Showing(rewritten, builder.held)
 
@@ -111,9 +111,9 @@ def _blank(value: Any) -> bool:
 
 
 def _validated(node: Field, value: Any, path: Path) -> Iterator[Path]:
-    """Where `value` has a word of an enumeration, a time, a range, or a field with a default."""
+    """Where `value` has a word of an enumeration, a range, or a field with a default."""
     if isinstance(value, (str, int)):
-        if str(value).isupper() or node.default or isinstance(node.meaning, (Duration, Range, Timestamp)):
+        if is_word(value) or node.default or isinstance(node.meaning, Range):
             yield path
     elif node.children and isinstance(value, list):
         for index, item in enumerate(value):
@@ -162,7 +162,7 @@ class _Builder:
         """The value to send for a field that must not move and cannot be held whole."""
         declared, stored = dig(self.plan.declared, path), dig(self.plan.stored, path)
         if node.shape == "block" and isinstance(declared, dict) and isinstance(stored, dict):
-            return self._block(node, path)
+            return self._anchored(node, path, self._block(node, path))
         return None if node.keyed else _borrowed(node, stored, declared)
 
     def build(self, node: Field, path: Path) -> Any:
@@ -175,12 +175,19 @@ class _Builder:
         if declared is None and _removable(node) and not pinned:
             return None
         block = self._block(node, path)
-        if block or declared is not None:
+        if not block and declared is not None:
             return block
-        # The block stays for the sake of what is held in it, and Check may insist that it is not empty.
-        off = (name for name, child in node.children.items() if child.shape == "bool" and not child.guarded)
-        free = (name for name in off if not dig(stored, name) or (*path, name) in self.through)
-        return None if stored is None else dict.fromkeys(free, False)
+        return None if not block and stored is None else self._anchored(node, path, block)
+
+    def _anchored(self, node: Field, path: Path, block: Tree) -> Tree:
+        """`block` with a value that no hold can take out, because Check may insist that it is not empty."""
+        switches = (each for each in node.children.values() if each.shape == "bool" and not each.computed)
+        switch = next((each for each in switches if not each.guarded), None)
+        if switch is None or any((*path, name) not in self.held for name in block):
+            return block
+        below = (*path, switch.name)
+        self.held = [each for each in self.held if each != below]
+        return block | {switch.name: below not in self.through and bool(dig(self.plan.stored, below))}
 
     def _block(self, node: Field, path: Path) -> Tree:
         declared, stored = dig(self.plan.declared, path) or {}, dig(self.plan.stored, path) or {}

@@ -13,7 +13,7 @@ from .plan import Change, Plan
 from .rules import NoEffect
 from .sites import Sides, name_the_unnamed, walk
 from .table import Table
-from .values import Path, Tree, dig, put, within
+from .values import Path, Tree, dig, is_word, put, within
 
 
 def born(table: Table, declared: Tree, stored: Tree, before: Memory) -> Memory:
@@ -38,7 +38,7 @@ def answered(table: Table, memory: Memory, declared: Tree, state: Tree, sent: Co
     missed = {path for path in memory.missed if not was_sent(path)}
     chosen = {path: value for path, value in memory.chosen.items() if not was_sent(path)}
     # A route leaves the field among the stored inputs, which matters once a refresh has emptied it there.
-    cleared = (path for path in sent if isinstance(dig(memory.last, path), str) and not dig(last, path))
+    cleared = (path for path in sent if is_word(dig(memory.last, path)) and not dig(last, path))
     chosen |= {path: "" for path in cleared if field_at(table.root, path).guarded}
     for site in walk(table.root, Sides(last, memory.last, state), table.place(state, declared)):
         if not was_sent(site.path) or site.values.declared == site.values.state:

@@ -59,6 +59,8 @@ class Table:
     inherits: tuple[str, ...] = ("project",)
     #: Arguments that are respelled, never held, because newer engines replay holds in a cascade.
     never_held: tuple[str, ...] = ()
+    #: Arguments for which pulumi-gcp plans an update even where the code and its outputs agree.
+    always_held: tuple[str, ...] = ()
     #: Arguments of ours that pulumi-gcp does not have, with their shapes.
     extra: Mapping[str, str] = field(default_factory=dict)
     #: Corrects what pulumi-gcp's outputs are known to misreport, given the declared and last values.
@@ -73,7 +75,8 @@ class Table:
     def root(self) -> Field:
         root = catalog.load(self.catalog)
         for name, shape in self.extra.items():
-            root.children[name] = Field(name, name, catalog.camel(name), shape)
+            added = Field(name, name, catalog.camel(name), shape)
+            root.children[name] = root.by_wire[added.wire] = added
         own: dict[str, list[Handling]] = defaultdict(list)
         for rule in self.rules:
             for path in rule.fields():

@@ -37,6 +37,11 @@ def has_unknown(value: Any) -> bool:
     return any(leaf is UNKNOWN for leaf in leaves(value))
 
 
+def is_word(value: Any) -> bool:
+    """Whether `value` looks like a member of one of the APIs' enumerations."""
+    return isinstance(value, str) and value.isupper()
+
+
 def dig(tree: Any, path: Path | str) -> Any:
     """The value at `path` (segments, or dotted names); None if absent, UNKNOWN below an unknown."""
     for step in path.split(".") if isinstance(path, str) else path:

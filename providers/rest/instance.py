@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from .convert import dig, from_rest, merge, overlaps, to_rest
+from .convert import dig, essence, from_rest, merge, overlaps, to_rest
 from .shapes import FLAG, INT, LONG, TEXT, TEXTS, Block, Json
 
 DISK = "boot_disk.initialize_params"
@@ -86,6 +86,11 @@ def scheduling(instance: Mapping[str, Any], values: Mapping[str, Any], fields: I
             wanted["preemptible"] = True
         elif live.get("provisioningModel") == "SPOT":
             wanted["preemptible"] = bool(declared.get("preemptible"))
+        if live.get("preemptible"):
+            # What came with being preemptible goes with it, unless the code asks for it.
+            wanted["automaticRestart"] = declared.get("automatic_restart") is not False
+            if not declared.get("on_host_maintenance") and _can_migrate(instance):
+                wanted["onHostMaintenance"] = "MIGRATE"
         if wanted.get("preemptible"):
             wanted |= {"automaticRestart": False, "onHostMaintenance": "TERMINATE"}
     # Only Spot and time-limited VMs may have a termination action.
@@ -101,6 +106,14 @@ def scheduling(instance: Mapping[str, Any], values: Mapping[str, Any], fields: I
     if instance.get("guestAccelerators") or wanted.get("preemptible"):
         wanted.setdefault("onHostMaintenance", "TERMINATE")
     return wanted
+
+
+def _can_migrate(instance: Mapping[str, Any]) -> bool:
+    """Only the general-purpose series count. An E2 VM that is not preemptible even has to migrate."""
+    machine_type = instance.get("machineType", "").rsplit("/", 1)[-1]
+    usual = re.fullmatch(r"(e2|n[124]d?|c[234]d?|t2d|custom)-.*(?<!metal)", machine_type)
+    special = instance.get("guestAccelerators") or essence(instance.get("confidentialInstanceConfig"))
+    return bool(usual) and not special
 
 
 def accelerators(values: Mapping[str, Any], project: str, zone: str) -> list[Json]:

@@ -59,6 +59,7 @@ from .common import (
 
 POOL_UPDATE = "pool-update"
 GKE_UPDATES = "pulumi-gcp would replace for it, but GKE updates it in place"
+_STALE_COUNT = "GKE resizes the pool; pulumi-gcp could go on reporting the old count"
 _CFS_QUOTA = ("node_config", "kubelet_config", "cpu_cfs_quota")
 
 
@@ -211,11 +212,10 @@ POOL: tuple[Rule, ...] = (
     ),
     Fixed("best_effort_provisioning", "not known to be updatable"),
     Fixed("placement_policy.{type tpu_topology} network_config.pod_cidr_overprovision_config", NEVER_SENT),
-    Updatable("node_count", IN_PLACE, when=LOWERED, disruption=REMOVES_NODES),
+    Routed("node_count", _STALE_COUNT, route=POOL_UPDATE, when=LOWERED, disruption=REMOVES_NODES),
+    Routed("node_count", _STALE_COUNT, route=POOL_UPDATE),
     Updatable("node_locations", IN_PLACE, when=ENTRY_REMOVED, disruption=REMOVES_NODES),
-    Updatable(
-        "autoscaling management node_count node_locations upgrade_settings node_drain_configs", IN_PLACE
-    ),
+    Updatable("autoscaling management node_locations upgrade_settings node_drain_configs", IN_PLACE),
     Updatable(
         "version network_config.{enable_private_nodes network_performance_config}",
         IN_PLACE,

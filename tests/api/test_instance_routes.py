@@ -23,6 +23,7 @@ def test_spot_and_back_bring_their_companions(cloud):
     }
     back = cloud.run(VM, "scheduling", MODEL, {}, stop=True)
     assert back["scheduling"].items() >= {("provisioning_model", "STANDARD"), ("preemptible", False)}
+    assert back["scheduling"].items() >= {("automatic_restart", True), ("on_host_maintenance", "MIGRATE")}
     assert "instance_termination_action" not in back["scheduling"]
     assert back["current_status"] == "RUNNING"
     assert cloud.verbs() == ["stop", "setScheduling", "start"] * 2

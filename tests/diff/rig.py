@@ -81,7 +81,8 @@ class Deployed:
         memory = memory or self.memory
         return diffing.compute(self.table, self._declared(arguments), memory, self.stored, self.readings)
 
-    def preview(self, arguments, *, adopting=False, approved=False):
+    def preview(self, arguments, *, adopting=False, approved=False, refreshing=False):
+        """With `refreshing`, as under ``--refresh``: the diff reads the state from before the refresh."""
         root, memory = self.table.root, self.memory
         stored_inputs = shapes.read(root, self.inputs)
         if adopting:
@@ -91,6 +92,8 @@ class Deployed:
         plan = self.diff(arguments, memory)
         ruling = rule_on(plan, "it", Approval(approved))
         showing = holds.show(plan, ruling.passed, lambda: stored_inputs)
+        if refreshing:
+            self.refresh()
         shown = self._declared(arguments) | showing.rewritten
         held = [paths.spell_wire(root, path) for path in showing.held]
         inputs = shapes.write(root, {name: value for name, value in shown.items() if value is not None})
@@ -109,8 +112,6 @@ class Deployed:
         """Makes the in-place changes, and returns the requests that this took."""
         cloud, seen = self.rig.box.cloud, self.preview(arguments, approved=approved)
         assert not seen.ruling.refusals and not seen.ruling.replaces, seen.ruling
-        if any(change.field == "node_count" for change in seen.ruling.passed):
-            self.rig.restart()
         earlier = len(cloud.effects)
         if seen.upstream.changed:
             self.outputs = reveal(

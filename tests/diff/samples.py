@@ -193,6 +193,7 @@ _NEEDS = {
     "preemptible_worker_config": {"num_instances": 2},
     "node_pools": {"name": "apps", "initial_node_count": 1},
     "private_cluster_config": {"enable_private_nodes": True},
+    "worker_config": {"num_instances": 2},
     "pubsub": {"topic": "projects/demo-project/topics/news"},
 }
 # What a field needs beside it.

@@ -9,7 +9,6 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterator
 
-from pulumi_gcp_steady.providers.memory import overlaid
 from pulumi_gcp_steady.providers.plan import PENDING, Verdict
 from pulumi_gcp_steady.providers.tables.common import PULUMI_ONLY
 from sandbox.standin.terraform import ProviderError
@@ -19,8 +18,8 @@ from tests.diff.rig import Rejected
 # Other values would need another project, place or name than the rig's.
 IDENTITY = {"name", "project", "location", "region", "zone", "cluster", "node_ipv4_cidr_block"}
 IDENTITY |= {"name_prefix", "node_pools.name_prefix"}
-# The provider binary never sends the first, and crashes on the others.
-_BROKEN = ("host_maintenance_policy", ".nanos", "internal_ipv6_prefix_length")
+# The emulator lacks the first. The provider binary never sends the second, and crashes on the others.
+_BROKEN = ("virtual_cluster_config", "host_maintenance_policy", ".nanos", "internal_ipv6_prefix_length")
 
 
 def fields(table):
@@ -31,7 +30,7 @@ def fields(table):
     ]
 
 
-# Where the twin is too strict a judge: the field's ending, and the fault.
+# What is no fault of the diff's: the ending of a field's path, and words of the complaint.
 _KNOWN = {
     # The default depends on the image, so going back to it needs approval.
     "internal_ip_only": "needless refusal",
@@ -44,6 +43,17 @@ _KNOWN = {
     "desired_status": "first -> no desired_status: nothing is sent",
     # Without a maximum, the block is not valid.
     "max_node_count": "max_node_count: also changes",
+    # pulumi-gcp never sends an inline pool's zones at creation. The route sets them after a refresh.
+    "node_pools.node_locations": "node_locations",
+    # State has false for unset, which means true.
+    "node_pools.node_config.kubelet_config.cpu_cfs_quota": "first -> no ",
+    # State lists only the taints whose keys pulumi-gcp itself has sent.
+    "node_pools.node_config.taints.key": "also changes",
+    # A surge upgrade needs a surge.
+    "node_pools.upgrade_settings.strategy": "also changes",
+    # A removed block is sent as DISABLED, which is what a cluster without it does.
+    "binary_authorization.enabled": "no binary_authorization: also changes",
+    "binary_authorization.evaluation_mode": "ends as ['DISABLED'], not []",
     # A minimum that the control plane has reached asks for nothing.
     "min_master_version": "hidden",
     # Removing the block fails with plain pulumi-gcp too: it sends an empty update.
@@ -143,9 +153,9 @@ def _update(resource, twin, field):
     resource.refresh()
     yield from (f"after a refresh, {text}" for text in _unsteady(resource))
 
-    live = _at(overlaid(resource.stored, resource.stored, resource.readings), field)
-    if live != _at(twin.stored, field) and not plan.of(Verdict.NO_EFFECT):
-        yield f"ends as {live}, not {_at(twin.stored, field)}"
+    live = _at(resource.diff(twin.arguments).state, field)
+    if live != (wanted := _at(twin.diff(twin.arguments).state, field)) and not plan.of(Verdict.NO_EFFECT):
+        yield f"ends as {live}, not {wanted}"
     old, new, wanted = _bare(bystander), _bare(resource), _bare(twin)
     if moved := [path for path in {*old, *new} if new.get(path) != old.get(path) == wanted.get(path)]:
         yield f"also changes {moved}"

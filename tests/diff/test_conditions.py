@@ -105,14 +105,14 @@ CONDITIONS = [
         Edit({"total_egress_bandwidth_tier": "TIER_1"}, None, ROUTED),
         Edit(None, {"total_egress_bandwidth_tier": "TIER_1"}, PASSED),
     ),
-    (NODE_POOL, "node_count", "lowered", Edit(3, 2, PASSED), Edit(3, 4, PASSED)),
+    (NODE_POOL, "node_count", "lowered", Edit(3, 2, ROUTED), Edit(3, 4, ROUTED)),
     (NODE_POOL, "node_locations", "removed", Edit(ZONES, ZONES[:1], PASSED), Edit(ZONES[:1], ZONES, PASSED)),
     (
         NODE_POOL,
         "node_count",
         "autoscaling",
         drift(1, 4, HELD, {"autoscaling.max_node_count": 6}),
-        drift(1, 4, PASSED),
+        drift(1, 4, ROUTED),
     ),
     (
         NODE_POOL,

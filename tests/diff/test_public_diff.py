@@ -69,7 +69,7 @@ def test_ignored_fields_are_left_out_and_a_misspelt_path_is_refused():
 def test_drift_is_repaired_where_it_can_be_and_reported_where_it_cannot():
     code = {"node_count": 1, "node_config": {"service_account": "a@example.com"}}
     moved = {"node_count": 2, "node_config": {"service_account": "b@example.com"}}
-    expected = {"node_count": Verdict.PASSED, "node_config.service_account": Verdict.DRIFTED}
+    expected = {"node_count": Verdict.ROUTED, "node_config.service_account": Verdict.DRIFTED}
     assert told(diff("GkeNodePool", code, code, state=moved, settled=code)) == expected
 
 
@@ -94,6 +94,28 @@ def test_a_default_pool_that_is_already_gone_is_not_removed_again_after_an_impor
     assert told(diff("GkeCluster", declared, state=imported)) == {}
     imported["node_pools"].append({"name": "default-pool"})
     assert told(diff("GkeCluster", declared, state=imported)) == {"remove_default_node_pool": Verdict.PASSED}
+
+
+@pytest.mark.parametrize(
+    ("field", "empty", "live"),
+    [
+        ("subnetwork", "", "nodes"),
+        ("datapath_provider", "DATAPATH_PROVIDER_UNSPECIFIED", "ADVANCED_DATAPATH"),
+    ],
+)
+def test_an_empty_value_leaves_the_choice_to_the_cloud_unless_it_takes_one_back(field, empty, live):
+    assert told(diff("GkeCluster", {field: empty}, {}, {field: live})) == {}
+    assert told(diff("GkeCluster", {field: empty}, {field: live})) == {field: Verdict.REPLACES}
+
+
+def test_a_surplus_is_not_hidden_at_adoption():
+    plan = diff("ComputeInstance", {"tags": ["web"]}, state={"tags": ["web", "open-ssh"]})
+    assert told(plan) == {"tags": Verdict.PASSED}
+
+
+def test_a_value_that_leaves_an_entry_of_a_set_is_reported():
+    now, last = ({"attached_disks": [{"source": "data", **more}]} for more in ({}, {"device_name": "data"}))
+    assert told(diff("ComputeInstance", now, last)) == {"attached_disks": Verdict.NO_EFFECT}
 
 
 def scoped(*scopes):

@@ -1,5 +1,6 @@
 """Edits that go wrong only in company, or after a certain history, against the real provider."""
 
+import copy
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -121,3 +122,53 @@ def test_a_set_that_the_cloud_added_to_is_adopted_wherever_the_addition_sorts(ri
     cluster.drift({"config": {"softwareConfig": {"optionalComponents": [added, "JUPYTER"]}}})
     assert steady(cluster, adopting=True)
     assert cluster.preview(with_components("FLINK"), adopting=True).ruling.refusals
+
+
+WORKERS = {"worker_config": {"num_instances": 2}}
+LIMITED = {"max_run_duration": {"seconds": 600}, "instance_termination_action": "STOP"}
+CONFIDENTIAL = {"enabled": True, "confidential_instance_type": "TDX"}
+# The code before and after a removal that is routed, and a later edit beside it.
+ROUTED_REMOVALS = {
+    "timers": (
+        DATAPROC,
+        {"cluster_config": WORKERS | {"lifecycle_config": {"idle_delete_ttl": "600s"}}},
+        {"cluster_config": WORKERS},
+        {"cluster_config": {"worker_config": {"num_instances": 3}}},
+    ),
+    "one timer": (
+        DATAPROC,
+        {"cluster_config": WORKERS | {"lifecycle_config": {"idle_delete_ttl": "600s"}}},
+        {"cluster_config": WORKERS | {"lifecycle_config": {"idle_stop_ttl": "600s"}}},
+        {"cluster_config": {"worker_config": {"num_instances": 3}}},
+    ),
+    "run-time limit": (
+        INSTANCE,
+        {"scheduling": LIMITED},
+        {"scheduling": {"automatic_restart": True}},
+        {"scheduling": {"automatic_restart": False}},
+    ),
+    "labels": (
+        NODE_POOL,
+        {"node_config": {"labels": {"a": "1"}}},
+        {"node_config": {}},
+        {"node_config": {"tags": ["web"]}},
+    ),
+    "confidential type": (
+        NODE_POOL,
+        {"node_config": {"confidential_nodes": CONFIDENTIAL}},
+        {"node_config": {"confidential_nodes": {"enabled": False}}},
+        {"node_config": {"tags": ["web"]}},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ROUTED_REMOVALS)
+def test_what_a_route_removed_does_not_come_back_from_the_stored_inputs(rig, name):
+    table, before, after, sibling = ROUTED_REMOVALS[name]
+    resource = rig.deploy(table, BASES[table] | before)
+    assert resource.up(BASES[table] | after)
+    # That a word was cleared shows in state only after a refresh, so the first ``--refresh`` fails in Check.
+    if name != "confidential type":
+        assert copy.copy(resource).preview(resource.arguments, refreshing=True).upstream.details == {}
+    assert edit(resource, {}) == []
+    assert len(edit(resource, sibling)) == 1
