@@ -100,10 +100,17 @@ def _blanked(plan: Plan, stored_inputs: Callable[[], Tree | None]) -> set[Path]:
         *(path for path in suspects if _blank(dig(plan.stored, path)) and not dig(plan.state, path)),
         *(path for path in withdrawn if isinstance(old := dig(plan.stored, path), dict) or _blank(old)),
     }
-    # Left out, a field with a default is planned as a change. So it is held for as long as that works.
-    defaulted = {path for path in found if field_at(root, path).provider_default}
-    inputs = stored_inputs() if defaulted else None
-    return found - {path for path in defaulted if inputs is not None and not _blank(dig(inputs, path))}
+    if not found or (inputs := stored_inputs()) is None:
+        return found
+    return {path for path in found if _at_risk(root, path, inputs)}
+
+
+def _at_risk(root: Field, path: Path, inputs: Tree) -> bool:
+    if root.child(str(path[0])).keyed:
+        return path[0] in inputs
+    value = dig(inputs, path)
+    # Left out, a field with a default is planned as a change. So that is held for as long as it can be.
+    return value is not None and (_blank(value) or not field_at(root, path).provider_default)
 
 
 def _blank(value: Any) -> bool:
@@ -162,7 +169,8 @@ class _Builder:
         """The value to send for a field that must not move and cannot be held whole."""
         declared, stored = dig(self.plan.declared, path), dig(self.plan.stored, path)
         if node.shape == "block" and isinstance(declared, dict) and isinstance(stored, dict):
-            return self._anchored(node, path, self._block(node, path))
+            block = self._anchored(node, path, self._block(node, path))
+            return block if block or not node.computed else None
         return None if node.keyed else _borrowed(node, stored, declared)
 
     def build(self, node: Field, path: Path) -> Any:

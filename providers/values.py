@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -39,7 +40,7 @@ def has_unknown(value: Any) -> bool:
 
 def is_word(value: Any) -> bool:
     """Whether `value` looks like a member of one of the APIs' enumerations."""
-    return isinstance(value, str) and value.isupper()
+    return isinstance(value, str) and re.fullmatch(r"[A-Z][A-Z0-9_]+", value) is not None
 
 
 def dig(tree: Any, path: Path | str) -> Any:

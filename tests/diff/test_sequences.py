@@ -86,6 +86,11 @@ def test_a_default_that_was_written_out_survives_a_siblings_edit(rig):
     assert len(edit(pool, {"node_config": {"tags": ["web"]}})) == 1
 
 
+def test_a_default_that_is_all_of_its_block_is_steady(rig):
+    cluster = rig.deploy(DATAPROC, BASES[DATAPROC])
+    assert edit(cluster, {"cluster_config": {"engine": "DEFAULT"}}) == []
+
+
 def test_a_word_that_the_api_does_not_echo_is_steady_until_it_is_removed(rig):
     unechoed = {"node_config": {"linux_node_config": {"cgroup_mode": "CGROUP_MODE_UNSPECIFIED"}}}
     unechoed["datapath_provider"] = "DATAPATH_PROVIDER_UNSPECIFIED"
@@ -132,6 +137,12 @@ ROUTED_REMOVALS = {
     "timers": (
         DATAPROC,
         {"cluster_config": WORKERS | {"lifecycle_config": {"idle_delete_ttl": "600s"}}},
+        {"cluster_config": WORKERS},
+        {"cluster_config": {"worker_config": {"num_instances": 3}}},
+    ),
+    "deadline": (
+        DATAPROC,
+        {"cluster_config": WORKERS | {"lifecycle_config": {"auto_delete_time": "2031-01-01T10:00:00Z"}}},
         {"cluster_config": WORKERS},
         {"cluster_config": {"worker_config": {"num_instances": 3}}},
     ),

@@ -23,7 +23,6 @@ _NODE_DEFAULTS = "nodePoolDefaults.nodeConfigDefaults"
 _RENAMED = {
     "desiredAutopilotClusterPolicyConfig": "autopilot.clusterPolicyConfig",
     "desiredAutopilotWorkloadPolicyConfig": "autopilot.workloadPolicyConfig",
-    "desiredClusterAutoscaling": "autoscaling",
     "desiredEmulatedVersion": "currentEmulatedVersion",
     "desiredMasterAuthorizedNetworksConfig": f"{_IP_ENDPOINTS}.authorizedNetworksConfig",
     "desiredNodePoolAutoConfigKubeletConfig": "nodePoolAutoConfig.nodeKubeletConfig",
@@ -148,6 +147,8 @@ def _apply(tx: Transaction, cluster_id: str, cluster: Json, change: Json) -> Non
     elif key == "desiredControlPlaneEndpointsConfig":
         for endpoint, settings in value.items():
             cluster["controlPlaneEndpointsConfig"][endpoint].update(settings)
+    elif key == "desiredClusterAutoscaling":
+        _set_autoscaling(cluster, value)
     elif key in _REMOVED_WHEN_EMPTY and not value:
         assign(cluster, _home_of(key), None)
     elif key == "desiredEnablePrivateEndpoint":
@@ -162,6 +163,19 @@ def _apply(tx: Transaction, cluster_id: str, cluster: Json, change: Json) -> Non
         assign(cluster, path, {**cluster.get(path, {}), **value} if path in _MERGED else value)
         if value == "none":
             _switch_off_telemetry(cluster, path)
+
+
+def _set_autoscaling(cluster: Json, desired: Json) -> None:
+    """Assumed: these stay when left out, since the provider sends them only when they change."""
+    defaults = "autoscaling.autoprovisioningNodePoolDefaults"
+    kept = {
+        path: lookup(cluster, path)
+        for path in (defaults, f"{defaults}.management", f"{defaults}.upgradeSettings")
+    }
+    assign(cluster, "autoscaling", desired)
+    for path, value in kept.items():
+        if value is not None and lookup(cluster, path) is None:
+            assign(cluster, path, value)
 
 
 def _switch_off_telemetry(cluster: Json, service: str) -> None:
