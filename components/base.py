@@ -146,6 +146,13 @@ class Steady(pulumi.ComponentResource):
         options.transforms = [*(options.transforms or ()), *(self._options.given.transforms or ())]
         return pulumi.ResourceTransformationResult(args.props, options)
 
+    if not TYPE_CHECKING:
+
+        @classmethod
+        def get(cls, *args: Any, **keywords: Any) -> Any:
+            """pulumi-gcp's own `get`. A resource that is only read needs no guard."""
+            return cls._wrapped().get(*args, **keywords)
+
     def register_outputs(self, outputs: pulumi.Inputs) -> None:
         """Does nothing, for subclasses that call it: the component's stored outputs are its journal."""
 

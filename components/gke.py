@@ -10,17 +10,31 @@ from typing import TYPE_CHECKING, Any
 import pulumi
 import pulumi_gcp
 
+from ..providers import paths
+from ..providers.approval import Approval
 from ..providers.memory import Memory, Reading
 from ..providers.plan import Change, Plan, Verdict
+from ..providers.rules import Impossible
 from ..providers.table import Problem
 from ..providers.tables import CLUSTER, NODE_POOL
 from ..providers.tables.cluster import NODE_RANGE
-from ..providers.values import Tree
+from ..providers.values import Path, Tree, put, within
 from .base import Steady
 from .guard import Guard
 from .kubeconfig import SOURCES, kubeconfig
 from .signatures import GkeClusterSignature
 from .subnetwork import NodeSubnetwork, stored_subnetwork
+
+_PROTECTED = Impossible(
+    "",
+    "the pool would be deleted, and the cluster is protected",
+    hint="Revert the change, or approve it with allow_replace=['node_pools'].",
+)
+_OWN = Impossible(
+    "",
+    "this pool is a resource of its own, and would be deleted when that leaves the code",
+    hint="First remove that resource from the code and, with `pulumi state delete`, from state.",
+)
 
 
 class ClusterGuard(Guard):
@@ -47,23 +61,42 @@ class ClusterGuard(Guard):
         # A new range brings a new subnetwork: that is one change, under the name that the user wrote.
         moves = any(change.path == (NODE_RANGE,) for change in plan.of(Verdict.REPLACES, Verdict.IMPOSSIBLE))
         kept = (each for each in plan.changes if not (moves and each.path == ("subnetwork",)))
-        return replace(plan, changes=tuple(self._sparing(change, stored) for change in kept))
+        plan = replace(plan, changes=tuple(self._removal(plan, change) for change in kept))
+        earlier = memory.last.get("node_pools") or {}
+        pools = declared.get("node_pools")
+        for name in pools if isinstance(pools, dict) and not memory.adopting else ():
+            if name not in earlier and self._is_a_resource(name, stored):
+                plan = _refusing(plan, ("node_pools", name), memory)
+        return plan
 
-    def _sparing(self, change: Change, stored: Tree) -> Change:
-        """A pool that leaves `node_pools` to become a resource of its own is not deleted."""
+    def _removal(self, plan: Plan, change: Change) -> Change:
+        """Spares a pool that leaves `node_pools` to become a resource, or leaves a protected cluster."""
         if change.verdict is not Verdict.ROUTED or getattr(change.rule, "route", "") != "pool-remove":
             return change
         name = str(change.path[1])
-        managed = [
-            (self.snapshot.outputs(urn) or {}).get("id") for urn in self.snapshot.named(NODE_POOL.token, name)
-        ]
         imported = any(
-            each.split("/")[-1] == name and stored.get("name") in each.split("/")
+            each.split("/")[-1] == name and plan.stored.get("name") in each.split("/")
             for each in self.run.imported_pools
         )
-        if imported or f"{stored.get('id')}/nodePools/{name}" in managed:
+        if imported or self._is_a_resource(name, plan.stored):
             return replace(change, verdict=Verdict.HELD, why="the pool is now a resource of its own")
+        if self.protected and not Approval(self.options.allowed).covers(plan, change):
+            return replace(change, verdict=Verdict.IMPOSSIBLE, rule=_PROTECTED, why=_PROTECTED.why)
         return change
+
+    def _is_a_resource(self, pool: str, stored: Tree) -> bool:
+        found = (self.snapshot.outputs(urn) or {} for urn in self.snapshot.named(NODE_POOL.token, pool))
+        return any(each.get("id") == f"{stored.get('id')}/nodePools/{pool}" for each in found)
+
+
+def _refusing(plan: Plan, entry: Path, memory: Memory) -> Plan:
+    """`plan` with a new entry of `node_pools` refused, because that pool is a resource of its own."""
+    field = paths.spell(CLUSTER.root, entry, memory.secrets)
+    secret = paths.is_secret("node_pools.name", memory.secrets)
+    change = Change(field, Verdict.IMPOSSIBLE, None, {"name": entry[1]}, _OWN.why, entry, _OWN, secret=secret)
+    others = tuple(each for each in plan.changes if not within(each.path, entry))
+    pending = replace(plan.memory, last=put(plan.memory.last, entry, None))
+    return replace(plan, changes=(*others, change), memory=pending)
 
 
 class GkeCluster(GkeClusterSignature, Steady):

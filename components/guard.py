@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from ..providers import diffing, holds, messages, paths, routing, shapes, validation
+from ..providers import diffing, holds, messages, routing, shapes, validation
 from ..providers.approval import Approval
 from ..providers.memory import FormatError, Memory, Reading
 from ..providers.plan import Plan, Verdict
@@ -18,8 +18,10 @@ from . import urns
 from .engine import Request, TransformRequest, TransformResponse, plain_map
 from .errors import ArgumentError, StateError
 from .options import Options
+from .provider_switch import Provider, stored_provider, switch
 from .recall import Past, journal_entry, recall
 from .run import Run, refused
+from .showing import for_import, show
 from .snapshot import Snapshot
 
 
@@ -44,7 +46,8 @@ class Guard:
         # What `decide` found out.
         self.declared: Tree = {}
         self.settings: dict[str, Any] = {}
-        self.default_provider = True
+        self.provider = self._stored_provider = Provider()
+        self.protected = bool(options.protect)
         self.memory = Memory()
         self.plan: Plan | None = None
         self.ruling = Ruling()
@@ -77,11 +80,12 @@ class Guard:
             self._said.add(text)
             self.run.engine.log(severity, text, str(self.urn))
 
-    def refuse(self, refusals: Collection[str]) -> None:
+    def refuse(self, refusals: Collection[str], holdable: bool = True) -> None:
         """Ends an update here. A preview goes on with everything held, to show every refusal at once."""
+        held = holdable and self.run.hold_refused
         for text in refusals:
-            self.say("warning" if self.run.hold_refused else "error", text)
-        if self.run.hold_refused:
+            self.say("warning" if held else "error", text)
+        if held:
             return
         if not self.run.engine.preview:
             raise refused()
@@ -119,6 +123,7 @@ class Guard:
             options.aliases.add(urn=alias)
         if past.urn is None:
             past.search(declared, self.settings, self.snapshot)
+        self._stored_provider = stored_provider(past, self.snapshot, self.provider)
         if "name" in inputs and not options.HasField("delete_before_replace"):
             # pulumi-gcp does this by itself, but ``--replace`` would create first, and collide.
             options.delete_before_replace = True
@@ -129,16 +134,24 @@ class Guard:
         if past.stored is None:
             self._create(response, frozenset(secrets))
         else:
-            if past.urn == self.resource_urn and not past.ledger:
-                self.say("warning", messages.no_ledger(self.table, self.name))
-            memory = past.memory(self.snapshot)
-            self._half_updated = (memory.updating or memory.adopting) and "initErrors" in self._record()
-            self.memory = replace(memory, secrets=memory.secrets | secrets, updating=False)
-            self._update(response, frozenset(secrets))
+            self._remember(past.stored, frozenset(secrets))
+            self._update(past.stored, response, frozenset(secrets))
+
+    def _remember(self, stored: Tree, secrets: frozenset[str]) -> None:
+        """Loads the memory, and catches up with an update by pulumi-gcp that the ledger has missed."""
+        if self.past.urn == self.resource_urn and not self.past.ledger:
+            self.say("warning", messages.no_ledger(self.table, self.name))
+        memory = self.past.memory(self.snapshot)
+        self._half_updated = bool(memory.offered or memory.adopting) and "initErrors" in self._record()
+        if memory.offered and not self._half_updated:
+            memory = replace(
+                self.diff(memory.offered, memory, stored, self.past.readings).memory, offered=None
+            )
+        self.memory = replace(memory, secrets=memory.secrets | secrets)
 
     def _take_options(self, options: Any) -> None:
-        provider = options.provider.rpartition("::")[0]
-        self.default_provider, self.settings = not provider, self.run.provider_settings(provider)
+        self.provider = Provider.parse(options.provider)
+        self.settings, self.protected = self.run.provider_settings(self.provider.urn), options.protect
         self.ignore += self.options.lenient(options.ignore_changes)
         self.replace_on += self.options.lenient(options.replace_on_changes)
         self.timeout, self._retained = options.custom_timeouts.update, options.retain_on_delete
@@ -149,47 +162,38 @@ class Guard:
             raise ArgumentError(problems[0])
         self.importing = bool(self.options.given.import_ or getattr(response.options, "import", ""))
         if self.importing:
-            self._show(_for_import(self.table, self.declared), response, secrets)
+            show(self.table, for_import(self.table, self.declared, secrets), secrets, response)
             self.memory = Memory(secrets=secrets, adopting=True)
         else:
             self.memory = Memory(secrets=secrets, intent=self.declared)
         self._write_journal(self.memory, acting=True)
 
-    def _update(self, response: TransformResponse, secrets: frozenset[str]) -> None:
-        assert self.past.stored is not None
-        options = response.options
-        self.plan = plan = self.diff(self.declared, self.memory, self.past.stored, self.past.readings)
+    def _update(self, stored: Tree, response: TransformResponse, secrets: frozenset[str]) -> None:
+        options, switched = response.options, switch(self._stored_provider, self.provider)
+        plan = self.diff(self.declared, self.memory, stored, self.past.readings)
+        self.plan = plan = replace(plan, changes=plan.changes + switched)
         self.ruling = ruling = self.rule_on(plan)
         if problems := self._check(plan.state) + self._untrustworthy(plan, ruling):
             self.ruling = ruling = Ruling(problems + ruling.refusals)
         if ruling.refusals:
-            self.refuse(ruling.refusals)
+            # No hold keeps the engine from replacing a resource for its provider.
+            self.refuse(ruling.refusals, holdable=not switched)
         for severity, text in ruling.notices:
             self.say(severity, text)
 
         if ruling.replaces:
-            self._show(holds.spelled_out(plan), response, secrets)
+            show(self.table, holds.spelled_out(plan), secrets, response)
             if plan.of(Verdict.REPLACES):
                 # For the edits that pulumi-gcp would plan as an update and never send.
                 options.replace_on_changes.append("*")
         else:
-            self._show(holds.show(plan, ruling.passed, self._stored_inputs), response, secrets)
+            show(self.table, holds.show(plan, ruling.passed, self._stored_inputs), secrets, response)
         self._write_journal(self._beforehand(plan, ruling), acting=not plan.empty)
-
-    def _show(self, showing: holds.Showing, response: TransformResponse, secrets: frozenset[str]) -> None:
-        root = self.table.root
-        response.options.ignore_changes.extend(paths.spell_wire(root, path) for path in showing.held)
-        for name, value in showing.rewritten.items():
-            field = root.child(name)
-            if value is not None:
-                response.properties[field.wire] = shapes.write(field, value, secrets)
-            elif field.wire in response.properties:
-                del response.properties[field.wire]
 
     def _beforehand(self, plan: Plan, ruling: Ruling) -> Memory:
         """What the next run has to know if this one dies half way."""
         if ruling.refusals:
-            return replace(plan.memory, updating=self._half_updated)
+            return plan.memory
         if ruling.replaces or plan.of(Verdict.REPLACES):
             return replace(plan.memory, intent=self.declared, predecessor=plan.stored.get("id", ""))
         doubted = {path for step in routing.steps(plan) for path in step.paths}
@@ -198,7 +202,7 @@ class Guard:
             plan.memory,
             doubted=plan.memory.doubted | doubted,
             restart=plan.memory.restart or stops,
-            updating=bool(ruling.passed),
+            offered=self.declared if ruling.passed else None,
         )
 
     def _untrustworthy(self, plan: Plan, ruling: Ruling) -> list[str]:
@@ -220,7 +224,7 @@ class Guard:
     def _write_journal(self, memory: Memory, acting: bool) -> None:
         if self.run.engine.preview or has_unknown(self.declared):
             return
-        if entry := journal_entry(self.past, memory, acting):
+        if entry := journal_entry(self.past, memory, self._stored_provider.id, acting):
             self.run.engine.record(str(self.urn), entry)
 
     def _check(self, state: Tree) -> list[str]:
@@ -267,18 +271,3 @@ class Guard:
         """Why the run fails when the resource should have been replaced and was not."""
         assert self.plan
         return messages.unforced(self.plan, self.name, self.resource_urn)
-
-
-def _for_import(table: Table, declared: Tree) -> holds.Showing:
-    """An import changes nothing. What differs is judged once the resource has been read."""
-    showing = holds.Showing({}, [])
-    for name, field in table.root.children.items():
-        if name in table.never_held and isinstance(declared.get(name), str):
-            showing.rewritten[name] = declared[name].rpartition("/")[2]
-        elif field.computed and field.children:
-            # A hold would take the cloud's own values for inputs, and pulumi-gcp rejects some of those.
-            showing.rewritten[name] = None
-        elif name.endswith("_labels") or not (field.output or name in table.extra):
-            # The labels that the provider adds are outputs, and would differ too.
-            showing.held.append((name,))
-    return showing

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import pulumi
@@ -44,7 +44,6 @@ class Ledger:
         self._refusals: list[str] = []
         self._plan: Plan | None = None
         self._readings: tuple[Reading, ...] = ()
-        self._sent: Tree | None = None
         #: pulumi-gcp's outputs in this run.
         self.stored: Tree = {}
         #: Whether this run creates the resource or replaces it.
@@ -78,6 +77,8 @@ class Ledger:
             return
         self.reborn = not guard.importing and self._is_new(response)
         changed = self.reborn or bool(guard.ruling.passed)
+        if self.reborn and guard.plan and not (guard.ruling.replaces or guard.plan.replaces):
+            guard.say("warning", messages.unasked(self._table, guard.name))
         if guard.ruling.replaces and not self.reborn:
             self._refusals = [guard.unrecreated()]
         elif self.reborn and not guard.ruling.replaces and past.urn not in (None, guard.resource_urn):
@@ -128,16 +129,28 @@ class Ledger:
         guard, plan = self._guard, self._guard.plan
         before = replace(guard.memory, predecessor=plan.stored.get("id", "") if plan else "")
         memory = settling.born(self._table, guard.declared, stored, before)
-        if plan is None or guard.ruling.replaces:
+        if plan is None:
             return memory
-        # Nobody asked for a new incarnation, and a pool's marks also change in a blue-green upgrade.
-        return settling.unsent(memory, plan.memory.last, [each.path for each in plan.of(Verdict.ROUTED)])
+        # A resource that goes with another and is not targeted is created from its old inputs.
+        unsent = [
+            path
+            for path in memory.missed
+            if self._sent and dig(self._sent, path) != dig(guard.declared, path)
+        ]
+        if not guard.ruling.replaces:
+            # Nobody asked for a new incarnation, and a pool's marks also change in a blue-green upgrade.
+            unsent += [each.path for each in plan.of(Verdict.ROUTED)]
+        return settling.unsent(memory, plan.memory.last, unsent)
+
+    @cached_property
+    def _sent(self) -> Tree:
+        """The inputs that the engine has stored in this run. Empty if they cannot be had."""
+        record = self._guard.snapshot.record(self._guard.resource_urn, fresh=True) or {}
+        sent: Tree = shapes.read(self._table.root, record.get("inputs") or {})
+        return sent
 
     def _was_stepped(self, change: Change) -> bool:
         """Whether the engine stored the edited input, which it does only for a targeted resource."""
-        if self._sent is None:
-            record = self._guard.snapshot.record(self._guard.resource_urn, fresh=True)
-            self._sent = shapes.read(self._table.root, record.get("inputs") or {}) if record else {}
         return bool(self._sent) and dig(self._sent, change.path) == change.new
 
     def _store(self, memory: Memory | None, resource_id: str, changed: bool) -> None:
@@ -158,11 +171,11 @@ class Ledger:
             self._inputs |= dict.fromkeys(("memory", "readings", "watch", "work"), _UNKNOWN_SECRET)
             return
         adopting = memory.adopting and not (plan and not plan.of(Verdict.PASSED))
-        self._inputs["memory"] = replace(memory, adopting=adopting, restart=restart).dump()
+        self._inputs["memory"] = replace(memory, adopting=adopting, restart=restart, offered=None).dump()
         if readings:
             self._inputs["readings"] = dump_readings(readings)
         if readings or self._steps or restart:
-            watch = Watch(self._table.kind, resource_id, guard.settings, guard.default_provider)
+            watch = Watch(self._table.kind, resource_id, guard.settings, not guard.provider.id)
             self._inputs["watch"] = json.dumps(asdict(watch))
         if plan and (self._steps or restart):
             timeout = float(seconds(guard.timeout) or self._table.timeout)

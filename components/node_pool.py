@@ -60,6 +60,11 @@ class PoolGuard(Guard):
             reason = f"{self.subject} is left as it is, because a change to its cluster was refused."
             return ruling if ruling.refusals or plan.empty else Ruling([reason])
         if self._goes_with_cluster(plan.stored):
+            wanted, new = self.declared.get("cluster"), self.cluster._guard.declared.get("name")
+            if isinstance(wanted, str) and isinstance(new, str) and wanted.rpartition("/")[2] != new:
+                return Ruling(
+                    [f"{self.subject} goes with its cluster, but names the old one. Update `cluster`."]
+                )
             text = f"{self.subject} will be recreated, because its cluster is."
             return Ruling(notices=[("warning", text)], replaces=True)
         return ruling
@@ -126,7 +131,21 @@ class GkeNodePool(GkeNodePoolSignature, Steady):
             stored = cluster._guard.past.stored or {}
             if _is(stored | literal, wanted) or _is(stored, wanted):
                 return cluster
+            if self._follows(cluster):
+                await cluster._done.future()
+                if _is(literal | cluster._ledger.stored, wanted):
+                    return cluster
         return None
+
+    def _follows(self, cluster: GkeCluster) -> bool:
+        """Whether `cluster` is certain not to be waiting for this pool."""
+        given = self._options.given
+        before = [
+            given.parent,
+            *(given.depends_on if isinstance(given.depends_on, list) else [given.depends_on]),
+        ]
+        shares_name = cluster._arguments.get("name") is self._arguments["cluster"]
+        return shares_name or any(each is cluster or each is cluster.resource for each in before)
 
 
 def _is(cluster: Tree, wanted: Tree) -> bool:

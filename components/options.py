@@ -11,6 +11,7 @@ import pulumi
 from ..providers import paths
 from ..providers.table import Problem, Table
 from ..providers.values import Path
+from . import provider_switch
 from .urns import Urn, component_token
 
 _REJECTED = {
@@ -57,9 +58,10 @@ class Options:
             )
             return ()
         found = []
+        special = {provider_switch.FIELD: provider_switch.PATH} if name == "allow_replace" else {}
         for text in texts or ():
             try:
-                found.append(paths.parse(self.table.root, text, self._installed))
+                found.append(special.get(str(text)) or paths.parse(self.table.root, text, self._installed))
             except ValueError as error:
                 self._reject(f"{name}:", str(error))
         return tuple(found)

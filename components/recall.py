@@ -132,7 +132,7 @@ def bare(outputs: dict[str, Any]) -> dict[str, Any]:
     return {key: shapes.unwrapped(value)[0] for key, value in outputs.items()}
 
 
-def journal_entry(past: Past, memory: Memory, acting: bool) -> dict[str, Any] | None:
+def journal_entry(past: Past, memory: Memory, provider: str, acting: bool) -> dict[str, Any] | None:
     """The component's new outputs, or None if those in state will do.
 
     They are written before the resource is touched, and without a step of their own. So they hold what must
@@ -147,12 +147,12 @@ def journal_entry(past: Past, memory: Memory, acting: bool) -> dict[str, Any] | 
         or past.ledger_urn == str(home.child(LEDGER_TOKEN, ledger_name(home.name)))
     )
     entry: dict[str, Any] = {"format": FORMAT, "urns": [str(home) for home in (past.homes[0], *inhabited)]}
+    entry |= {"provider": provider} if provider else {}
     if text != past.ledger.get("memory"):
         entry |= {"revision": past.revision, "memory": text}
     # An outdated entry is ignored, and dropping it would cost a checkpoint per resource.
     outdated = past.journal.get("revision", past.revision) != past.revision
-    if entry == past.journal or (
-        outdated and not acting and entry == {key: past.journal.get(key) for key in ("format", "urns")}
-    ):
+    lasting = {key: value for key, value in past.journal.items() if key not in ("revision", "memory")}
+    if entry == past.journal or (outdated and not acting and entry == lasting):
         return None
     return {**entry, "memory": shapes.secret(text)} if "memory" in entry else entry

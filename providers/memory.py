@@ -47,8 +47,8 @@ class Memory:
     intent: Tree | None = field(default=None, repr=False)
     #: `last` was not recorded by us, so the cloud's answer to it is not known.
     adopting: bool = False
-    #: pulumi-gcp was given an edit, and the ledger has not seen what came of it.
-    updating: bool = False
+    #: The code that pulumi-gcp was given edits from, if the ledger has not seen what came of them.
+    offered: Tree | None = field(default=None, repr=False)
     #: How many pools have been rebuilt. It keeps an approval token from being used twice.
     rebuilds: int = 0
     #: The VM was running before an update that stops it, and has not been seen running since.
@@ -66,7 +66,7 @@ class Memory:
             "secrets": sorted(self.secrets),
             "incarnation": self.incarnation,
             "adopting": self.adopting,
-            "updating": self.updating,
+            "offered": self.offered,
             "rebuilds": self.rebuilds,
             "restart": self.restart,
             "predecessor": self.predecessor,
@@ -88,7 +88,7 @@ class Memory:
                 incarnation=tuple(record.get("incarnation", ())),
                 intent=record.get("intent"),
                 adopting=record.get("adopting", False),
-                updating=record.get("updating", False),
+                offered=record.get("offered"),
                 rebuilds=record.get("rebuilds", 0),
                 restart=record.get("restart", False),
                 predecessor=record.get("predecessor", ""),

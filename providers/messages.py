@@ -64,6 +64,8 @@ def old_and_new(change: Change) -> tuple[str, str]:
     old, new = change.old, change.new
     if change.secret:
         return ("None" if old is None else SECRET), ("None" if new is None else SECRET)
+    if getattr(change.rule, "route", "") == "pool-remove":
+        old = {"name": change.path[-1]}
     if isinstance(old, dict) and isinstance(new, dict) and old != new:
         old, new = (
             {key: value for key, value in side.items() if other.get(key) != value}
@@ -125,6 +127,13 @@ def unforced(plan: Plan, name: str, urn: str) -> str:
         plan.of(Verdict.REPLACES),
         "The replacement is approved, but pulumi-gcp sees no difference or the resource is not targeted.",
         f"To force it: pulumi up --replace {_inert(shlex.quote(urn))}",
+    )
+
+
+def unasked(table: Table, name: str) -> str:
+    return (
+        f"{subject(table, name)} is created anew, and not for an edit: it is gone from the cloud, or the "
+        "engine replaces it for --replace, for its provider or with its cluster."
     )
 
 

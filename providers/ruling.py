@@ -74,6 +74,8 @@ def rule_on(
         )
     if unapproved:
         closing = "The value is not known until the update, which will refuse if it differs from today's."
+        if any(change.path == ("node_pools",) for change in unapproved):
+            closing = "The pools are not known until the update, which will delete any that are not listed."
         way_out = "To approve that beforehand, list the field in allow_replace."
         notices.append(
             ("warning", messages.notice(table, name, Headline.MAY_REPLACE, unapproved, closing, way_out))

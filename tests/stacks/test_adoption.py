@@ -66,7 +66,7 @@ def test_import(app):
         return (
             cluster(plain=plain, opts=importing("prod")),
             pool(plain=plain, node_config=gpu(), opts=importing("work")),
-            vm(plain=plain, opts=importing("box")),
+            vm(plain=plain, metadata={"key": Code("Output.secret('hunter2')")}, opts=importing("box")),
         )
 
     elsewhere = app.box.stack("", name="elsewhere")
@@ -78,6 +78,7 @@ def test_import(app):
     app.preview(*program(plain=False, **ids))
     assert app.up().ops("gcp:") == ["import"] * 3
     assert app.writes() == []
+    assert "hunter2" not in str(app.state())
     # The provider's own settings, such as deletion_protection, reach state in the next update.
     assert "replace" not in app.up(*program(plain=False)).ops()
     assert app.deletions() == []

@@ -7,6 +7,7 @@ from tests.stacks.app import (
     cluster_id,
     dataproc,
     dataproc_id,
+    declare,
     dns,
     opts,
     pool,
@@ -140,3 +141,24 @@ def test_namesakes_have_config_keys_of_their_own(app):
 
     app.up(*program())
     assert len(tokens(app.failing_preview(*program(description="new")))) == 2
+
+
+def test_another_provider_needs_approval_even_with_the_same_settings(app):
+    def program(name="other", alias="", **others):
+        provider = declare("gcp.Provider", name, **app.box.provider_args(), opts=opts(alias))
+        return provider, cluster(opts=opts(f"provider={name}"), **others), pool(opts=opts(f"provider={name}"))
+
+    app.up(cluster(), pool())
+    app.stack.set_config("steady:holdRefused", "true")
+    assert "opts.provider: 'default' -> 'other'" in app.refused(*program()).errors[0]
+    app.stack.set_config("steady:holdRefused", None)
+    app.up(*program(allow_replace=["opts.provider"]))
+    assert app.cloud.get(pool_id())
+    app.assert_settled()
+    assert app.up(*program("renamed", "aliases=[Alias(name='other')]")).steps == []
+    app.refused(*program("unrelated"))
+
+
+def test_a_replacement_that_the_engine_decides_on_is_announced(app):
+    app.up(cluster())
+    assert "not for an edit" in app.preview(args=["--replace", app.record("prod")["urn"]]).warnings[0]

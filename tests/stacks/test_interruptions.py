@@ -8,6 +8,7 @@ from tests.stacks.app import (
     cluster,
     cluster_id,
     dataproc,
+    dataproc_id,
     dns,
     gpu,
     killed_up,
@@ -203,3 +204,19 @@ def test_drift_that_only_the_ledgers_refresh_finds_is_named_and_kept(app):
     assert sum("left for the next `pulumi up`: addons_config" in each for each in result.warnings) == 2
     app.up()
     assert [app.dns_cache(name) for name in ("prod", "edited")] == [True, True]
+
+
+def test_an_update_that_the_ledger_missed_can_be_taken_back(app):
+    app.up(dataproc())
+    app.up(dataproc(labels={"team": "web"}), args=["--target", app.record("etl")["urn"]])
+    assert app.up(dataproc()).warnings == []
+    assert "team" not in app.cloud.get(dataproc_id())["labels"]
+
+
+def test_a_pool_that_is_recreated_from_its_old_inputs_still_gets_its_edit(app):
+    app.up(cluster(), pool(node_config=gpu()))
+    app.write(cluster(description="new", allow_replace=True), pool(node_config=gpu("LATEST")))
+    app.stack.up("--target", app.record("prod")["urn"])
+    app.up()
+    assert app.driver() == "LATEST"
+    assert app.assert_settled().warnings == []

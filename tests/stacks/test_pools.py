@@ -168,3 +168,32 @@ def test_moving_a_pool_to_a_new_cluster_needs_approval(app):
     result = app.failing_up(cluster(), cluster("next"), pool(cluster=Code("next.name")))
     assert "cluster: 'prod' -> 'next'" in result.errors[0]
     assert app.deletions() == []
+
+
+def test_a_protected_cluster_loses_an_inline_pool_only_with_approval(app):
+    protected = Code("Opts(protect=True)")
+    app.up(inline({"name": "a"}, {"name": "b"}, opts=protected))
+    assert "the cluster is protected" in app.refused(inline({"name": "a"}, opts=protected)).errors[0]
+    app.up(inline({"name": "a"}, opts=protected, allow_replace=["node_pools"]))
+    assert app.deletions() == ["b"]
+
+
+def test_a_pool_that_becomes_inline_is_not_deleted(app):
+    app.up(inline({"name": "a"}), pool())
+    assert "a resource of its own" in app.refused(inline({"name": "a"}, {"name": "work"})).errors[0]
+
+
+def test_a_pool_that_shares_its_clusters_name_output_comes_back(app):
+    def program(**edit):
+        name = "name = Output.concat('pr', 'od')"
+        return name, cluster(name=Code("name"), allow_replace=True, **edit), pool(cluster=Code("name"))
+
+    app.up(*program())
+    app.up(*program(description="new"))
+    assert app.cloud.get(pool_id())
+
+
+def test_a_pool_that_still_names_a_renamed_cluster_stops_the_preview(app):
+    app.up(cluster(), pool(cluster="prod"))
+    result = app.failing_preview(cluster(name="next", allow_replace=True), pool(cluster="prod"))
+    assert "names the old one" in result.errors[0]

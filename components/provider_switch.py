@@ -1,0 +1,47 @@
+"""A resource that moves to another provider, for which the engine may replace it whatever the diff says."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..providers.diffing import UNCLASSIFIED
+from ..providers.plan import Change, Verdict
+from .recall import Past
+from .snapshot import Snapshot
+from .urns import Urn
+
+FIELD, PATH = "opts.provider", ("opts", "provider")
+_WHY = "the engine may replace a resource whose provider is another one, even with the same settings"
+
+
+@dataclass(frozen=True)
+class Provider:
+    urn: str = ""
+    #: Survives an alias and a change of settings. Empty for the default provider, whatever its version.
+    id: str = ""
+
+    @classmethod
+    def parse(cls, reference: str) -> Provider:
+        urn, _, identifier = reference.rpartition("::")
+        name = Urn.parse(urn).name if urn else "default"
+        return cls() if name.partition("_")[0] == "default" else cls(urn, identifier)
+
+    @property
+    def name(self) -> str:
+        return Urn.parse(self.urn).name if self.urn else "another provider" if self.id else "default"
+
+
+def stored_provider(past: Past, snapshot: Snapshot, declared: Provider) -> Provider:
+    """The provider that state has for the resource. The journal's note of it saves an export."""
+    noted = Provider(id=past.journal.get("provider", "")) if past.journal else None
+    if past.urn is None or (noted and noted.id == declared.id):
+        return declared
+    record = snapshot.record(past.urn)
+    return Provider.parse(record.get("provider", "")) if record else noted or declared
+
+
+def switch(stored: Provider, declared: Provider) -> tuple[Change, ...]:
+    """The change to approve. As for a field that is not classified, the engine decides whether to replace."""
+    if stored.id == declared.id:
+        return ()
+    return (Change(FIELD, Verdict.REPLACES, stored.name, declared.name, _WHY, PATH, UNCLASSIFIED),)
