@@ -239,8 +239,7 @@ class Guard:
         return self.snapshot.record(self.past.urn or "") or {}
 
     def _stored_inputs(self) -> Tree | None:
-        record = self._record()
-        return shapes.read(self.table.root, record.get("inputs") or {}) if record else None
+        return self.snapshot.inputs(self.table, self.past.urn or "")
 
     def _unreadable(self, error: FormatError) -> StateError:
         return StateError(f"{self.subject} was not touched: {error}")

@@ -21,7 +21,7 @@ from ..providers.values import Tree, dig, has_unknown, leaves, merged, put
 from .engine import Registration, Request, Response, plain_map
 from .errors import SteadyError
 from .guard import Guard
-from .recall import bare
+from .recall import bare, without_unsent
 from .urns import LEDGER_TOKEN, ledger_name
 
 _UNKNOWN_SECRET = shapes.secret(shapes.UNKNOWN_TEXT)
@@ -112,6 +112,8 @@ class Ledger:
         if self.reborn:
             self._readings, memory = (), self._born(stored)
         elif plan:
+            # A reading that pulumi-gcp had caught up with must not count again if its output moves back.
+            self._readings = tuple(each for each in self._readings if each.outranks(plan.stored))
             memory = settling.updated(plan, guard.ruling.passed, stored, self._was_stepped)
         else:
             memory = guard.memory
@@ -131,23 +133,16 @@ class Ledger:
         memory = settling.born(self._table, guard.declared, stored, before)
         if plan is None:
             return memory
-        # A resource that goes with another and is not targeted is created from its old inputs.
-        unsent = [
-            path
-            for path in memory.missed
-            if self._sent and dig(self._sent, path) != dig(guard.declared, path)
-        ]
-        if not guard.ruling.replaces:
-            # Nobody asked for a new incarnation, and a pool's marks also change in a blue-green upgrade.
-            unsent += [each.path for each in plan.of(Verdict.ROUTED)]
-        return settling.unsent(memory, plan.memory.last, unsent)
+        if memory.missed:
+            memory = without_unsent(memory, plan.memory.last, self._sent)
+        if guard.ruling.replaces:
+            return memory
+        # Nobody asked for a new incarnation, and a pool's marks also change in a blue-green upgrade.
+        return settling.unsent(memory, plan.memory.last, [each.path for each in plan.of(Verdict.ROUTED)])
 
     @cached_property
-    def _sent(self) -> Tree:
-        """The inputs that the engine has stored in this run. Empty if they cannot be had."""
-        record = self._guard.snapshot.record(self._guard.resource_urn, fresh=True) or {}
-        sent: Tree = shapes.read(self._table.root, record.get("inputs") or {})
-        return sent
+    def _sent(self) -> Tree | None:
+        return self._guard.snapshot.inputs(self._table, self._guard.resource_urn, fresh=True)
 
     def _was_stepped(self, change: Change) -> bool:
         """Whether the engine stored the edited input, which it does only for a targeted resource."""

@@ -9,7 +9,7 @@ from typing import Any
 from ..providers import compare, settling, shapes, sites
 from ..providers.memory import FORMAT, FormatError, Memory, Reading, check_format, load_readings
 from ..providers.table import Table
-from ..providers.values import Tree
+from ..providers.values import Tree, dig
 from .engine import Engine
 from .snapshot import Snapshot
 from .urns import LEDGER_TOKEN, Urn, component_token, ledger_name
@@ -54,7 +54,10 @@ class Past:
         memory, marks = Memory.load(self.written), self.table.incarnation(self.stored)
         if memory.intent is not None and not (memory.incarnation and memory.same_incarnation(marks)):
             # The resource was created, and the run ended before the ledger learnt what the cloud answered.
-            return replace(settling.born(self.table, memory.intent, self.stored, memory), adopting=True)
+            born = settling.born(self.table, memory.intent, self.stored, memory)
+            if memory.last and born.missed:
+                born = without_unsent(born, memory.last, snapshot.inputs(self.table, str(self.urn)))
+            return replace(born, adopting=True)
         return replace(memory, incarnation=tuple(marks))
 
     def _adopted(self, snapshot: Snapshot) -> Memory:
@@ -88,6 +91,12 @@ class Past:
                 found = Urn.parse(urn)
                 _load_ledger(self, [found._replace(types=found.types[:-1])], snapshot)
                 return
+
+
+def without_unsent(born: Memory, last: Tree, inputs: Tree | None) -> Memory:
+    """A resource that goes with another and is not targeted is created from its old `inputs`."""
+    unsent = [path for path in born.missed if inputs and dig(inputs, path) != dig(born.last, path)]
+    return settling.unsent(born, last, unsent)
 
 
 def recall(table: Table, own: Urn, aliases: Sequence[Urn], engine: Engine, snapshot: Snapshot) -> Past:

@@ -21,7 +21,7 @@ def show(table: Table, showing: Showing, secrets: frozenset[str], response: Tran
 
 def for_import(table: Table, declared: Tree, secrets: frozenset[str]) -> Showing:
     """An import changes nothing. What differs is judged once the resource has been read."""
-    showing, secret = Showing({}, []), {path.partition(".")[0] for path in secrets}
+    showing, secret = Showing({}, []), {path.partition(".")[0] for path in secrets} & set(declared)
     for name, field in table.root.children.items():
         if name in table.never_held and isinstance(declared.get(name), str):
             showing.rewritten[name] = declared[name].rpartition("/")[2]

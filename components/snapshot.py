@@ -13,7 +13,9 @@ from typing import Any
 
 import pulumi
 
-from ..providers.shapes import SECRET, SIGNATURE, unwrapped
+from ..providers.shapes import SECRET, SIGNATURE, read, unwrapped
+from ..providers.table import Table
+from ..providers.values import Tree
 from .engine import Engine, EngineError, plain
 from .errors import StateError
 
@@ -87,6 +89,11 @@ class Snapshot:
         It costs a run of the CLI, so it is for adoptions and edits. `fresh` includes this run's writes.
         """
         return ((self._export() if fresh else self._exported) or {}).get(urn)
+
+    def inputs(self, table: Table, urn: str, *, fresh: bool = False) -> Tree | None:
+        """A resource's stored inputs, at the same cost."""
+        record = self.record(urn, fresh=fresh)
+        return read(table.root, record.get("inputs") or {}) if record else None
 
     @cached_property
     def _exported(self) -> dict[str, dict[str, Any]] | None:

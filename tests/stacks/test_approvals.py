@@ -27,7 +27,7 @@ def test_one_message_names_every_fixed_field_and_nothing_is_written(app):
         assert "description: 'old' -> 'new' (fixed at creation)" in message
         assert "default_max_pods_per_node: 110 -> 32" in message
         assert "every workload on it would be deleted" in message
-        assert "allow_replace=['description', 'default_max_pods_per_node']" in message
+        assert "allow_replace=['default_max_pods_per_node', 'description']" in message
     assert app.cloud.get(dataproc_id("leaving"))
 
     app.write(cluster(description="old"), dataproc("leaving"))

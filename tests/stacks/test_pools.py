@@ -197,3 +197,14 @@ def test_a_pool_that_still_names_a_renamed_cluster_stops_the_preview(app):
     app.up(cluster(), pool(cluster="prod"))
     result = app.failing_preview(cluster(name="next", allow_replace=True), pool(cluster="prod"))
     assert "names the old one" in result.errors[0]
+
+
+@pytest.mark.parametrize("refreshing", [False, True])
+def test_a_field_that_is_routed_one_way_and_passed_the_other_follows_every_edit(app, refreshing):
+    app.up(cluster(), pool(node_config={"labels": {"a": "b"}}))
+    for labels in ({}, {"a": "b"}, {}):
+        result = app.up(cluster(), pool(node_config={"labels": labels}))
+        assert result.warnings == []
+        assert app.cloud.get(pool_id())["config"].get("labels", {}) == labels
+        if refreshing and not labels:
+            app.refresh()
