@@ -6,20 +6,19 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from ..providers import diffing, holds, messages, routing, shapes, validation
+from ..providers import diffing, holds, messages, shapes, validation
 from ..providers.approval import Approval
 from ..providers.memory import FormatError, Memory, Reading
 from ..providers.plan import Plan, Verdict
-from ..providers.rules import STOPS_VM
 from ..providers.ruling import Ruling, rule_on
 from ..providers.table import Problem, Table
 from ..providers.values import Path, Tree, dig, has_unknown
-from . import urns
+from . import journal, urns
 from .engine import Request, TransformRequest, TransformResponse, plain_map
 from .errors import ArgumentError, StateError
 from .options import Options
 from .provider_switch import Provider, stored_provider, switch
-from .recall import Past, journal_entry, recall
+from .recall import Past, recall
 from .run import Run, refused
 from .showing import for_import, show
 from .snapshot import Snapshot
@@ -188,22 +187,7 @@ class Guard:
                 options.replace_on_changes.append("*")
         else:
             show(self.table, holds.show(plan, ruling.passed, self._stored_inputs), secrets, response)
-        self._write_journal(self._beforehand(plan, ruling), acting=not plan.empty)
-
-    def _beforehand(self, plan: Plan, ruling: Ruling) -> Memory:
-        """What the next run has to know if this one dies half way."""
-        if ruling.refusals:
-            return plan.memory
-        if ruling.replaces or plan.of(Verdict.REPLACES):
-            return replace(plan.memory, intent=self.declared, predecessor=plan.stored.get("id", ""))
-        doubted = {path for step in routing.steps(plan) for path in step.paths}
-        stops = any(change.disruption == STOPS_VM for change in plan.in_place)
-        return replace(
-            plan.memory,
-            doubted=plan.memory.doubted | doubted,
-            restart=plan.memory.restart or stops,
-            offered=self.declared if ruling.passed else None,
-        )
+        self._write_journal(journal.beforehand(plan, ruling, self.declared), acting=not plan.empty)
 
     def _untrustworthy(self, plan: Plan, ruling: Ruling) -> list[str]:
         """After a failed update, pulumi-gcp's outputs may show edits that never arrived.
@@ -224,7 +208,7 @@ class Guard:
     def _write_journal(self, memory: Memory, acting: bool) -> None:
         if self.run.engine.preview or has_unknown(self.declared):
             return
-        if entry := journal_entry(self.past, memory, self._stored_provider.id, acting):
+        if entry := journal.entry(self.past, memory, self._stored_provider.id, acting):
             self.run.engine.record(str(self.urn), entry)
 
     def _check(self, state: Tree) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from ..providers.diffing import UNCLASSIFIED
@@ -11,6 +12,7 @@ from .snapshot import Snapshot
 from .urns import Urn
 
 FIELD, PATH = "opts.provider", ("opts", "provider")
+_DEFAULT = re.compile(r"default(_\d.*)?")
 _WHY = "the engine may replace a resource whose provider is another one, even with the same settings"
 
 
@@ -23,8 +25,7 @@ class Provider:
     @classmethod
     def parse(cls, reference: str) -> Provider:
         urn, _, identifier = reference.rpartition("::")
-        name = Urn.parse(urn).name if urn else "default"
-        return cls() if name.partition("_")[0] == "default" else cls(urn, identifier)
+        return cls(urn, identifier)
 
     @property
     def name(self) -> str:
@@ -37,7 +38,10 @@ def stored_provider(past: Past, snapshot: Snapshot, declared: Provider) -> Provi
     if past.urn is None or (noted and noted.id == declared.id):
         return declared
     record = snapshot.record(past.urn)
-    return Provider.parse(record.get("provider", "")) if record else noted or declared
+    if record is None:
+        return noted or declared
+    stored = Provider.parse(record.get("provider", ""))
+    return Provider() if stored.id != declared.id and _DEFAULT.fullmatch(stored.name) else stored
 
 
 def switch(stored: Provider, declared: Provider) -> tuple[Change, ...]:

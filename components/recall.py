@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..providers import compare, settling, shapes, sites
-from ..providers.memory import FORMAT, FormatError, Memory, Reading, check_format, load_readings
+from ..providers.memory import FormatError, Memory, Reading, check_format, load_readings
 from ..providers.table import Table
 from ..providers.values import Tree, dig
 from .engine import Engine
@@ -29,7 +29,7 @@ class Past:
     aliases: list[str] = field(default_factory=list)
     ledger_urn: str | None = None
     ledger: dict[str, Any] = field(default_factory=dict, repr=False)
-    #: The component's own outputs: see `journal_entry`.
+    #: The component's own outputs: see journal.py.
     journal: dict[str, Any] = field(default_factory=dict, repr=False)
 
     @property
@@ -139,29 +139,3 @@ def _load_ledger(past: Past, homes: Iterable[Urn], snapshot: Snapshot) -> None:
 def bare(outputs: dict[str, Any]) -> dict[str, Any]:
     """`outputs` without the marks on their values."""
     return {key: shapes.unwrapped(value)[0] for key, value in outputs.items()}
-
-
-def journal_entry(past: Past, memory: Memory, provider: str, acting: bool) -> dict[str, Any] | None:
-    """The component's new outputs, or None if those in state will do.
-
-    They are written before the resource is touched, and without a step of their own. So they hold what must
-    survive a run that dies before the ledger, and what was learnt in a run that plans nothing.
-    """
-    text = memory.dump()
-    # Until the children have moved too, the way back to them has to stay.
-    inhabited = (
-        home
-        for home in past.homes[1:]
-        if past.urn == str(home.child(past.table.token, home.name))
-        or past.ledger_urn == str(home.child(LEDGER_TOKEN, ledger_name(home.name)))
-    )
-    entry: dict[str, Any] = {"format": FORMAT, "urns": [str(home) for home in (past.homes[0], *inhabited)]}
-    entry |= {"provider": provider} if provider else {}
-    if text != past.ledger.get("memory"):
-        entry |= {"revision": past.revision, "memory": text}
-    # An outdated entry is ignored, and dropping it would cost a checkpoint per resource.
-    outdated = past.journal.get("revision", past.revision) != past.revision
-    lasting = {key: value for key, value in past.journal.items() if key not in ("revision", "memory")}
-    if entry == past.journal or (outdated and not acting and entry == lasting):
-        return None
-    return {**entry, "memory": shapes.secret(text)} if "memory" in entry else entry

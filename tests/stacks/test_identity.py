@@ -13,7 +13,7 @@ def program(app, token, cache, users=USERS):
     settings["access_token"] = token
     tenants = {"security_config": {"identity_config": {"user_service_account_mapping": users}}}
     return (
-        f"other = gcp.Provider('other', **{settings!r})",
+        f"other = gcp.Provider('default', **{settings!r})",
         cluster("default", addons_config=dns(cache)),
         cluster("explicit", addons_config=dns(cache), opts=opts("provider=other")),
         dataproc("watched", cluster_config=tenants),
