@@ -57,7 +57,8 @@ def compute(
     state = overlaid(table.view(stored, declared, last), stored, readings)
 
     whole = Sides(declared, last, state)
-    ignored = frozenset(path for pattern in ignore for path in paths.expand(pattern, *whole))
+    # An empty pattern is the whole resource.
+    ignored = frozenset(path for pattern in ignore for path in paths.expand(pattern or (paths.ANY,), *whole))
     seen = whole
     for path in ignored:
         seen = Sides(*(put(side, path, None) for side in seen))
@@ -236,10 +237,11 @@ class _Judge:
 
     def _unedited(self, site: Site, rule: Handling, want: Any, have: Any) -> Change:
         plausible = compare.may_meet(site.field, want, have, site.place)
-        if self.memory.adopting and site.path not in self.settled:
+        # A surplus in a list or map that can be updated may be drift: it is sent once, and then judged.
+        repairable = site.field.shape in ("list", "blocks", "map") and isinstance(rule, (Updatable, Routed))
+        if self.memory.adopting and site.path not in self.settled and not repairable:
             self.settled[site.path] = site.values.state
-            # pulumi-gcp would have taken a surplus out again, so it is as likely to be drift.
-            if not plausible or (site.field.shape != "str" and isinstance(rule, (Updatable, Routed))):
+            if not plausible:
                 self.missed.add(site.path)
         if site.path in self.settled and site.canon_of(self.settled[site.path], site.parent.state) == have:
             if site.path in self.missed:

@@ -36,9 +36,9 @@ def show(plan: Plan, passed: Collection[Change], stored_inputs: Callable[[], Tre
     }
     builder = _Builder(plan, through, _blanked(plan, stored_inputs), stored_inputs)
     stand_ins = {
-        change.path: change.rule.instead
+        change.path[0]: change.rule.instead
         for change in passed
-        if isinstance(change.rule, Updatable) and change.new is None
+        if isinstance(change.rule, Updatable) and change.path[0] not in plan.declared
     }
     rewritten = {}
     pinned = {path[0] for path in plan.ignored} | {change.path[0] for change in plan.of(*PENDING)}
@@ -47,7 +47,7 @@ def show(plan: Plan, passed: Collection[Change], stored_inputs: Callable[[], Tre
         if node.output or name in table.extra:
             continue
         if builder.opens((name,)):
-            rewritten[name] = stand_ins.get((name,)) or builder.build(node, (name,))
+            rewritten[name] = stand_ins.get(name) or builder.build(node, (name,))
         elif name in table.never_held:
             if declared != stored:
                 rewritten[name] = stored
@@ -59,12 +59,26 @@ def show(plan: Plan, passed: Collection[Change], stored_inputs: Callable[[], Tre
 
 
 def spelled_out(plan: Plan) -> Showing:
-    """The inputs under which pulumi-gcp sees an approved replacement that a bare name would hide from it."""
+    """The inputs under which pulumi-gcp sees an approved replacement that it would otherwise miss."""
     declared = plan.declared
     for change in plan.of(Verdict.REPLACES):
-        for name, value in _in_full(plan, field_at(plan.table.root, change.path), change.path).items():
+        node = field_at(plan.table.root, change.path)
+        for name, value in (_in_full(plan, node, change.path) | _in_place_of(plan, node, change)).items():
             declared = put(declared, (*change.path[:-1], name), value)
-    return Showing({name: value for name, value in declared.items() if value != plan.declared[name]}, [])
+    return Showing({name: value for name, value in declared.items() if value != plan.declared.get(name)}, [])
+
+
+def _in_place_of(plan: Plan, node: Field, change: Change) -> Tree:
+    """The default of a removed value, which pulumi-gcp would leave to the cloud or take from old inputs."""
+    parent = change.path[:-1]
+    # A block that is gone can be brought back only if it needs nothing else and means nothing by itself.
+    showable = dig(plan.declared, parent) is not None or parent == ("node_config",)
+    if change.new is not None or node.children or not showable:
+        return {}
+    # At the top, even a false conflicts with other arguments.
+    if node.shape == "bool" and parent:
+        return {node.name: bool(node.default)}
+    return {node.name: node.default} if node.default else {}
 
 
 def _in_full(plan: Plan, node: Field, path: Path) -> Tree:
@@ -242,7 +256,7 @@ class _Builder:
 
 def _removable(node: Field) -> bool:
     """Whether pulumi-gcp can be shown that a block is gone, whatever is in it."""
-    rules = (rule for each in (node, *node.descendants()) for rule in each.handlings)
+    rules = (rule for each in (node, *node.descendants()) for rule in each.handlings if not rule.when)
     return not node.guarded or (
         bool(node.handlings) and all(isinstance(rule, (Updatable, NoEffect)) for rule in rules)
     )

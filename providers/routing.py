@@ -79,7 +79,9 @@ def _carried(plan: Plan, change: Change, stale: list[Path], routed: list[Path]) 
 
 def _sendable(plan: Plan, change: Change) -> Change:
     stopping = change.disruption == STOPS_VM
-    if stopping and not runs(plan.declared, plan.state) and change.rule:
+    # Routes come after pulumi-gcp's update, which starts a VM that is meant to run.
+    started = change.verdict is Verdict.ROUTED and plan.declared.get("desired_status") == "RUNNING"
+    if stopping and not (started or runs(plan.declared, plan.state)) and change.rule:
         return replace(change, rule=replace(change.rule, disruption=""))
     if stopping and not plan.declared.get("allow_stopping_for_update"):
         return _refused(change, _NO_STOPPING)

@@ -190,7 +190,7 @@ _NETWORKING: tuple[Rule, ...] = (
     Updatable("node_locations", IN_PLACE, when=ENTRY_REMOVED, disruption=REMOVES_NODES),
     Updatable(
         """ip_allocation_policy.{additional_ip_ranges_configs additional_pod_ranges_config auto_ipam_config
-        network_tier_config stack_type} private_cluster_config control_plane_endpoints_config dns_config
+        network_tier_config stack_type} private_cluster_config control_plane_endpoints_config
         master_authorized_networks_config default_snat_status disable_l4_lb_firewall_reconciliation
         enable_cilium_clusterwide_network_policy enable_fqdn_network_policy enable_l4_ilb_subsetting
         enable_multi_networking gateway_api_config in_transit_encryption_config node_locations
@@ -202,6 +202,7 @@ _NETWORKING: tuple[Rule, ...] = (
         IN_PLACE,
         disruption=RECREATES_NODES,
     ),
+    Updatable("dns_config", IN_PLACE, instead={"cluster_dns": "PLATFORM_DEFAULT"}),
     Updatable(
         "network_performance_config",
         IN_PLACE,

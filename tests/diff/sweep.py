@@ -44,7 +44,7 @@ _KNOWN = {
     # Without a maximum, the block is not valid.
     "max_node_count": "max_node_count: also changes",
     # pulumi-gcp never sends an inline pool's zones at creation. The route sets them after a refresh.
-    "node_pools.node_locations": "node_locations",
+    "node_pools.node_locations": "us-central1-a",
     # State has false for unset, which means true.
     "node_pools.node_config.kubelet_config.cpu_cfs_quota": "first -> no ",
     # State lists only the taints whose keys pulumi-gcp itself has sent.
@@ -54,6 +54,11 @@ _KNOWN = {
     # A removed block is sent as DISABLED, which is what a cluster without it does.
     "binary_authorization.enabled": "no binary_authorization: also changes",
     "binary_authorization.evaluation_mode": "ends as ['DISABLED'], not []",
+    # Likewise, as PLATFORM_DEFAULT.
+    "cluster_dns": "ends as ['PLATFORM_DEFAULT'], not []",
+    "cluster_dns_domain": "also changes ['dns_config.cluster_dns']",
+    "cluster_dns_scope": "also changes ['dns_config.cluster_dns']",
+    "additive_vpc_scope_dns_domain": "also changes ['dns_config.cluster_dns']",
     # A minimum that the control plane has reached asks for nothing.
     "min_master_version": "hidden",
     # Removing the block fails with plain pulumi-gcp too: it sends an empty update.

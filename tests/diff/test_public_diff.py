@@ -4,6 +4,7 @@ import pulumi_gcp
 import pytest
 
 from pulumi_gcp_steady.diff import UNKNOWN, Verdict, diff
+from pulumi_gcp_steady.providers import holds
 from pulumi_gcp_steady.providers.tables import CLUSTER, DATAPROC
 from tests.diff.samples import SCOPE
 
@@ -116,6 +117,22 @@ def test_a_surplus_is_not_hidden_at_adoption():
 def test_a_value_that_leaves_an_entry_of_a_set_is_reported():
     now, last = ({"attached_disks": [{"source": "data", **more}]} for more in ({}, {"device_name": "data"}))
     assert told(diff("ComputeInstance", now, last)) == {"attached_disks": Verdict.NO_EFFECT}
+
+
+def test_a_star_ignores_everything():
+    plan = diff(
+        "GkeCluster", {"network": "a", "resource_labels": {"a": "1"}}, {"network": "b"}, ignore_changes=["*"]
+    )
+    assert plan.changes == ()
+    assert {("network",), ("resource_labels",)} <= set(holds.show(plan, [], lambda: None).held)
+
+
+def test_a_route_needs_permission_to_stop_a_vm_that_the_same_update_starts():
+    last = {"desired_status": "TERMINATED", "scheduling": {"provisioning_model": "SPOT"}}
+    plan = diff(
+        "ComputeInstance", {"desired_status": "RUNNING"}, last, last | {"current_status": "TERMINATED"}
+    )
+    assert told(plan)["scheduling.provisioning_model"] is Verdict.IMPOSSIBLE
 
 
 def scoped(*scopes):

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from pulumi_gcp_steady.providers import holds, shapes
 from pulumi_gcp_steady.providers.plan import Verdict
 from pulumi_gcp_steady.providers.tables import CLUSTER, DATAPROC, INSTANCE, NODE_POOL
 from pulumi_gcp_steady.providers.values import dig, merged
@@ -183,3 +184,28 @@ def test_what_a_route_removed_does_not_come_back_from_the_stored_inputs(rig, nam
         assert copy.copy(resource).preview(resource.arguments, refreshing=True).upstream.details == {}
     assert edit(resource, {}) == []
     assert len(edit(resource, sibling)) == 1
+
+
+def test_a_tag_that_was_added_before_adoption_is_taken_out(rig):
+    pool = rig.deploy(NODE_POOL, BASES[NODE_POOL] | {"node_config": {"tags": ["a"]}})
+    pool.drift({"config": {"tags": ["a", "open"]}})
+    seen = pool.preview(pool.arguments, adopting=True)
+    assert [change.field for change in seen.ruling.passed] == ["node_config.tags"]
+    assert seen.upstream.changed
+
+
+@pytest.mark.parametrize(
+    ("table", "before", "after"),
+    [
+        (NODE_POOL, {"node_config": {"spot": True, "tags": ["a"]}}, {"node_config": {"tags": ["a"]}}),
+        (NODE_POOL, {"node_config": {"preemptible": True}}, {}),
+        (NODE_POOL, {"node_config": {"oauth_scopes": ["cloud-platform"]}}, {}),
+        (CLUSTER, {"datapath_provider": "ADVANCED_DATAPATH"}, {}),
+    ],
+)
+def test_the_provider_replaces_for_an_approved_removal(rig, table, before, after):
+    resource = rig.deploy(table, BASES[table] | before)
+    resource.refresh()
+    plan = resource.diff(BASES[table] | after)
+    shown = shapes.write(table.root, plan.declared | holds.spelled_out(plan).rewritten)
+    assert rig.bridge.diff(table.token, resource.outputs, rig.check(table, shown, resource.inputs)).replaces

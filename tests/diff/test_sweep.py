@@ -10,7 +10,7 @@ from tests.diff import sweep
 # Each of these has been got wrong in its own way.
 SAMPLE = [
     (CLUSTER, "binary_authorization.evaluation_mode"),
-    (CLUSTER, "dns_config.cluster_dns"),
+    (CLUSTER, "dns_config.cluster_dns_domain"),
     (CLUSTER, "maintenance_policy.daily_maintenance_window.start_time"),
     (NODE_POOL, "deletion_policy"),
     (NODE_POOL, "network_config.network_performance_config.total_egress_bandwidth_tier"),
