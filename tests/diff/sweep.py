@@ -20,6 +20,8 @@ IDENTITY = {"name", "project", "location", "region", "zone", "cluster", "node_ip
 IDENTITY |= {"name_prefix", "node_pools.name_prefix"}
 # The emulator lacks the first. The provider binary never sends the second, and crashes on the others.
 _BROKEN = ("virtual_cluster_config", "host_maintenance_policy", ".nanos", "internal_ipv6_prefix_length")
+# Nor does it send an inline pool's zones at creation, so no twin has them.
+_BROKEN += ("node_pools.node_locations",)
 
 
 def fields(table):
@@ -43,8 +45,6 @@ _KNOWN = {
     "desired_status": "first -> no desired_status: nothing is sent",
     # Without a maximum, the block is not valid.
     "max_node_count": "max_node_count: also changes",
-    # pulumi-gcp never sends an inline pool's zones at creation. The route sets them after a refresh.
-    "node_pools.node_locations": "us-central1-a",
     # State has false for unset, which means true.
     "node_pools.node_config.kubelet_config.cpu_cfs_quota": "first -> no ",
     # State lists only the taints whose keys pulumi-gcp itself has sent.
