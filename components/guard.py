@@ -12,7 +12,7 @@ from ..providers.memory import FormatError, Memory, Reading
 from ..providers.plan import Plan, Verdict
 from ..providers.ruling import Ruling, rule_on
 from ..providers.table import Problem, Table
-from ..providers.values import Path, Tree, dig, has_unknown
+from ..providers.values import Path, Tree, dig, has_unknown, put
 from . import journal, urns
 from .engine import Request, TransformRequest, TransformResponse, plain_map
 from .errors import ArgumentError, StateError
@@ -137,15 +137,19 @@ class Guard:
             self._update(past.stored, response, frozenset(secrets))
 
     def _remember(self, stored: Tree, secrets: frozenset[str]) -> None:
-        """Loads the memory, and catches up with an update by pulumi-gcp that the ledger has missed."""
+        """Loads the memory, and catches up with an update whose end the ledger has missed."""
         if self.past.urn == self.resource_urn and not self.past.ledger:
             self.say("warning", messages.no_ledger(self.table, self.name))
         memory = self.past.memory(self.snapshot)
         self._half_updated = bool(memory.offered or memory.adopting) and "initErrors" in self._record()
-        if memory.offered and not self._half_updated:
-            memory = replace(
-                self.diff(memory.offered, memory, stored, self.past.readings).memory, offered=None
-            )
+        if (offered := memory.offered) and not self._half_updated:
+            memory = self.diff(offered, memory, stored, self.past.readings).memory
+            last = memory.last
+            for path in memory.doubted:
+                if dig(last, path) is None and dig(self.declared, path) is None:
+                    # A route may have added what the code has since given up, so that is a removal.
+                    last = put(last, path, dig(offered, path))
+            memory = replace(memory, last=last, offered=None)
         self.memory = replace(memory, secrets=memory.secrets | secrets)
 
     def _take_options(self, options: Any) -> None:
@@ -249,6 +253,20 @@ class Guard:
     def after(self, outputs: Tree) -> Tree:
         """pulumi-gcp's new outputs, with what the resource gets from elsewhere."""
         return outputs
+
+    def unasked(self) -> list[str]:
+        """Reports a new incarnation that the diff did not ask for, and returns the refusal of it, if any.
+
+        Next to an edit, the likely cause is a pulumi-gcp that differs from the tables. A preview stops that.
+        """
+        assert self.plan
+        edits = [
+            each for each in self.ruling.passed if not Approval(self.options.allowed).covers(self.plan, each)
+        ]
+        if edits and self.run.engine.preview:
+            return [messages.unforeseen(self.table, self.name, edits)]
+        self.say("warning", messages.unasked(self.table, self.name))
+        return []
 
     def unrecreated(self) -> str:
         """Why the run fails when the resource should have been replaced and was not."""

@@ -30,7 +30,7 @@ def beforehand(plan: Plan, ruling: Ruling, declared: Tree) -> Memory:
         plan.memory,
         doubted=plan.memory.doubted | doubted,
         restart=plan.memory.restart or stops,
-        offered=declared if ruling.passed else None,
+        offered=declared if ruling.passed or doubted else None,
     )
 
 

@@ -78,7 +78,7 @@ class Ledger:
         self.reborn = not guard.importing and self._is_new(response)
         changed = self.reborn or bool(guard.ruling.passed)
         if self.reborn and guard.plan and not (guard.ruling.replaces or guard.plan.replaces):
-            guard.say("warning", messages.unasked(self._table, guard.name))
+            self._refusals = guard.unasked()
         if guard.ruling.replaces and not self.reborn:
             self._refusals = [guard.unrecreated()]
         elif self.reborn and not guard.ruling.replaces and past.urn not in (None, guard.resource_urn):

@@ -187,7 +187,11 @@ class Application:
                             self._read(path, dig(live, path))
                 doubted -= set(step.paths)
         everything = {path for step in self.work.steps for path in step.paths}
-        self.memory = replace(self.memory, doubted=(self.memory.doubted - everything) | doubted)
+        self.memory = replace(
+            self.memory,
+            doubted=(self.memory.doubted - everything) | doubted,
+            offered=self.work.declared if doubted else None,
+        )
         self.error = self._explain(failure)
 
     def _explain(self, failure: RouteError) -> str:

@@ -47,7 +47,7 @@ class Memory:
     intent: Tree | None = field(default=None, repr=False)
     #: `last` was not recorded by us, so the cloud's answer to it is not known.
     adopting: bool = False
-    #: The code that pulumi-gcp was given edits from, if the ledger has not seen what came of them.
+    #: The code that edits were sent from, if the ledger has not seen what came of them.
     offered: Tree | None = field(default=None, repr=False)
     #: How many pools have been rebuilt. It keeps an approval token from being used twice.
     rebuilds: int = 0

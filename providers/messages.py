@@ -137,6 +137,16 @@ def unasked(table: Table, name: str) -> str:
     )
 
 
+def unforeseen(table: Table, name: str, changes: Sequence[Change]) -> str:
+    fields = _inert(repr([each.field for each in changes]))
+    cause = (
+        "The engine plans a new one, although these are listed as updatable. If it is gone from the cloud, "
+        "run `pulumi refresh` first."
+    )
+    way_out = f"Revert the change, or approve it with allow_replace={fields}."
+    return notice(table, name, Headline.REFUSED, changes, table.loss, cause, way_out)
+
+
 def no_ledger(table: Table, name: str) -> str:
     return (
         f"{subject(table, name)} has no ledger, so changes made in place since the last refresh are not "

@@ -162,3 +162,14 @@ def test_another_provider_needs_approval_even_with_the_same_settings(app):
 def test_a_replacement_that_the_engine_decides_on_is_announced(app):
     app.up(cluster())
     assert "not for an edit" in app.preview(args=["--replace", app.record("prod")["urn"]]).warnings[0]
+
+
+def test_a_preview_refuses_a_replacement_that_the_tables_did_not_foresee(app):
+    wrong_table = """
+        from pulumi_gcp_steady.providers import rules, tables
+        tables.CLUSTER.root.children["description"].handlings = (rules.Updatable("", "by mistake"),)
+    """
+    app.up(cluster())
+    message = app.failing_preview(wrong_table, cluster(description="new")).errors[0]
+    assert "1 change would replace this cluster" in message
+    assert "although these are listed as updatable" in message

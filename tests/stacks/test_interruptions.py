@@ -220,3 +220,15 @@ def test_a_pool_that_is_recreated_from_its_old_inputs_still_gets_its_edit(app):
     app.up()
     assert app.driver() == "LATEST"
     assert app.assert_settled().warnings == []
+
+
+def test_killed_after_a_route_added_something_that_is_then_given_up(app):
+    def program(*names):
+        return cluster(initial_node_count=None, node_pools=[{"name": name} for name in names])
+
+    app.up(program("a"))
+    assert killed_up(app, program("a", "work"), at=("POST", "/nodePools$"), when="after")
+    assert app.cloud.get(pool_id())
+    app.up(program("a"))
+    assert app.cloud.get(pool_id()) is None
+    app.assert_settled()
