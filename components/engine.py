@@ -52,8 +52,9 @@ def plain(value: Value) -> Any:
 
 
 def plain_map(struct: Struct) -> dict[str, Any]:
+    """Sorted, because a protobuf map has no order and messages and routes should."""
     fields = struct.fields
-    return {key: plain(fields[key]) for key in fields}
+    return {key: plain(fields[key]) for key in sorted(fields)}
 
 
 def struct_of(values: Mapping[str, Any]) -> Struct:

@@ -9,7 +9,7 @@ from . import paths, rest
 from .jobs import Job
 from .memory import Reading
 from .plan import Change, Plan, Verdict
-from .rules import STOPS_VM, Carried, Impossible, Routed
+from .rules import STOPS_VM, Carried, Handling, Impossible, Routed
 from .table import Table
 from .values import Path, Tree, dig, has_unknown, within
 
@@ -30,6 +30,7 @@ _STALE_BLOCK = Impossible(
     "pulumi-gcp would send an outdated value of a routed field along with it",
     hint="Run `pulumi refresh`, then make this change.",
 )
+_STALE_VALUE = replace(_STALE_BLOCK, why="pulumi-gcp has not seen the last change to it")
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,17 @@ def _carried(plan: Plan, change: Change, stale: list[Path], routed: list[Path]) 
                 return replace(change, verdict=Verdict.ROUTED, rule=rule, why=rule.why)
             if outdated:
                 return _refused(change, _STALE_BLOCK)
-    return change
+    return _unseen(plan, change, change.rule) if any(within(change.path, path) for path in stale) else change
+
+
+def _unseen(plan: Plan, change: Change, rule: Handling) -> Change:
+    """pulumi-gcp would compare this edit with a value that a route has since changed."""
+    routes = (each.route for each in plan.table.rules if isinstance(each, Routed))
+    route = next((each for each in routes if rest.carries(each, _field(plan, change))), None)
+    if route is None:
+        return _refused(change, _STALE_VALUE)
+    routed = Routed("", _STALE_VALUE.why, route=route, disruption=rule.disruption)
+    return replace(change, verdict=Verdict.ROUTED, rule=routed, why=routed.why)
 
 
 def _sendable(plan: Plan, change: Change) -> Change:

@@ -1,5 +1,7 @@
 """In and out: adopting, importing, renaming and leaving touch nothing in the cloud."""
 
+import pytest
+
 from tests.stacks.app import (
     Code,
     cluster,
@@ -126,6 +128,7 @@ def test_the_documented_way_in_and_out(app):
     app.assert_settled()
 
 
+@pytest.mark.slow
 def test_adoption_works_when_the_program_cannot_decrypt_the_state(app):
     app.up(dataproc(plain=True, cluster_config=SCOPES))
     app.refresh()
@@ -174,6 +177,7 @@ def test_children_may_depend_on_their_parent_and_on_each_other(app):
     assert_untouched(app, app.up(*program(plain=False)))
 
 
+@pytest.mark.slow
 def test_a_deleted_ledger_is_noticed(app):
     app.up(cluster(addons_config=dns(False)))
     app.up(cluster(addons_config=dns(True)))

@@ -1,3 +1,5 @@
+import pytest
+
 from sandbox.emulator import Fault
 from tests.stacks.app import vm, vm_id
 
@@ -71,6 +73,7 @@ def test_a_vm_is_stopped_only_with_permission_and_started_again_after_a_failure(
     app.assert_settled()
 
 
+@pytest.mark.slow
 def test_what_a_route_changes_on_the_side_is_not_taken_for_drift(app):
     app.up(vm(scheduling=SPOT, allow_stopping_for_update=True))
     standard = {"provisioning_model": "STANDARD", "preemptible": False}

@@ -21,7 +21,7 @@ from tests.stacks.app import (
 SPOT = {"provisioning_model": "SPOT", "preemptible": True, "automatic_restart": False}
 
 
-@pytest.mark.parametrize("when", ["before", "after"])
+@pytest.mark.parametrize("when", [pytest.param("before", marks=pytest.mark.slow), "after"])
 def test_killed_during_a_route(app, when):
     app.up(cluster(addons_config=dns(False)))
     assert killed_up(app, cluster(addons_config=dns(True)), at=("PUT", "/clusters/prod$"), when=when)
@@ -32,6 +32,7 @@ def test_killed_during_a_route(app, when):
     app.assert_settled()
 
 
+@pytest.mark.slow
 def test_killed_after_a_route_and_then_reverted(app):
     app.up(cluster(addons_config=dns(False)))
     assert killed_up(app, cluster(addons_config=dns(True)), at=("PUT", "/clusters/prod$"), when="after")
@@ -59,6 +60,7 @@ def test_killed_while_a_vm_is_stopped(app, step):
     app.assert_settled()
 
 
+@pytest.mark.slow
 def test_killed_between_deleting_and_creating_a_rebuilt_pool(app):
     def program(spot):
         entries = [{"name": "work", "node_count": 1, "node_config": {"spot": spot}}, {"name": "other"}]
@@ -87,8 +89,8 @@ def test_killed_during_a_create(app, at):
     [
         pytest.param(("DELETE", "/nodePools/work$"), "after", marks=pytest.mark.slow),
         pytest.param(("DELETE", "/clusters/prod$"), "before", marks=pytest.mark.slow),
-        (("DELETE", "/clusters/prod$"), "after"),
-        (("POST", "/clusters$"), "before"),
+        pytest.param(("DELETE", "/clusters/prod$"), "after", marks=pytest.mark.slow),
+        pytest.param(("POST", "/clusters$"), "before", marks=pytest.mark.slow),
         (("POST", "/nodePools$"), "before"),
     ],
     ids=str,
@@ -171,6 +173,7 @@ def test_a_new_component_that_is_not_targeted_is_created_later(app):
     app.assert_settled()
 
 
+@pytest.mark.slow
 def test_continue_on_error_keeps_a_failed_resource_from_its_routes(app):
     app.up(cluster(), dataproc())
     app.cloud.inject(Fault("POST", "setResourceLabels$", "status", status=403))
@@ -182,6 +185,7 @@ def test_continue_on_error_keeps_a_failed_resource_from_its_routes(app):
     app.assert_settled()
 
 
+@pytest.mark.slow
 def test_a_vm_that_pulumi_gcp_left_stopped_is_started_again_every_time(app):
     app.up(vm(allow_stopping_for_update=True))
     for _ in range(2):
@@ -213,6 +217,7 @@ def test_an_update_that_the_ledger_missed_can_be_taken_back(app):
     assert "team" not in app.cloud.get(dataproc_id())["labels"]
 
 
+@pytest.mark.slow
 def test_a_pool_that_is_recreated_from_its_old_inputs_still_gets_its_edit(app):
     app.up(cluster(), pool(node_config=gpu()))
     app.write(cluster(description="new", allow_replace=True), pool(node_config=gpu("LATEST")))

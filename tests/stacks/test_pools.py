@@ -18,7 +18,7 @@ def live_pools(app, name="prod"):
     return sorted(each.rpartition("/")[2] for each in app.cloud.ids(f"*/clusters/{name}/nodePools/*"))
 
 
-@pytest.mark.parametrize("replay_holds", [False, True])
+@pytest.mark.parametrize("replay_holds", [pytest.param(False, marks=pytest.mark.slow), True])
 def test_an_approved_cluster_replacement_brings_its_pools_back_and_a_refused_one_deletes_none(
     box, replay_holds
 ):
@@ -156,6 +156,7 @@ def test_a_pool_comes_back_when_a_plain_cluster_is_replaced_under_it(app):
     app.assert_settled()
 
 
+@pytest.mark.slow
 def test_pools_follow_a_cluster_that_is_replaced_under_another_name(app):
     app.up(cluster(), pool(), pool("literal", cluster="prod"))
     app.up(cluster(name="next", allow_replace=["name"]), pool(), pool("literal", cluster="next"))
@@ -193,6 +194,7 @@ def test_a_pool_that_shares_its_clusters_name_output_comes_back(app):
     assert app.cloud.get(pool_id())
 
 
+@pytest.mark.slow
 def test_a_pool_that_still_names_a_renamed_cluster_stops_the_preview(app):
     app.up(cluster(), pool(cluster="prod"))
     result = app.failing_preview(cluster(name="next", allow_replace=True), pool(cluster="prod"))
