@@ -93,11 +93,13 @@ def _row(count: int, label: str, values: list[float]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[1, 50, 500], help="numbers of clusters")
-    parser.add_argument("--repeats", type=int, default=3, help="runs of each command; the median is printed")
+    parser.add_argument(
+        "--repeats", type=int, help="runs of each command; default: 7, or 1 above 100 clusters"
+    )
     options = parser.parse_args()
     print("| Clusters | Measure | Plain | Steady | Ratio |\n|--:|---|--:|--:|--:|")
     for count in options.sizes:
-        compare(count, options.repeats)
+        compare(count, options.repeats or (7 if count <= 100 else 1))
 
 
 if __name__ == "__main__":

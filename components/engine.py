@@ -8,6 +8,7 @@ stable, and takes only the connection and the callback server from the SDK.
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import contextvars
 import threading
 import uuid
@@ -116,6 +117,18 @@ class Engine:
         if response.failures:
             raise EngineError(response.failures[0].reason)
         return getattr(response, "return")
+
+    def start_dynamic_provider(self) -> None:
+        """Has the engine start the ledgers' provider while it is only waiting for the program's text to run.
+
+        It does so to look for a function, which the provider then does not have.
+        """
+
+        def ask() -> None:
+            with contextlib.suppress(EngineError):
+                self.invoke("pulumi-python:index:start")
+
+        threading.Thread(target=ask, daemon=True).start()
 
     def outputs_of(self, urn: str) -> dict[str, Any]:
         """The outputs of a resource that was registered in this run. A component still has its old ones."""

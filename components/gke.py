@@ -46,7 +46,7 @@ class ClusterGuard(Guard):
     async def recall(self, urn: str) -> None:
         await super().recall(urn)
         self.stored_range = stored_subnetwork(self)[1].get("ipCidrRange")
-        if self.past.stored is not None and self.stored_range:
+        if self.stored_range and self.past.stored is not None:
             self.past.stored[NODE_RANGE] = self.stored_range
 
     def complete(self, declared: Tree) -> Tree:

@@ -121,7 +121,7 @@ class Guard:
         for alias in past.aliases:
             options.aliases.add(urn=alias)
         if past.urn is None:
-            past.search(declared, self.settings, self.snapshot)
+            past.search(declared, self.settings)
         self._stored_provider = stored_provider(past, self.snapshot, self.provider)
         if "name" in inputs and not options.HasField("delete_before_replace"):
             # pulumi-gcp does this by itself, but ``--replace`` would create first, and collide.
@@ -140,7 +140,7 @@ class Guard:
         """Loads the memory, and catches up with an update whose end the ledger has missed."""
         if self.past.urn == self.resource_urn and not self.past.ledger:
             self.say("warning", messages.no_ledger(self.table, self.name))
-        memory = self.past.memory(self.snapshot)
+        memory = self.past.memory()
         self._half_updated = bool(memory.offered or memory.adopting) and "initErrors" in self._record()
         if (offered := memory.offered) and not self._half_updated:
             memory = self.diff(offered, memory, stored, self.past.readings).memory

@@ -103,6 +103,9 @@ class Options:
         # The decision applies these two itself, by meaning.
         options.ignore_changes = options.replace_on_changes = None
         options.deleted_with = wrapped(options.deleted_with)
+        if options.depends_on is None:
+            options.depends_on = gate
+            return options
         return pulumi.ResourceOptions.merge(options, pulumi.ResourceOptions(depends_on=gate))
 
 

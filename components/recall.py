@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from ..providers import compare, settling, shapes, sites
@@ -22,15 +23,20 @@ class Past:
     table: Table
     #: The URNs that the component has had, the present one first.
     homes: list[Urn]
-    #: Where the wrapped resource was, and pulumi-gcp's outputs for it. None if it is new.
+    snapshot: Snapshot = field(repr=False)
+    #: Where the wrapped resource was. None if it is new.
     urn: str | None = None
-    stored: Tree | None = field(default=None, repr=False)
     #: What the engine may know it by. In an update, state already shows it under the parents that have moved.
     aliases: list[str] = field(default_factory=list)
     ledger_urn: str | None = None
     ledger: dict[str, Any] = field(default_factory=dict, repr=False)
     #: The component's own outputs: see journal.py.
     journal: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def stored(self) -> Tree | None:
+        """pulumi-gcp's outputs. Read on first use, which is while the engine is busy with other resources."""
+        return shapes.read(self.table.root, self.snapshot.outputs(self.urn)) if self.urn else None
 
     @property
     def revision(self) -> int:
@@ -46,25 +52,25 @@ class Past:
         current = self.journal.get("revision") == self.revision
         return (self.journal.get("memory") if current else None) or self.ledger.get("memory")
 
-    def memory(self, snapshot: Snapshot) -> Memory:
+    def memory(self) -> Memory:
         """The memory of the incarnation that is in state."""
         assert self.stored is not None
         if self.written is None:
-            return self._adopted(snapshot)
+            return self._adopted()
         memory, marks = Memory.load(self.written), self.table.incarnation(self.stored)
         if memory.intent is not None and not (memory.incarnation and memory.same_incarnation(marks)):
             # The resource was created, and the run ended before the ledger learnt what the cloud answered.
             born = settling.born(self.table, memory.intent, self.stored, memory)
             if memory.last and born.missed:
-                born = without_unsent(born, memory.last, snapshot.inputs(self.table, str(self.urn)))
+                born = without_unsent(born, memory.last, self.snapshot.inputs(self.table, str(self.urn)))
             return replace(born, adopting=True)
         return replace(memory, incarnation=tuple(marks))
 
-    def _adopted(self, snapshot: Snapshot) -> Memory:
+    def _adopted(self) -> Memory:
         """The stored inputs stand in for `last`. They say at least which fields the code had."""
         assert self.urn and self.stored is not None
         root, secrets = self.table.root, set[str]()
-        record = snapshot.record(self.urn) or {}
+        record = self.snapshot.record(self.urn) or {}
         shapes.read(root, record.get("outputs"), secrets)
         last = shapes.read(root, record.get("inputs") or {}, secrets)
         return Memory(
@@ -74,9 +80,9 @@ class Past:
             adopting=True,
         )
 
-    def search(self, declared: Tree, settings: Tree, snapshot: Snapshot) -> None:
+    def search(self, declared: Tree, settings: Tree) -> None:
         """Looks for the resource by its explicit name, in case the engine follows an alias unseen."""
-        table, name = self.table, declared.get("name")
+        table, snapshot, name = self.table, self.snapshot, declared.get("name")
         location = (
             table.root.children[table.located_by].default or settings.get("zone") or settings.get("region")
         )
@@ -110,18 +116,18 @@ def recall(table: Table, own: Urn, aliases: Sequence[Urn], engine: Engine, snaps
     homes = [own, *map(Urn.parse, journal.get("urns", ())), *ours]
     # After a run that moved the component and ended there, its children have the new types and the old name.
     halfway = (home._replace(name=other.name) for home in homes for other in homes)
-    homes += [home for home in halfway if snapshot.outputs(str(home)) is None]
-    past = Past(table, list(dict.fromkeys(homes)), journal=journal)
+    homes += [home for home in halfway if home not in snapshot]
+    past = Past(table, list(dict.fromkeys(homes)), snapshot, journal=journal)
     wrapped = [home.child(table.token, home.name) for home in past.homes]
     plain = [urn for home in ours for urn in home.unwrapped()]
     others = [urn for urn in aliases if urn not in ours]
     for urn in (*wrapped, *plain, *others):
-        if urn.types[-1] == table.token and (outputs := snapshot.outputs(str(urn))) is not None:
-            past.urn, past.stored = str(urn), shapes.read(table.root, outputs)
+        if urn.types[-1] == table.token and urn in snapshot:
+            past.urn = str(urn)
             if urn != wrapped[0]:
                 past.aliases = list(dict.fromkeys(map(str, [urn, *(plain if urn in plain else ())])))
             break
-    if journal and not any(snapshot.outputs(str(home)) is not None for home in past.homes):
+    if journal and not any(home in snapshot for home in past.homes):
         raise FormatError("the state that was read is not the one that the engine is using.")
     _load_ledger(past, past.homes, snapshot)
     return past

@@ -47,6 +47,7 @@ class Run:
         self._failing = False
         if self.engine.preview and not self.engine.mocked:
             wait_in_turn()
+            self.engine.start_dynamic_provider()
 
     @staticmethod
     def current() -> Run:

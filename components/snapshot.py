@@ -62,6 +62,9 @@ class Snapshot:
             time.sleep(0.05 * 2**attempt)
         return None
 
+    def __contains__(self, urn: object) -> bool:
+        return str(urn) in ((self._exported or {}) if self._invoked is None else self._invoked)
+
     def outputs(self, urn: str) -> dict[str, Any] | None:
         if self._invoked is None:
             found = (self._exported or {}).get(urn)

@@ -134,7 +134,7 @@ class NodeSubnetwork:
         """
         guard, past = self._guard, self._guard.past
         assert past.stored is not None
-        memory = past.memory(guard.snapshot)
+        memory = past.memory()
         memory = replace(memory, secrets=memory.secrets | secrets)
         unset = {name: value for name, value in memory.last.items() if name != "network"}
         plan = guard.diff(unset | declared, memory, past.stored, past.readings)
