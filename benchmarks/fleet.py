@@ -94,12 +94,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[1, 50, 500], help="numbers of clusters")
     parser.add_argument(
-        "--repeats", type=int, help="runs of each command; default: 7, or 1 above 100 clusters"
+        "--repeats", type=int, help="runs of each command; default: 5, or 1 above 100 clusters"
     )
     options = parser.parse_args()
     print("| Clusters | Measure | Plain | Steady | Ratio |\n|--:|---|--:|--:|--:|")
     for count in options.sizes:
-        compare(count, options.repeats or (7 if count <= 100 else 1))
+        compare(count, options.repeats or (5 if count <= 100 else 1))
 
 
 if __name__ == "__main__":

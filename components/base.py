@@ -59,6 +59,7 @@ class Steady(pulumi.ComponentResource):
             raise ArgumentError(messages.problems(table, str(resource_name), problems))
 
         self._run = run = Run.current()
+        run.enrol()
         self._arguments = arguments
         self._guard = guard = self._guard_class(run, table, resource_name, options, installed)
         self._ledger = Ledger(guard)

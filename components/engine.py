@@ -79,8 +79,7 @@ def wait_in_turn() -> None:
     """Makes the SDK await its calls one by one when the program's text has run.
 
     It does so only if it finds a call under way at that moment. Otherwise it waits on every pending Output
-    anew whenever one resolves, which takes quadratic time. That does notice an error sooner, which an update
-    should.
+    anew whenever one resolves, which takes quadratic time but notices an error sooner.
     """
     settings._get_rpc_manager().rpcs.append(asyncio.ensure_future(asyncio.sleep(0)))
 

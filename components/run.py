@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import json
 import os
 from functools import cached_property
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 # Set by `pulumi-steady check`, which must not write to the stack's config.
 _EXPLAIN = "PULUMI_STEADY_EXPLAIN"
+#: From this many components on, speed is worth more than noticing an error in an update at once.
+_FLEET = 10
 _PLACE_VARIABLES = {
     "project": ("GOOGLE_PROJECT", "GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT", "CLOUDSDK_CORE_PROJECT"),
     "region": ("GOOGLE_REGION", "GCLOUD_REGION", "CLOUDSDK_COMPUTE_REGION"),
@@ -45,9 +48,21 @@ class Run:
         self._snapshot: asyncio.Future[Snapshot] | None = None
         self._providers: dict[str, dict[str, Any]] = {}
         self._failing = False
-        if self.engine.preview and not self.engine.mocked:
+        self._components = 0
+
+    def enrol(self) -> None:
+        """Counts a component, and tunes the run for their number."""
+        engine = self.engine
+        self._components += 1
+        if engine.mocked:
+            return
+        if self._components == (1 if engine.preview else _FLEET):
             wait_in_turn()
-            self.engine.start_dynamic_provider()
+        if self._components == 1 and engine.preview:
+            engine.start_dynamic_provider()
+        if self._components == _FLEET and not engine.inline:
+            # pulumi-gcp's types live as long as this process. Every full collection would walk them again.
+            gc.freeze()
 
     @staticmethod
     def current() -> Run:

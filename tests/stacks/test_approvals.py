@@ -173,3 +173,9 @@ def test_a_preview_refuses_a_replacement_that_the_tables_did_not_foresee(app):
     message = app.failing_preview(wrong_table, cluster(description="new")).errors[0]
     assert "1 change would replace this cluster" in message
     assert "although these are listed as updatable" in message
+
+
+def test_a_refusal_in_a_fleet_ends_the_update_before_anything_is_deleted(app):
+    fleet = [dataproc(f"etl-{index}") for index in range(12)]
+    app.up(cluster(), *fleet)
+    assert "would replace this cluster" in app.refused(cluster(description="new"), *fleet[1:]).errors[0]
