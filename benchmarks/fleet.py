@@ -34,7 +34,7 @@ _IMPORTS = {
 }
 # Only for the first deployment, which is not measured: the engine rewrites the whole state after each create.
 _QUICK_SET_UP = {"PULUMI_SKIP_CHECKPOINTS": "true", "PULUMI_EXPERIMENTAL": "true"}
-_SAMPLE_EVERY = 0.5
+_SAMPLE_EVERY = 0.2
 
 
 @dataclass(frozen=True)
