@@ -80,7 +80,8 @@ async def inherited(parent: pulumi.Resource | None, own: Urn) -> list[Urn]:
         assert parent
         above, prefix = Urn.parse(await _resolved(alias)), parent.pulumi_resource_name
         name = above.name + own.name.removeprefix(prefix) if own.name.startswith(prefix) else own.name
-        found.append(above.child(own.types[-1], name))
+        # The second is where a run has left it that moved the parent and ended there.
+        found += [above.child(own.types[-1], name), own._replace(name=name)]
     return found
 
 

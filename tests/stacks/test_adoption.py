@@ -186,3 +186,10 @@ def test_a_deleted_ledger_is_noticed(app):
     app.refresh()
     app.up()
     assert not app.dns_cache()
+
+
+def test_a_run_that_moved_only_the_parent_loses_no_child(app):
+    app.up("team = Team('team')", cluster("team-c", name=None, opts=opts("parent=team")))
+    crew = "crew = Team('crew', Opts(parent=Team('org'), aliases=[Alias(name='team', parent=None)]))"
+    app.failing_up(crew, "def end(_): raise pulumi.RunError('unrelated')", "crew.urn.apply(end)")
+    assert_untouched(app, app.up(crew, cluster("crew-c", name=None, opts=opts("parent=crew"))))
