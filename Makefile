@@ -1,29 +1,31 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# What runs Pulumi programs needs the pulumi_gcp of the plugin's own version.
+RUN := $(if $(SANDBOX_GCP_PLUGIN),.sandbox/venv-real/bin,$(BIN))
 TYPED := build/typing/pulumi_gcp_steady
 
 .PHONY: demo sandbox test test-slow bench soak lint typecheck docs setup
 
 demo: setup
-	@$(BIN)/python -m sandbox.demo
+	@$(RUN)/python -m sandbox.demo
 
 sandbox: setup
-	@$(BIN)/python -m sandbox.shell
+	@$(RUN)/python -m sandbox.shell
 
 # The tests mostly wait for the engine, so a worker more than there are cores pays off.
 test: lint typecheck
-	$(BIN)/pytest -q --numprocesses=3 --dist=loadscope
+	$(RUN)/pytest -q -rs --numprocesses=3 --dist=loadscope
 
 test-slow: setup
-	$(BIN)/pytest -q -m slow
+	$(RUN)/pytest -q -m slow
 
 bench: setup
-	$(BIN)/python -m benchmarks.fleet
-	$(BIN)/python -m benchmarks.score
-	$(BIN)/python -m benchmarks.check
+	$(RUN)/python -m benchmarks.fleet
+	$(RUN)/python -m benchmarks.score
+	$(RUN)/python -m benchmarks.check
 
 soak: setup
-	$(BIN)/python -m benchmarks.soak
+	$(RUN)/python -m benchmarks.soak
 
 lint: setup
 	$(BIN)/ruff check .
@@ -42,6 +44,11 @@ docs: setup
 
 setup: .venv/installed
 	@$(BIN)/python -m sandbox.toolchain >/dev/null
+ifdef SANDBOX_GCP_PLUGIN
+	@version=$$($(BIN)/python -m sandbox.pair --plugin-version) && \
+	$(PYTHON) -m venv .sandbox/venv-real && \
+	$(RUN)/pip install --quiet --disable-pip-version-check -r requirements-dev.txt "pulumi-gcp==$$version"
+endif
 
 .venv/installed: pyproject.toml requirements.txt requirements-dev.txt
 	test -d .venv || $(PYTHON) -m venv .venv

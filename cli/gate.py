@@ -27,6 +27,7 @@ def judge(preview: Preview, approved: Collection[str] = (), patterns: Collection
     """`approved` holds URNs, and `patterns` the further types to gate."""
     heard = notices.hear(preview.diagnostics, preview.failed)
     findings = heard.findings + steps.findings(preview.steps, heard.findings, preview.failed)
+    findings += steps.undiffed(preview.steps, preview.diagnostics, findings)
     approved, used = set(approved), set[str]()
     for finding in findings:
         if finding.grade is Grade.DISRUPTS and not finding.way_out:

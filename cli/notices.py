@@ -19,6 +19,8 @@ _MEANINGS = {
     Headline.APPROVED_REBUILD: (Grade.DESTROYS, Action.REBUILD_POOL, Status.APPROVED),
     Headline.MAY_REPLACE: (Grade.MAY_REPLACE, Action.REPLACE, Status.BLOCKED),
     Headline.MAY_REPLACE_APPROVED: (Grade.MAY_REPLACE, Action.REPLACE, Status.APPROVED),
+    Headline.DEFERRED: (Grade.MAY_REPLACE, Action.REPLACE, Status.OK),
+    Headline.WEAKENS: (Grade.DISRUPTS, Action.UPDATE, Status.OK),
     Headline.REMOVES_POOL: (Grade.DESTROYS, Action.DELETE_POOL, Status.BLOCKED),
     Headline.DISRUPTS: (Grade.DISRUPTS, Action.UPDATE, Status.OK),
     Headline.IN_PLACE: (Grade.IN_PLACE, Action.UPDATE, Status.OK),
@@ -31,6 +33,7 @@ _MEANINGS = {
 _WITH_CLUSTER = {
     "will be recreated, because its cluster is": (Grade.DESTROYS, Action.REPLACE, Status.APPROVED),
     "is left as it is, because a change to its cluster": (Grade.IMPOSSIBLE, Action.UPDATE, Status.REFUSED),
+    "cannot be replaced yet": (Grade.IMPOSSIBLE, Action.REPLACE, Status.REFUSED),
     "goes with its cluster, but": (Grade.IMPOSSIBLE, Action.REPLACE, Status.REFUSED),
 }
 #: The errors that only say that the run has ended.
@@ -90,6 +93,8 @@ def _hear_component(heard: Heard, diagnostic: Diagnostic, urn: urns.Urn) -> None
     table = urns.COMPONENTS.get(urn.types[-1])
     finding = table and _finding(table, urn, said, lines)
     message = Message(diagnostic.text, diagnostic.urn)
+    if finding and finding.grade is Grade.MAY_REPLACE and diagnostic.severity == "error":
+        finding.status = Status.REFUSED
     if finding and (diagnostic.severity != "error" or finding.status is Status.REFUSED):
         heard.findings.append(finding)
     elif diagnostic.severity == "error" or _MISTAKES.fullmatch(said):

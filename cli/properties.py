@@ -10,8 +10,11 @@ from typing import Any
 
 from ..providers import paths, shapes
 from ..providers.catalog import Field, snake
+from ..providers.messages import shown
 from ..providers.plan import Change, Verdict
-from ..providers.values import UNKNOWN, Path
+from ..providers.routing import DEFAULT_POOL
+from ..providers.tables import CLUSTER
+from ..providers.values import UNKNOWN, Path, Tree, dig
 from . import masking
 from .findings import Row
 from .preview import Step
@@ -58,9 +61,17 @@ def rows(step: Step, texts: Iterable[str], why: str = "") -> list[Row]:
         path, values = _follow(parse(text), sides)
         if not path:
             continue
+        if path == ("provider",) and "provider" not in root.children:
+            found["provider"] = (
+                _NO_CATALOG,
+                Row("opts.provider", _provider(step.old), _provider(step.new), why),
+            )
+            continue
         field, name = locate(root, path)
-        secret = any(True for _ in masking.find(values)) or any(
-            each.secret for each in (field, *field.descendants())
+        secret = (
+            _copies_a_pool(step, field)
+            or any(True for _ in masking.find(values))
+            or any(each.secret for each in (field, *field.descendants()))
         )
         live, last, new = values if secret else (_spelled(field, value) for value in values)
         # An output can be missing, or be something else that has the input's name.
@@ -69,6 +80,21 @@ def rows(step: Step, texts: Iterable[str], why: str = "") -> list[Row]:
         found[name] = field, Row.of(change)
     arguments = [row for field, row in found.values() if not field.output]
     return arguments or [row for _, row in found.values()]
+
+
+def _provider(record: Tree) -> str:
+    urn = str(record.get("provider")).rpartition("::")[0]
+    return shown(urn.split("::", 3)[-1])
+
+
+def _copies_a_pool(step: Step, field: Field) -> bool:
+    """Whether a cluster shows the free text of a pool that is another resource, which may be secret there."""
+    if step.type != CLUSTER.token or not field.path.startswith(("node_config", "node_pools")):
+        return False
+    live, own = (side.get("nodePools") for side in (step.old.get("outputs", {}), step.new.get("inputs", {})))
+    names = {dig(pool, "name") for pool in own} if isinstance(own, list) else set()
+    others = isinstance(live, list) and any(dig(pool, "name") not in (DEFAULT_POOL, *names) for pool in live)
+    return others and any(each.shape == "map" for each in (field, *field.descendants()))
 
 
 def _spelled(field: Field, value: Any) -> Any:

@@ -16,7 +16,11 @@ from .reading import Reader
 
 _COMMAND = ("pulumi", "preview", "--json", "--non-interactive", "--show-replacement-steps")
 # Unlike the digest, the stream shows progress, and it can be read without being kept.
-_ENVIRONMENT = {"PULUMI_ENABLE_STREAMING_JSON_PREVIEW": "true", "PULUMI_STEADY_EXPLAIN": "1"}
+_ENVIRONMENT = {
+    "PULUMI_ENABLE_STREAMING_JSON_PREVIEW": "true",
+    "PULUMI_STEADY_EXPLAIN": "1",
+    "PULUMI_STEADY_CHECK": "1",
+}
 
 
 def run(arguments: Sequence[str]) -> Preview:

@@ -11,9 +11,10 @@ from ..providers.table import Table
 from ..providers.tables import CLUSTER, NODE_POOL
 from . import properties, urns
 from .findings import Action, Finding, Grade, Need, Row, Status
-from .preview import REPLACING, Step
+from .preview import REPLACING, Diagnostic, Step
 from .second_opinion import Review
 
+_NOT_DIFFED = "has inputs that are not known during preview"
 _REMOVES_DEFAULT_POOL = "removeDefaultNodePool"
 _COMPONENT_WOULD = {
     Verdict.ROUTED: "call the API itself",
@@ -51,6 +52,35 @@ def findings(steps: Sequence[Step], announced: Sequence[Finding], ended_early: b
             replaced.append((step, _replacement(step, wrapped=component is not None)))
     _follow_clusters(replaced)
     return found + [finding for _, finding in replaced]
+
+
+def undiffed(
+    steps: Sequence[Step], diagnostics: Sequence[Diagnostic], found: Sequence[Finding]
+) -> list[Finding]:
+    """The resources whose provider has unknown settings, so that the engine could only guess their steps."""
+    blind = {each.urn for each in diagnostics if _NOT_DIFFED in each.text}
+    blind -= {each.urn for each in found if each.grade in (Grade.DESTROYS, Grade.MAY_REPLACE)}
+    return [
+        Finding(
+            step.urn,
+            step.type,
+            step.name,
+            Grade.MAY_REPLACE,
+            Action.REPLACE,
+            f"Its provider's settings are not known until the update, so Pulumi could not diff it. "
+            f"If it is replaced: {_loss(step)}",
+            ["Apply what the provider's settings depend on in an update of its own."],
+            properties.rows(step, step.diffs or changed_inputs(step)),
+            Status.BLOCKED,
+        )
+        for step in steps
+        if step.urn in blind and step.op in ("same", "update")
+    ]
+
+
+def changed_inputs(step: Step) -> list[str]:
+    old, new = step.old.get("inputs", {}), step.new.get("inputs", {})
+    return sorted(key for key in new if new[key] != old.get(key) and not key.startswith("__"))
 
 
 def _principal(steps: Sequence[Step]) -> Iterator[Step]:

@@ -14,8 +14,8 @@ from ..providers import messages, paths, shapes, validation
 from ..providers.table import Problem, Table
 from ..providers.values import Tree, has_unknown
 from . import sdk
-from .engine import Registration, plain_map
-from .errors import ArgumentError
+from .engine import UNKNOWN_SDK, Registration, plain_map
+from .errors import ArgumentError, SteadyError
 from .guard import Guard
 from .ledger import Ledger
 from .options import Options
@@ -66,12 +66,13 @@ class Steady(pulumi.ComponentResource):
         self._live: Tree = {}
         self._building = True
         inherited = [partial(self._on_behalf, each) for each in options.given.transformations or ()]
-        super().__init__(
-            component_token(table), resource_name, None, options.for_component([*inherited, self._adopt])
-        )
+        # The component goes the resource's way first, to show that this SDK lets us stand in between.
+        self._trial = Registration(run.engine, component_token(table), resource_name)
+        own_options = options.for_component([*inherited, self._adopt])
+        self._trial.of(partial(super().__init__, component_token(table), resource_name, None, own_options))
 
         self._recalled = asyncio.ensure_future(self._recall())
-        self._registration = Registration(run.engine, guard.prepare, guard.decide)
+        self._registration = Registration(run.engine, table.token, resource_name, guard.prepare, guard.decide)
         child_options = options.for_resource(self, later(self._gate()))
         construct = partial(wrapped, resource_name, opts=child_options, **self._forwarded())
         self.resource: Any = self._registration.of(construct)
@@ -102,7 +103,14 @@ class Steady(pulumi.ComponentResource):
     async def _recall(self) -> None:
         urn = await self.urn.future()
         if urn and not self._run.engine.mocked:
+            if self._trial.response is None:
+                raise SteadyError(UNKNOWN_SDK)
             await self._guard.recall(urn)
+
+    async def _project(self) -> str | None:
+        """The project of the resource's provider."""
+        provider = self.get_provider(self._table.token)
+        return self._run.provider_settings((provider and await provider.urn.future()) or "").get("project")
 
     async def _gate(self) -> list[pulumi.Resource]:
         """Everything that the decision has to wait for. Returns what the resource also depends on."""

@@ -11,7 +11,9 @@ import asyncio
 import contextlib
 import contextvars
 import threading
+import time
 import uuid
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol, TypeVar
 
@@ -30,6 +32,8 @@ Response = resource_pb2.RegisterResourceResponse
 TransformRequest = resource_pb2.TransformRequest
 TransformResponse = resource_pb2.TransformResponse
 _MARK = "__steady"
+#: How long, in seconds, a request without our mark waits for its namesake with the mark.
+_NAMESAKE_WAIT = 5.0
 _SEVERITIES = {"info": engine_pb2.INFO, "warning": engine_pb2.WARNING, "error": engine_pb2.ERROR}
 
 
@@ -96,6 +100,7 @@ class Engine:
         self.inline = threading.current_thread() is not threading.main_thread()
         self._log: Any = settings.get_engine()
         self._deciders: dict[str, Registration] = {}
+        self._undecided: dict[tuple[str, str], list[Registration]] = defaultdict(list)
         self._callbacks: Any = None
         self._final_token: str | None = None
         self._ordering = threading.Lock()
@@ -158,6 +163,7 @@ class Engine:
         # travels in both the inputs and the options, because a user's transform may rebuild either.
         mark = f"urn:pulumi:steady::steady::{_MARK}::{uuid.uuid4()}"
         self._deciders[mark] = registration
+        self._undecided[request.type, request.name].append(registration)
         request.object[_MARK] = mark
         request.aliases.add(urn=mark)
         with self._ordering:
@@ -171,21 +177,42 @@ class Engine:
         aliases, inputs = request.options.aliases, request.properties.fields
         marks = [alias.urn for alias in aliases] + ([inputs[_MARK].string_value] if _MARK in inputs else [])
         mark = next((each for each in marks if each in self._deciders), None)
+        if token == self._final_token and mark is None:
+            await self._rule_out_ours(request)
         if token != self._final_token or mark is None:
             return TransformResponse(properties=request.properties, options=request.options)
         inputs.pop(_MARK, None)
         for alias in [alias for alias in aliases if alias.urn == mark]:
             aliases.remove(alias)
-        return self._deciders.pop(mark).decide(request)
+        registration = self._deciders.pop(mark)
+        self._undecided[request.type, request.name].remove(registration)
+        return registration.decide(request)
+
+    async def _rule_out_ours(self, request: TransformRequest) -> None:
+        """Stops a request that is one of ours from which a transform has taken both marks."""
+        waiting = self._undecided.get((request.type, request.name), [])
+        suspects = [each for each in waiting if request.parent in ("", each.parent)]
+        deadline = time.monotonic() + _NAMESAKE_WAIT * (not request.parent)
+        while unseen := [each for each in suspects if each in waiting]:
+            if time.monotonic() >= deadline:
+                raise unseen[0].stop(SteadyError(_UNMARKED.format(name=request.name)))
+            await asyncio.sleep(0.05)
 
 
 class Registration:
     """Stands between the SDK and the engine while one resource is registered."""
 
     def __init__(
-        self, engine: Engine, prepare: Callable[[Request], None], decider: Decider | None = None
+        self,
+        engine: Engine,
+        token: str,
+        name: str,
+        prepare: Callable[[Request], None] = lambda request: None,
+        decider: Decider | None = None,
     ) -> None:
         self.response: Response | None = None
+        self.parent = ""
+        self._identity = token, name
         self._engine, self._prepare, self._decider = engine, prepare, decider
         self._stopped: SteadyError | None = None
         self._undecided = False
@@ -204,6 +231,11 @@ class Registration:
         return getattr(self._engine.monitor, name)
 
     def RegisterResource(self, request: Request) -> Response:
+        if (request.type, request.name) != self._identity:
+            # A transformation may create resources of its own meanwhile.
+            other: Response = self._engine.monitor.RegisterResource(request)
+            return other
+        self.parent = request.parent
         self._prepare(request)
         self._undecided = bool(self._decider) and not self._engine.mocked
         if self._undecided:
@@ -224,11 +256,20 @@ class Registration:
         try:
             return self._decider(request)
         except SteadyError as error:
-            self._stopped = error
-            raise
+            raise self.stop(error) from None
+
+    def stop(self, error: SteadyError) -> SteadyError:
+        """Has the registration end in `error`, rather than in what the engine makes of it."""
+        self._stopped = error
+        return error
 
 
-_UNGUARDED = (
-    "pulumi-gcp-steady was not asked about {name!r}, so the resource is unguarded. A transform has dropped "
-    "both its inputs and its options: make it build on the ones that it is given."
+_UNMARKED = (
+    "pulumi-gcp-steady cannot guard {name!r}, so it was not touched: a transform has dropped both its inputs "
+    "and its options.\nMake the transform build on the ones that it is given."
+)
+_UNGUARDED = "The engine did not ask pulumi-gcp-steady about {name!r}. Use Pulumi 3.125 or later."
+UNKNOWN_SDK = (
+    "pulumi-gcp-steady does not understand this version of the pulumi package, so none of its resources was "
+    "touched.\nUpgrade pulumi-gcp-steady, or go back to the version of pulumi that you had."
 )

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 import pulumi
 import pulumi_gcp
 
-from ..providers import paths
+from ..providers import messages, paths
+from ..providers.api.settings import Settings
 from ..providers.approval import Approval
 from ..providers.memory import Memory, Reading
 from ..providers.plan import Change, Plan, Verdict
 from ..providers.rules import Impossible
+from ..providers.ruling import Ruling
 from ..providers.table import Problem
 from ..providers.tables import CLUSTER, NODE_POOL
 from ..providers.tables.cluster import NODE_RANGE
@@ -24,6 +26,7 @@ from .guard import Guard
 from .kubeconfig import SOURCES, kubeconfig
 from .signatures import GkeClusterSignature
 from .subnetwork import NodeSubnetwork, stored_subnetwork
+from .urns import Urn, component_token
 
 _PROTECTED = Impossible(
     "",
@@ -48,6 +51,42 @@ class ClusterGuard(Guard):
         self.stored_range = stored_subnetwork(self)[1].get("ipCidrRange")
         if self.stored_range and self.past.stored is not None:
             self.past.stored[NODE_RANGE] = self.stored_range
+
+    @property
+    def holdable(self) -> bool:
+        # The subnetwork would leave the program, and be deleted.
+        return not (self.stored_range and self.node_range is None)
+
+    def obstacles(self, ruling: Ruling) -> list[str]:
+        """The engine deletes the pools before the cluster, and before any of them is asked."""
+        if not (ruling.replaces and self.past.stored):
+            return []
+        stored, found = self.past.stored, []
+        renamed = self.declared.get("name") != stored.get("name")
+        stale = {
+            name
+            for name, text in self.run.literal_pools
+            if renamed and text.split("/")[-1] == stored.get("name")
+        }
+        for urn, record in self.snapshot.records().items():
+            if record.get("type") != NODE_POOL.token:
+                continue
+            name, inside = Urn.parse(urn).name, record.get("id", "").startswith(f"{stored.get('id')}/")
+            tied = self.past.urn in (record.get("propertyDependencies") or {}).get("cluster", ())
+            if inside and name in stale:
+                cause = "still names the old cluster. Update its `cluster`"
+            elif inside and record.get("outputs", {}).get("deletionPolicy") == "PREVENT":
+                cause = "cannot be deleted. First apply deletion_policy='DELETE' to it"
+            elif tied and not inside and component_token(NODE_POOL) in Urn.parse(urn).types:
+                cause = "is tied to it in state, but is not in it. First run `pulumi up` without this change"
+            else:
+                continue
+            found.append(messages.pool_in_the_way(self.table, self.name, name, cause))
+        return found
+
+    def identity(self, outputs: Tree) -> Tree:
+        """The cluster's name, location and project in this run."""
+        return {"project": self.settings.get("project")} | (self.past.stored or {}) | self.declared | outputs
 
     def complete(self, declared: Tree) -> Tree:
         return declared if self.node_range is None else {**declared, NODE_RANGE: self.node_range}
@@ -138,10 +177,17 @@ class GkeCluster(GkeClusterSignature, Steady):
 
         It stays known in the preview of an in-place update, so that Kubernetes resources are not replaced.
         """
+        return self._kubeconfig(dns=False)
 
+    @cached_property
+    def dns_kubeconfig(self) -> pulumi.Output[str]:
+        """The same for the control plane's DNS endpoint, which can be open while its address is private."""
+        return self._kubeconfig(dns=True)
+
+    def _kubeconfig(self, dns: bool) -> pulumi.Output[str]:
         def build(_: object) -> Any:
             earlier = {} if self._run.engine.mocked or self._ledger.reborn else self._guard.past.stored or {}
-            text = kubeconfig(self._live, earlier) if self._live or earlier else None
+            text = kubeconfig(self._live, earlier, Settings(self._guard.settings), dns)
             if text is None or (self._ledger.reborn and self._run.engine.preview):
                 return self.resource.id.apply(lambda _: pulumi.UNKNOWN if self._run.engine.preview else "")
             secret = any(path.partition(".")[0] in SOURCES for path in self._guard.memory.secrets)

@@ -8,15 +8,16 @@ from typing import Any, ClassVar
 
 from ..providers import diffing, holds, messages, shapes, validation
 from ..providers.approval import Approval
+from ..providers.diffing import holds_secret
 from ..providers.memory import FormatError, Memory, Reading
 from ..providers.plan import Plan, Verdict
 from ..providers.ruling import Ruling, rule_on
 from ..providers.table import Problem, Table
 from ..providers.values import Path, Tree, dig, has_unknown, put
 from . import journal, urns
-from .engine import Request, TransformRequest, TransformResponse, plain_map
+from .engine import Request, TransformRequest, TransformResponse, plain, plain_map
 from .errors import ArgumentError, StateError
-from .options import Options
+from .options import FORCING, Options
 from .provider_switch import Provider, stored_provider, switch
 from .recall import Past, recall
 from .run import Run, refused
@@ -96,8 +97,16 @@ class Guard:
         Before replacing a resource, the engine deletes whatever has a property dependency on it and might
         be replaced in turn, and asks nobody.
         """
+        self._reject_forcing(request)
         for name in request.object.fields:
             del request.propertyDependencies[name].urns[:]
+
+    def _reject_forcing(self, options: Any) -> None:
+        """Any transform may have added these options, for which the engine replaces without a diff."""
+        for field, value in options.ListFields():
+            if field.name in FORCING and not (field.name == "replacement_trigger" and plain(value) is None):
+                problem = Problem((), f"opts.{field.name} is not supported: {FORCING[field.name]}")
+                raise ArgumentError(messages.problems(self.table, self.name, [problem]))
 
     def decide(self, request: TransformRequest) -> TransformResponse:
         response = TransformResponse(properties=request.properties, options=request.options)
@@ -141,7 +150,9 @@ class Guard:
         if self.past.urn == self.resource_urn and not self.past.ledger:
             self.say("warning", messages.no_ledger(self.table, self.name))
         memory = self.past.memory()
-        self._half_updated = bool(memory.offered or memory.adopting) and "initErrors" in self._record()
+        self._half_updated = bool(
+            memory.offered or memory.adopting
+        ) and "initErrors" in self.snapshot.required(self.past.urn or "")
         if (offered := memory.offered) and not self._half_updated:
             memory = self.diff(offered, memory, stored, self.past.readings).memory
             last = memory.last
@@ -153,6 +164,7 @@ class Guard:
         self.memory = replace(memory, secrets=memory.secrets | secrets)
 
     def _take_options(self, options: Any) -> None:
+        self._reject_forcing(options)
         self.provider = Provider.parse(options.provider)
         self.settings, self.protected = self.run.provider_settings(self.provider.urn), options.protect
         self.ignore += self.options.lenient(options.ignore_changes)
@@ -168,6 +180,7 @@ class Guard:
             show(self.table, for_import(self.table, self.declared, secrets), secrets, response)
             self.memory = Memory(secrets=secrets, adopting=True)
         else:
+            show(self.table, holds.at_creation(self.table.root, self.declared), secrets, response)
             self.memory = Memory(secrets=secrets, intent=self.declared)
         self._write_journal(self.memory, acting=True)
 
@@ -176,11 +189,11 @@ class Guard:
         plan = self.diff(self.declared, self.memory, stored, self.past.readings)
         self.plan = plan = replace(plan, changes=plan.changes + switched)
         self.ruling = ruling = self.rule_on(plan)
-        if problems := self._check(plan.state) + self._untrustworthy(plan, ruling):
+        if problems := self._check(plan.state) + self._untrustworthy(plan, ruling) + self.obstacles(ruling):
             self.ruling = ruling = Ruling(problems + ruling.refusals)
         if ruling.refusals:
             # No hold keeps the engine from replacing a resource for its provider.
-            self.refuse(ruling.refusals, holdable=not switched)
+            self.refuse(ruling.refusals, holdable=not switched and self.holdable)
         for severity, text in ruling.notices:
             self.say(severity, text)
 
@@ -210,10 +223,18 @@ class Guard:
         )
 
     def _write_journal(self, memory: Memory, acting: bool) -> None:
-        if self.run.engine.preview or has_unknown(self.declared):
-            return
-        if entry := journal.entry(self.past, memory, self._stored_provider.id, acting):
-            self.run.engine.record(str(self.urn), entry)
+        engine, past, provider = self.run.engine, self.past, self._stored_provider.id
+        rebuilds = memory.rebuilds + len(
+            self.plan.of(Verdict.REBUILDS) if self.plan and not self.ruling.refusals else ()
+        )
+        unknown = has_unknown(self.declared)
+        entry = None if unknown else journal.entry(past, memory, provider, acting, rebuilds)
+        if engine.preview and (
+            entry or unknown or memory.secrets or holds_secret(self.table.root, self.declared)
+        ):
+            engine.record(str(self.urn), journal.FORESEEN)
+        elif entry:
+            engine.record(str(self.urn), entry)
 
     def _check(self, state: Tree) -> list[str]:
         """Warns about what the table's checks find, and returns the message for what they forbid."""
@@ -232,6 +253,23 @@ class Guard:
     def _unreadable(self, error: FormatError) -> StateError:
         return StateError(f"{self.subject} was not touched: {error}")
 
+    @property
+    def holdable(self) -> bool:
+        """Whether nothing is deleted if a refused resource is left as it is and the run goes on."""
+        return True
+
+    @property
+    def may_replace(self) -> bool:
+        """Whether pulumi-gcp is shown an approved change for which only it can tell if it replaces."""
+        return any(each.verdict is not Verdict.PASSED for each in self.ruling.passed)
+
+    def obstacles(self, ruling: Ruling) -> list[str]:
+        """What other resources have against `ruling`."""
+        return []
+
+    def approval(self) -> Approval:
+        return Approval(self.options.allowed, self.run.tokens, self.run.reviewed)
+
     def complete(self, declared: Tree) -> Tree:
         """`declared` with what the resource gets from elsewhere."""
         return {key: self.settings[key] for key in self.table.inherits if key in self.settings} | declared
@@ -242,13 +280,14 @@ class Guard:
         )
 
     def rule_on(self, plan: Plan) -> Ruling:
-        approval = Approval(self.options.allowed, self.run.tokens)
         # Some engines go by the option that is stored, others by the one in the code.
         retained = bool(
             plan.of(Verdict.REPLACES) and (self._retained or self._record().get("retainOnDelete"))
         )
         named = "name" in self.declared
-        return rule_on(plan, self.name, approval, explain=self.run.explain, retained=retained, named=named)
+        return rule_on(
+            plan, self.name, self.approval(), explain=self.run.explain, retained=retained, named=named
+        )
 
     def after(self, outputs: Tree) -> Tree:
         """pulumi-gcp's new outputs, with what the resource gets from elsewhere."""

@@ -17,6 +17,11 @@ from ..providers.values import Tree
 from .recall import Past
 from .urns import LEDGER_TOKEN, ledger_name
 
+#: What a preview records. An update plan then accepts the real entry, and never prints it.
+FORESEEN = dict.fromkeys(
+    ("format", "urns", "provider", "rebuilds", "revision", "memory"), shapes.UNKNOWN_TEXT
+)
+
 
 def beforehand(plan: Plan, ruling: Ruling, declared: Tree) -> Memory:
     """What the next run has to know if this one dies half way."""
@@ -34,7 +39,7 @@ def beforehand(plan: Plan, ruling: Ruling, declared: Tree) -> Memory:
     )
 
 
-def entry(past: Past, memory: Memory, provider: str, acting: bool) -> dict[str, Any] | None:
+def entry(past: Past, memory: Memory, provider: str, acting: bool, rebuilds: int) -> dict[str, Any] | None:
     """The component's new outputs, or None if those in state will do."""
     text = memory.dump()
     # Until the children have moved too, the way back to them has to stay.
@@ -46,6 +51,8 @@ def entry(past: Past, memory: Memory, provider: str, acting: bool) -> dict[str, 
     )
     outputs: dict[str, Any] = {"format": FORMAT, "urns": [str(home) for home in (past.homes[0], *inhabited)]}
     outputs |= {"provider": provider} if provider else {}
+    # Kept here too, so that a spent token stays spent if the ledger is lost.
+    outputs |= {"rebuilds": rebuilds} if rebuilds else {}
     if text != past.ledger.get("memory"):
         outputs |= {"revision": past.revision, "memory": text}
     # An outdated entry is ignored, and dropping it would cost a checkpoint per resource.

@@ -16,15 +16,16 @@ from ..providers.applying import Watch, Work
 from ..providers.ledger import SECRETS, STORED, LedgerProvider
 from ..providers.meanings import seconds
 from ..providers.memory import FORMAT, Memory, Reading, dump_readings, load_readings, overlaid
+from ..providers.paths import field_at
 from ..providers.plan import Change, Plan, Verdict
-from ..providers.values import Tree, dig, has_unknown, leaves, merged, put
+from ..providers.values import UNKNOWN, Tree, dig, has_unknown, leaves, merged, put
 from .engine import Registration, Request, Response, plain_map
 from .errors import SteadyError
 from .guard import Guard
 from .recall import bare, without_unsent
 from .urns import LEDGER_TOKEN, ledger_name
 
-_UNKNOWN_SECRET = shapes.secret(shapes.UNKNOWN_TEXT)
+_PRIVATE = ("memory", "readings", "watch", "work")
 
 
 @cache
@@ -38,7 +39,7 @@ class Ledger:
 
     def __init__(self, guard: Guard) -> None:
         self._guard, self._table, self._engine = guard, guard.table, guard.run.engine
-        self._registration = Registration(self._engine, self._prepare)
+        self._registration = Registration(self._engine, LEDGER_TOKEN, ledger_name(guard.name), self._prepare)
         self._inputs: dict[str, Any] = {}
         self._steps: list[routing.Step] = []
         self._refusals: list[str] = []
@@ -60,6 +61,9 @@ class Ledger:
     def _prepare(self, request: Request) -> None:
         for key, value in self._inputs.items():
             request.object[key] = shapes.secret(value) if key in SECRETS and isinstance(value, str) else value
+        if self._engine.preview:
+            # An update plan accepts any value for an unknown one, and would print those that it does not.
+            request.object.update(dict.fromkeys(_PRIVATE, shapes.UNKNOWN_TEXT))
         request.additionalSecretOutputs.extend(SECRETS)
         past = self._guard.past
         if past.ledger_urn and past.urn != self._guard.resource_urn:
@@ -77,7 +81,7 @@ class Ledger:
             return
         self.reborn = not guard.importing and self._is_new(response)
         changed = self.reborn or bool(guard.ruling.passed)
-        if self.reborn and guard.plan and not (guard.ruling.replaces or guard.plan.replaces):
+        if self.reborn and guard.plan and not (guard.ruling.replaces or guard.may_replace):
             self._refusals = guard.unasked()
         if guard.ruling.replaces and not self.reborn:
             self._refusals = [guard.unrecreated()]
@@ -120,7 +124,10 @@ class Ledger:
         memory = replace(memory, incarnation=tuple(self._table.incarnation(stored)))
         again = guard.diff(guard.declared, memory, stored, self._readings)
         ruling = guard.rule_on(again)
-        self._refusals, self._plan = ruling.refusals, None if ruling.refusals or ruling.replaces else again
+        self._refusals, self._plan = (
+            self._refusals + ruling.refusals,
+            None if ruling.refusals or ruling.replaces else again,
+        )
         for severity, text in () if ruling.replaces else ruling.notices:
             if not ruling.passed or messages.Headline.DISRUPTS.value not in text:
                 guard.say(severity, text)
@@ -163,7 +170,6 @@ class Ledger:
         if lines := lines + ["start the VM, which an interrupted update may have left stopped"] * restart:
             self._inputs["changes"] = lines
         if self._engine.preview or memory is None:
-            self._inputs |= dict.fromkeys(("memory", "readings", "watch", "work"), _UNKNOWN_SECRET)
             return
         adopting = memory.adopting and not (plan and not plan.of(Verdict.PASSED))
         self._inputs["memory"] = replace(memory, adopting=adopting, restart=restart, offered=None).dump()
@@ -181,12 +187,15 @@ class Ledger:
         guard, response = self._guard, self._registration.response
         outputs = bare(plain_map(response.object)) if response else {}
         if self._refusals:
-            guard.refuse(self._refusals)
+            # The engine has taken a new resource for granted, and would go on to delete the old one.
+            guard.refuse(self._refusals, holdable=not self.reborn)
         if self._engine.preview:
             live = overlaid(self.stored, self.stored, self._readings)
             for path in (path for step in self._steps for path in step.covers):
                 value = dig(self._plan and self._plan.declared, path)
-                live = put(live, path, value and merged(dig(live, path), value))
+                node = field_at(self._table.root, path)
+                chosen = not value and node.computed and node.shape == "str"
+                live = put(live, path, UNKNOWN if chosen else value and merged(dig(live, path), value))
             return live
         if outputs.get("revision") != self._inputs["revision"]:
             if fields := "; ".join(step.label for step in self._steps):

@@ -14,11 +14,14 @@ from ..providers.values import Path
 from . import provider_switch
 from .urns import Urn, component_token
 
+FORCING = dict.fromkeys(
+    ("replace_with", "replacement_trigger"),
+    "the engine would replace the resource without asking for approval. Remove it.",
+)
 _REJECTED = {
+    **FORCING,
     "id": "it reads a resource without managing it, so there is nothing to guard. Use pulumi-gcp's get().",
     "urn": "it looks a resource up without managing it, so there is nothing to guard.",
-    "replace_with": "the engine would replace the resource without asking for approval. Remove it.",
-    "replacement_trigger": "the engine would replace the resource without asking for approval. Remove it.",
 }
 
 
@@ -39,9 +42,7 @@ class Options:
             self._reject("opts.provider", "must be a pulumi_gcp.Provider. Pass others in opts.providers.")
         self.ignore = self._patterns("opts.ignore_changes", self.given.ignore_changes)
         self.replace_on = self._patterns("opts.replace_on_changes", self.given.replace_on_changes)
-        self.secret_outputs = self._patterns(
-            "opts.additional_secret_outputs", self.given.additional_secret_outputs
-        )
+        self._patterns("opts.additional_secret_outputs", self.given.additional_secret_outputs)
         self.allowed: bool | tuple[Path, ...] = allow_replace is True
         if not isinstance(allow_replace, bool):
             self.allowed = self._patterns("allow_replace", allow_replace)

@@ -37,7 +37,7 @@ def stored_provider(past: Past, snapshot: Snapshot, declared: Provider) -> Provi
     noted = Provider(id=past.journal.get("provider", "")) if past.journal else None
     if past.urn is None or (noted and noted.id == declared.id):
         return declared
-    record = snapshot.record(past.urn)
+    record = snapshot.record(past.urn) if noted else snapshot.required(past.urn)
     if record is None:
         return noted or declared
     stored = Provider.parse(record.get("provider", ""))

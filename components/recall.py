@@ -70,7 +70,7 @@ class Past:
         """The stored inputs stand in for `last`. They say at least which fields the code had."""
         assert self.urn and self.stored is not None
         root, secrets = self.table.root, set[str]()
-        record = self.snapshot.record(self.urn) or {}
+        record = self.snapshot.required(self.urn)
         shapes.read(root, record.get("outputs"), secrets)
         last = shapes.read(root, record.get("inputs") or {}, secrets)
         return Memory(
@@ -78,7 +78,13 @@ class Past:
             secrets=frozenset(secrets - {each.path for each in root.descendants() if each.secret}),
             incarnation=tuple(self.table.incarnation(self.stored)),
             adopting=True,
+            rebuilds=self._rebuilds(),
         )
+
+    def _rebuilds(self) -> int:
+        """At least as many as a lost ledger had counted. Early journals have the count in their memory."""
+        noted = Memory.load(self.journal["memory"]).rebuilds + 1 if "memory" in self.journal else 0
+        return int(self.journal.get("rebuilds", noted))
 
     def search(self, declared: Tree, settings: Tree) -> None:
         """Looks for the resource by its explicit name, in case the engine follows an alias unseen."""

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .gke import GkeCluster
 
 # Set by `pulumi-steady check`, which must not write to the stack's config.
-_EXPLAIN = "PULUMI_STEADY_EXPLAIN"
+_EXPLAIN, _CHECK = "PULUMI_STEADY_EXPLAIN", "PULUMI_STEADY_CHECK"
 #: From this many components on, speed is worth more than noticing an error in an update at once.
 _FLEET = 10
 _PLACE_VARIABLES = {
@@ -36,6 +36,8 @@ class Run:
     def __init__(self) -> None:
         self.engine = Engine()
         self.clusters: list[GkeCluster] = []
+        #: The pools whose `cluster` is given as text: their names, with that text.
+        self.literal_pools: list[tuple[str, str]] = []
         #: The IDs of the pools that are being imported as resources of their own.
         self.imported_pools: list[str] = []
         config = pulumi.Config("steady")
@@ -44,6 +46,7 @@ class Run:
             self.hold_refused = bool(config.get_bool("holdRefused"))
         except pulumi.ConfigTypeError as error:
             raise ArgumentError(f"{error}. Set it to true or false.") from None
+        self.reviewed = self.engine.preview and os.environ.get(_CHECK) == "1"
         self.tokens = _tokens(config.get("approve"))
         self._snapshot: asyncio.Future[Snapshot] | None = None
         self._providers: dict[str, dict[str, Any]] = {}

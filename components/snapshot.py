@@ -93,6 +93,15 @@ class Snapshot:
         """
         return ((self._export() if fresh else self._exported) or {}).get(urn)
 
+    def records(self) -> dict[str, dict[str, Any]]:
+        """All records by URN, where nothing can be decided without them. Raises StateError."""
+        if self._exported is None:
+            raise StateError(_UNREADABLE.format(cause=self._failure))
+        return self._exported
+
+    def required(self, urn: str) -> dict[str, Any]:
+        return self.records().get(urn, {})
+
     def inputs(self, table: Table, urn: str, *, fresh: bool = False) -> Tree | None:
         """A resource's stored inputs, at the same cost."""
         record = self.record(urn, fresh=fresh)
@@ -137,7 +146,7 @@ def _revealed(value: dict[str, Any]) -> dict[str, Any]:
 
 _UNREADABLE = (
     "pulumi-gcp-steady cannot read this stack's previous state: {cause}\n"
-    "Without it, an edit cannot be told from a false difference, so none of its resources was touched.\n"
+    "Without it, an edit cannot be told from a false difference, so the run stops before any write.\n"
     "Check that `pulumi stack export` works here, and run again."
 )
 _BLIND_PREVIEW = (

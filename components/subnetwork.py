@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from collections.abc import Awaitable
 from dataclasses import replace
@@ -30,16 +31,31 @@ _TOKEN = "gcp:compute/subnetwork:Subnetwork"
 
 def _name(component: str) -> str:
     """A stored format. pulumi-gcp makes the cloud's name from it, so it has to suit Compute Engine."""
-    stem = re.sub(r"[^a-z0-9]+", "-", component.lower()).strip("-")[:44]
+    if _stem(component) == component:
+        return _suffixed(component)
+    # Two components must not end up with one URN for their subnetworks.
+    return _suffixed(f"{_stem(component)[:37]}-{hashlib.sha256(component.encode()).hexdigest()[:6]}")
+
+
+def _stem(component: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", component.lower()).strip("-")[:44]
+
+
+def _suffixed(stem: str) -> str:
     return f"{stem}-nodes" if stem[:1].isalpha() else f"gke-{stem}-nodes"
 
 
 def stored_subnetwork(guard: ClusterGuard) -> tuple[str | None, dict[str, Any]]:
-    """The URN and outputs of the subnetwork from earlier runs."""
-    for home in guard.past.homes:
-        urn = str(home.child(_TOKEN, _name(home.name)))
-        if (outputs := guard.snapshot.outputs(urn)) is not None:
-            return urn, bare(outputs)
+    """The URN and outputs of the subnetwork from earlier runs, which may have a name without the hash."""
+    snapshot, homes = guard.snapshot, guard.past.homes
+    for home in homes:
+        own, unhashed = (
+            str(home.child(_TOKEN, name)) for name in (_name(home.name), _suffixed(_stem(home.name)))
+        )
+        for urn in (own, unhashed):
+            ambiguous = _stem(home.name) != home.name and urn == unhashed
+            if urn in snapshot and (not ambiguous or snapshot.required(urn).get("parent") in map(str, homes)):
+                return urn, bare(snapshot.outputs(urn) or {})
     return None, {}
 
 

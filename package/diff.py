@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from .providers import diffing, messages, paths, settling, shapes, validation
+from .providers import diffing, messages, paths, removals, settling, shapes, validation
 from .providers.memory import Memory
 from .providers.plan import Change, Plan, Verdict
 from .providers.tables import TABLES
@@ -35,7 +35,7 @@ def diff(
     :param resource: One of our component classes, its name, or a kind such as ``"container.Cluster"``.
     :param declared: The arguments now, as dicts or Args classes. An Output counts as unknown.
     :param last: The arguments when they were last applied. Without them, the resource is being adopted.
-    :param state: pulumi-gcp's outputs. Without them, the cloud is taken to have just what `last` says.
+    :param state: pulumi-gcp's outputs. Without them, the cloud is taken to have `last`, and its defaults.
     :param settled: pulumi-gcp's outputs right after `last` was applied. By default, `state`: no drift.
     :param project: The provider's project, which short references are relative to.
     :raises ValueError: For an unknown resource, argument or path.
@@ -56,7 +56,7 @@ def diff(
     assert now is not None
     if found := validation.mistakes(table, now, lambda dotted: False):
         raise ValueError(messages.problems(table, "declared", found))
-    live = live if live is not None else before or {}
+    live = live if live is not None else removals.as_created(table.root, before or {})
     memory = (
         Memory(adopting=True) if before is None else settling.born(table, before, answer or live, Memory())
     )

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from . import api, compare, paths, rest, settling, shapes
 from .jobs import Job, RouteError, Target
 from .memory import Memory, Reading, compact, overlaid
-from .routing import Step
+from .routing import DEFAULT_POOL, Step
 from .table import Table
 from .tables import TABLES
 from .values import Path, Tree, dig, merged, within
@@ -37,8 +38,10 @@ class Watch:
     def session(self, timeout: float, progress: Callable[[str], None] = lambda text: None) -> api.Session:
         return api.Session(Target(self.kind, self.id), self.settings, timeout, progress)
 
-    def look(self, session: api.Session) -> Tree:
-        live: Tree = shapes.read(self.table.root, session.observe())
+    def look(self, session: api.Session, about: Iterable[Path]) -> Tree:
+        """The live resource. Of a cluster's pools it has those that `about` leads into."""
+        pools = {str(path[1]) if path[0] == "node_pools" else DEFAULT_POOL for path in about}
+        live: Tree = shapes.read(self.table.root, session.observe(pools))
         return live
 
 
@@ -90,27 +93,35 @@ class Application:
         except RouteError as failure:
             self._recover(failure)
 
+    @property
+    def _paths(self) -> set[Path]:
+        return {path for step in self.work.steps for path in step.paths}
+
     def _run(self, session: api.Session) -> None:
         session.rest()
-        live = self.watch.look(session)
+        live = self.watch.look(session, self._paths)
         owed, running = self.memory.restart, live.get("current_status") == "RUNNING"
+        for step in self.work.steps:
+            # Whatever can be known against any step is known before the first write.
+            if not self._arrived(step, live):
+                session.check(step.job)
         with ExitStack() as stopped:
             stopping = False
             for step in self.work.steps:
-                if not self._arrived(step, live):
+                look = partial(self.watch.look, session, step.paths)
+                if not self._arrived(step, live := look()):
                     if step.stops and not stopping:
-                        session.check(step.job)
                         if running and not self.work.declared.get("allow_stopping_for_update"):
                             raise RouteError(
                                 "The VM is running. Set allow_stopping_for_update=True to stop it."
                             )
                         self.memory, stopping = replace(self.memory, restart=owed or running), True
-                        stopped.enter_context(session.stopped(resume=owed))
-                    session.run(step.job, lambda step=step: self._arrived(step, self.watch.look(session)))  # type: ignore[misc]
-                    live = self.watch.look(session)
+                        stopped.enter_context(session.stopped(owed, self.work.declared))
+                    session.run(step.job, lambda step=step, look=look: self._arrived(step, look()))  # type: ignore[misc]
+                    live = look()
                 self._record(step, live)
         if owed and not stopping:
-            session.resume()
+            session.resume(self.work.declared)
         if owed:
             # Taken for stopped, the VM would be stopped again without a warning, and not owed a start.
             self._read(("current_status",), "RUNNING")
@@ -129,7 +140,9 @@ class Application:
             compare.canon(node, dig(tree, path), dig(tree, path[:-1]), place)
             for tree in (self.work.declared, self.memory.last, live)
         )
-        return not _unseen(table, path, live) and compare.meets(node, want, have, place, was)
+        # An address that was given up comes back as one of the cloud's choosing.
+        chosen = node.computed and node.shape == "str" and not want and was and have not in (None, was)
+        return not _unseen(table, path, live) and bool(chosen or compare.meets(node, want, have, place, was))
 
     def _record(self, step: Step, live: Tree) -> None:
         table, declared, stored = self.watch.table, self.work.declared, self.work.stored
@@ -170,7 +183,7 @@ class Application:
         doubted = {path for step in left for path in step.paths}
         with suppress(RouteError), self.watch.session(min(_LOOK_TIMEOUT, self.work.timeout)) as session:
             session.rest()
-            live = self.watch.look(session)
+            live = self.watch.look(session, doubted)
             if live.get("current_status") == "RUNNING":
                 self.memory = replace(self.memory, restart=False)
             for step in left:
@@ -186,10 +199,9 @@ class Application:
                         if not step.job.route.startswith("pool-") or step.job.route == "pool-update":
                             self._read(path, dig(live, path))
                 doubted -= set(step.paths)
-        everything = {path for step in self.work.steps for path in step.paths}
         self.memory = replace(
             self.memory,
-            doubted=(self.memory.doubted - everything) | doubted,
+            doubted=(self.memory.doubted - self._paths) | doubted,
             offered=self.work.declared if doubted else None,
         )
         self.error = self._explain(failure)
@@ -212,7 +224,7 @@ def _unseen(table: Table, path: Path, live: Tree) -> bool:
 def reread(watch: Watch, readings: Sequence[Reading]) -> tuple[Reading, ...]:
     """`readings` with today's live values. Raises RouteError."""
     with watch.session(_LOOK_TIMEOUT) as session:
-        live = watch.look(session)
+        live = watch.look(session, [reading.path for reading in readings])
 
     def current(reading: Reading) -> Any:
         value = dig(live, reading.path)

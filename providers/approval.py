@@ -18,6 +18,8 @@ class Approval:
     #: True, or patterns from `paths.parse`.
     allowed: bool | tuple[Path, ...] = False
     tokens: Collection[str] = ()
+    #: `pulumi-steady check` runs this preview, and itself blocks what may replace.
+    reviewed: bool = False
 
     def covers(self, plan: Plan, change: Change) -> bool:
         if isinstance(self.allowed, bool):
@@ -54,10 +56,17 @@ def token(plan: Plan) -> str:
     return "replace-" + digest.hex()[:12]
 
 
-def config_command(plan: Plan, name: str) -> str:
+def wait_token(plan: Plan) -> str:
+    """Lets a preview pass on unknown values. It approves no replacement."""
+    unknown = sorted(repr(change.path) for change in plan.of(Verdict.MAY_REPLACE))
+    described = json.dumps([plan.table.kind, plan.stored.get("id"), plan.memory.incarnation, unknown])
+    return "wait-" + hashlib.sha256(described.encode()).hexdigest()[:12]
+
+
+def config_command(plan: Plan, name: str, token: str) -> str:
     """Each resource has a key of its own, so that approving one does not withdraw another's token."""
     suffix = hashlib.sha256(str(plan.stored.get("id")).encode()).hexdigest()[:4]
     key = re.sub(r"[^a-z0-9]+", "-", f"{name}-{suffix}".lower()).strip("-")
     # A key that starts with a digit could be taken for a position in a list.
     key = key if key[0].isalpha() else f"id-{key}"
-    return f"pulumi config set --path steady:approve.{key} {token(plan)}"
+    return f"pulumi config set --path steady:approve.{key} {token}"

@@ -8,7 +8,7 @@ from typing import Any
 
 from .catalog import Field
 from .meanings import Meaning, Place
-from .values import UNKNOWN
+from .values import UNKNOWN, from_text, has_unknown
 
 _AS_WRITTEN = Meaning()
 
@@ -37,9 +37,13 @@ def canon(field: Field, value: Any, siblings: Mapping[str, Any] | None, place: P
             unique = {json.dumps(item, sort_keys=True, default=repr): item for item in items}
             return [unique[key] for key in sorted(unique)]
         return items
-    if field.shape == "str" and isinstance(value, str) and value.endswith("UNSPECIFIED"):
+    if is_unspecified(field, value):
         return ""
     return _canon_scalar(field.shape, meaning, value, siblings, place)
+
+
+def is_unspecified(field: Field, value: Any) -> bool:
+    return field.enum and isinstance(value, str) and value.endswith("UNSPECIFIED")
 
 
 def _canon_block(field: Field, value: Any, place: Place) -> Any:
@@ -63,11 +67,7 @@ def _scalar(shape: str, value: Any) -> Any:
         value = int(value)
     if shape == "str" and isinstance(value, (bool, int, float)):
         return json.dumps(value)
-    if shape == "int" and isinstance(value, str) and value.isascii() and value.isdigit():
-        return int(value)
-    if shape == "bool" and value in ("true", "false"):
-        return value == "true"
-    return value
+    return from_text(shape, value) if isinstance(value, str) else value
 
 
 def _or_default(field: Field, value: Any, place: Place) -> Any:
@@ -94,6 +94,8 @@ def meets(field: Field, want: Any, have: Any, place: Place, was: Any = None) -> 
         return _block_meets(field, want, have, place, was)
     if field.shape == "map" and isinstance(want or {}, dict) and isinstance(have or {}, dict):
         want, have = want or {}, have or {}
+        if not (has_unknown(want) or has_unknown(have)):
+            have = meaning.less_the_clouds(have, want, was)
         surplus = (key for key in have if key not in want)
         return all(have.get(key) == item for key, item in want.items()) and all(
             meaning.cloud_adds(key) and key not in (was or ()) for key in surplus
@@ -102,6 +104,8 @@ def meets(field: Field, want: Any, have: Any, place: Place, was: Any = None) -> 
         return _list_meets(field, want or [], have or [], place, was if isinstance(was, list) else [])
     if not want or not have:
         return not want and not have
+    if was and was != want and have != want and meaning.is_vague(want):
+        return False
     return (
         meaning.meets(want, have) if isinstance(want, str) and isinstance(have, str) else bool(want == have)
     )

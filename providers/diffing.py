@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from . import compare, paths
+from . import compare, paths, removals
 from .catalog import Field
 from .memory import Memory, Reading, overlaid
-from .plan import PENDING, Change, Plan, Verdict
+from .plan import IN_PLACE, PENDING, Change, Plan, Verdict
 from .routing import vetted
-from .rules import Fixed, Handling, Impossible, NoEffect, Rebuilds, Routed, Updatable
+from .rules import Fixed, Handling, Impossible, Kept, NoEffect, Rebuilds, Resets, Routed, Updatable
 from .sites import Sides, Site, name_the_unnamed, walk
 from .table import Table
-from .values import UNKNOWN, Path, Tree, dig, has_unknown, put, within
+from .values import UNKNOWN, Path, Tree, dig, has_unknown, is_blank, put, within
 
 UNCLASSIFIED = Fixed("", "not in this release's tables, so pulumi-gcp may replace for it")
 _NEW_IN_POOL = Impossible(
@@ -27,6 +27,16 @@ _LEFT_TO_CLOUD = NoEffect(
     "",
     "pulumi-gcp leaves this value as it is when it is removed from the code",
     hint="To change it, write the value that you want.",
+)
+_NO_DEFAULT = Impossible(
+    "",
+    "pulumi-gcp would ignore the removal, and no default is known to send instead",
+    hint="Write the value that you want, or list the field in ignore_changes to keep the live one.",
+)
+_DROPPED_AT_ADOPTION = NoEffect(
+    "",
+    "adopting a cluster deletes none of its pools",
+    hint="To delete the pool, list it again, run `pulumi up`, and then remove it.",
 )
 _VERDICTS = {
     Updatable: Verdict.PASSED,
@@ -59,20 +69,33 @@ def compute(
     whole = Sides(declared, last, state)
     # An empty pattern is the whole resource.
     ignored = frozenset(path for pattern in ignore for path in paths.expand(pattern or (paths.ANY,), *whole))
-    seen = whole
-    for path in ignored:
-        seen = Sides(*(put(side, path, None) for side in seen))
+    place = table.place(state, declared)
+
+    def sites_of(whole: Sides) -> list[Site]:
+        seen = whole
+        for path in ignored:
+            seen = Sides(*(put(side, path, None) for side in seen))
+        return list(walk(root, seen, place, whole))
+
+    sites, reset = sites_of(whole), set[Path]()
+    # Plain pulumi-gcp ignored these removals, and an import's inputs hold what the code never had.
+    if not memory.adopting and declared != last:
+        declared, reset = removals.spelled_out(declared, sites, handling)
+        sites = sites_of(whole._replace(declared=declared)) if reset else sites
 
     triggers = [path for pattern in replace_on for path in paths.expand(pattern, *whole)]
-    judge = _Judge(root, memory, triggers, dict(memory.settled), set(memory.missed), dict(memory.chosen))
-    sites = walk(root, seen, table.place(state, declared), whole)
+    judge = _Judge(
+        root, memory, triggers, reset, dict(memory.settled), set(memory.missed), dict(memory.chosen)
+    )
     changes = [change for site in sites if (change := judge.decide(site))]
 
     in_force = declared
     for path in (*ignored, *(change.path for change in changes if change.verdict in PENDING)):
         in_force = put(in_force, path, dig(last, path))
     for path in ignored:
-        if dig(declared, path[:-1]) is not None and paths.field_at(root, path).shape in ("map", "list"):
+        shape = paths.field_at(root, path).shape
+        in_map = len(path) > 1 and paths.field_at(root, path[:-1]).shape == "map"
+        if in_map or (dig(declared, path[:-1]) is not None and shape in ("map", "list")):
             declared = put(declared, path, dig(state, path))
     advanced = replace(
         memory,
@@ -80,10 +103,13 @@ def compute(
         settled=judge.settled,
         missed=frozenset(judge.missed),
         chosen=judge.chosen,
+        tolerated=judge.tolerated,
         doubted=memory.doubted & {change.path for change in changes},
         intent=None,
     )
-    return vetted(Plan(table, tuple(changes), declared, stored, state, advanced, ignored), readings)
+    return vetted(
+        Plan(table, tuple(changes), declared, stored, state, advanced, ignored, frozenset(reset)), readings
+    )
 
 
 def handling(site: Site) -> Handling:
@@ -92,7 +118,7 @@ def handling(site: Site) -> Handling:
     if unknown:
         # Whatever the value turns out to hold, the worst of the rules that could apply to it is assumed.
         below = site.field.descendants() if _unknown_block(site) else ()
-        rules = [rule for each in (site.field, *below) for rule in each.handlings]
+        rules = [rule for each in (site.field, *below) for rule in _possible(each, site)]
         if not any(isinstance(rule, NoEffect) and _applies(rule, site) for rule in site.field.handlings):
             worst = next((rule for rule in rules if isinstance(rule, (Fixed, Rebuilds))), None)
             if worst:
@@ -100,6 +126,16 @@ def handling(site: Site) -> Handling:
     if not site.entry and not unknown and _edits_new_field(site):
         return _NEW_IN_POOL if site.path[0] == "node_pools" else UNCLASSIFIED
     return next((rule for rule in site.field.handlings if _applies(rule, site)), UNCLASSIFIED)
+
+
+def _possible(node: Field, site: Site) -> Iterator[Handling]:
+    """The rules that a value which is not known yet could fall under."""
+    for rule in node.handlings:
+        decided = rule.when is not None and rule.when.foresees
+        if not decided or _applies(rule, site):
+            yield rule
+            if decided:
+                return
 
 
 def _applies(rule: Handling, site: Site) -> bool:
@@ -130,9 +166,11 @@ class _Judge:
     root: Field
     memory: Memory
     triggers: list[Path]
+    reset: set[Path]
     settled: dict[Path, Any]
     missed: set[Path]
     chosen: dict[Path, Any]
+    tolerated: dict[Path, Any] = field(default_factory=dict)
 
     def decide(self, site: Site) -> Change | None:
         declared, last, state = site.values
@@ -167,7 +205,7 @@ class _Judge:
             return self._change(site, Verdict.HELD, why=owner.why)
         if edited:
             return self._edit(site, rule)
-        return self._undeclared(site) if declared is None else self._unedited(site, rule, want, have)
+        return self._undeclared(site, rule) if declared is None else self._unedited(site, rule, want, have)
 
     def _chosen_by_cloud(self, site: Site, have: Any, removed: Any) -> bool:
         chosen = None
@@ -183,7 +221,7 @@ class _Judge:
         """Whether the value is an empty one that pulumi-gcp or the API takes for none at all."""
         declared, last, _ = site.values
         fixed, adopting = isinstance(rule, (Fixed, Rebuilds)), self.memory.adopting
-        if isinstance(declared, str) and declared.endswith("_UNSPECIFIED"):
+        if compare.is_unspecified(site.field, declared):
             return adopting or not edited or (fixed and site.field.computed and not last)
         if site.field.children or not site.field.computed:
             return False
@@ -219,18 +257,43 @@ class _Judge:
         )
 
     def _edit(self, site: Site, rule: Handling) -> Change:
-        if site.values.declared is None and _left_to_cloud(site, rule):
-            self._forget(site)
-            return self._change(site, Verdict.NO_EFFECT, _LEFT_TO_CLOUD)
+        if removals.is_ignored(site, rule) and (change := self._ignored_removal(site, rule)):
+            return change
+        if (
+            site.values.declared is None
+            and is_blank(site.values.last)
+            and site.field.computed
+            and not site.field.presence
+        ):
+            return self._change(site, Verdict.HELD, why="an empty value left the choice to the cloud")
         triggered = any(within(site.path, path) or within(path, site.path) for path in self.triggers)
         if triggered and not isinstance(rule, Fixed):
             rule = _ON_REQUEST
         return self._change(site, _VERDICTS[type(rule)], rule)
 
-    def _undeclared(self, site: Site) -> Change:
+    def _ignored_removal(self, site: Site, rule: Handling) -> Change | None:
+        """What becomes of a removal that `removals.spelled_out` has no value for. None: as any other edit."""
+        removal = removals.rule_for(site)
+        if isinstance(removal, Resets) and removals.is_reset(site, removal, site.values.state):
+            return self._change(site, Verdict.HELD, why="this is the default")
+        if removal is None and not self.memory.adopting and not site.field.presence:
+            fixed = isinstance(rule, (Fixed, Rebuilds))
+            return None if fixed else self._change(site, Verdict.IMPOSSIBLE, _NO_DEFAULT)
+        self._forget(site)
+        why = removal.why if isinstance(removal, Kept) else ""
+        return self._change(site, Verdict.NO_EFFECT, _LEFT_TO_CLOUD, why)
+
+    def _undeclared(self, site: Site, rule: Handling) -> Change:
         if any(within(site.path, path) for path in self.missed):
             return self._change(site, Verdict.NOT_IN_FORCE, why="the cloud did not remove this value")
-        if self.memory.adopting or site.new_block:
+        state, tolerated = site.values.state, self.memory.tolerated
+        watched = site.field.defaulted and isinstance(rule, (Updatable, Routed)) and not site.new_block
+        if watched and (self.memory.adopting or tolerated is None or tolerated.get(site.path) == state):
+            self.tolerated[site.path] = state
+        elif watched:
+            why = "the code leaves it at its default"
+            return self._change(site, _VERDICTS[type(rule)], rule, why, drift=True)
+        elif self.memory.adopting or site.new_block:
             self.chosen[site.path] = site.values.state
             return self._change(site, Verdict.HELD, why="the cloud chose this value")
         return self._change(site, Verdict.DRIFTED, why="the code does not set this field", drift=True)
@@ -239,6 +302,8 @@ class _Judge:
         plausible = compare.may_meet(site.field, want, have, site.place)
         # A surplus in a list or map that can be updated may be drift: it is sent once, and then judged.
         repairable = site.field.shape in ("list", "blocks", "map") and isinstance(rule, (Updatable, Routed))
+        # An empty list cannot be told from an absent one, which the cloud fills in.
+        repairable = repairable and not (site.field.computed and not want)
         if self.memory.adopting and site.path not in self.settled and not repairable:
             self.settled[site.path] = site.values.state
             if not plausible:
@@ -256,8 +321,11 @@ class _Judge:
 
     def _entry(self, site: Site, doubted: bool) -> Change | None:
         declared, last, state = site.values
-        if declared is None and (self.memory.adopting or (state is None and not doubted)):
+        if declared is None and state is None and not doubted:
             return None
+        if declared is None and self.memory.adopting:
+            dropped = self._change(site, Verdict.NO_EFFECT, _DROPPED_AT_ADOPTION)
+            return replace(dropped, old={"name": site.path[-1]})
         rule = handling(site)
         verdict = _VERDICTS[type(rule)]
         if verdict is not Verdict.ROUTED and has_unknown(declared):
@@ -283,9 +351,17 @@ class _Judge:
             each.secret or each.path in secrets for each in _holding(site.field, old, declared)
         )
         name = paths.spell(self.root, site.path, secrets)
-        return Change(
-            name, verdict, old, declared, why or (rule.why if rule else ""), site.path, rule, drift, secret
-        )
+        why, weakens = why or (rule.why if rule else ""), ""
+        if site.path in self.reset:
+            why = f"removed from the code, so back to its default; {why}"
+        if verdict in IN_PLACE and (site.path in self.reset or is_blank(declared)):
+            weakens = next((each.protects for each in _holding(site.field, old) if each.protects), "")
+        return Change(name, verdict, old, declared, why, site.path, rule, drift, secret, weakens)
+
+
+def holds_secret(root: Field, tree: Tree) -> bool:
+    """Whether `tree` has a value that pulumi-gcp's schema calls secret."""
+    return any(each.secret for each in _holding(root, tree))
 
 
 def _holding(node: Field, *values: Any) -> list[Field]:
@@ -333,12 +409,3 @@ def _cut_short(site: Site, rule: Handling, want: Any, have: Any) -> bool:
         and last == state[: len(declared)]
         and compare.may_meet(site.field, want, have, site.place)
     )
-
-
-def _left_to_cloud(site: Site, rule: Handling) -> bool:
-    """Whether removing the value from the code asks for nothing in particular."""
-    if isinstance(rule, Updatable):
-        return (site.field.computed or site.dropped_block) and not rule.resets
-    if site.dropped_block and site.field.required:
-        return True
-    return site.field.computed and site.field.api_default is None

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .catalog import Field
+from .compare import is_unspecified
 from .meanings import Range, Reference
 from .paths import field_at
 from .plan import PENDING, Change, Plan, Verdict
@@ -35,10 +36,11 @@ def show(plan: Plan, passed: Collection[Change], stored_inputs: Callable[[], Tre
         (name,) for change in passed if isinstance(change.rule, Updatable) for name in change.rule.brings
     }
     builder = _Builder(plan, through, _blanked(plan, stored_inputs), stored_inputs)
+    said = plan.declared | at_creation(table.root, plan.declared).rewritten if passed else {}
     stand_ins = {
         change.path[0]: change.rule.instead
         for change in passed
-        if isinstance(change.rule, Updatable) and change.path[0] not in plan.declared
+        if isinstance(change.rule, Updatable) and said.get(str(change.path[0])) is None
     }
     rewritten = {}
     pinned = {path[0] for path in plan.ignored} | {change.path[0] for change in plan.of(*PENDING)}
@@ -55,7 +57,27 @@ def show(plan: Plan, passed: Collection[Change], stored_inputs: Callable[[], Tre
             rewritten[name] = builder.unheld(node, (name,))
         elif name in pinned or (stored and name in table.always_held) or _needs_hold(node, declared, stored):
             builder.held.append((name,))
+    # An ignored entry of a map that is sent has to stay as it is, whatever a refresh in this run finds.
+    builder.held += [path for path in sorted(plan.ignored, key=repr) if builder.is_sent(path)]
     return Showing(rewritten, builder.held)
+
+
+def at_creation(root: Field, declared: Tree) -> Showing:
+    """Leaves out the blocks that only say "unspecified".
+
+    The API does not echo that word. A refresh would empty it among the stored inputs, where Check rejects it.
+    """
+    said = {name: _said(root.child(name), value) for name, value in declared.items()}
+    return Showing({name: value for name, value in said.items() if value != declared[name]}, [])
+
+
+def _said(node: Field, value: Any) -> Any:
+    if not (node.shape == "block" and isinstance(value, dict) and value):
+        return value
+    if not node.presence and all(is_unspecified(node.child(name), item) for name, item in value.items()):
+        return None
+    inner = {name: _said(node.child(name), item) for name, item in value.items()}
+    return {name: item for name, item in inner.items() if item is not None}
 
 
 def spelled_out(plan: Plan) -> Showing:
@@ -65,7 +87,10 @@ def spelled_out(plan: Plan) -> Showing:
         node = field_at(plan.table.root, change.path)
         for name, value in (_in_full(plan, node, change.path) | _in_place_of(plan, node, change)).items():
             declared = put(declared, (*change.path[:-1], name), value)
-    return Showing({name: value for name, value in declared.items() if value != plan.declared.get(name)}, [])
+    changed = {path[0] for path in plan.reset} | {
+        name for name, value in declared.items() if value != plan.declared.get(name)
+    }
+    return Showing({name: value for name, value in declared.items() if name in changed}, [])
 
 
 def _in_place_of(plan: Plan, node: Field, change: Change) -> Tree:
@@ -151,7 +176,7 @@ def _needs_hold(node: Field, declared: Any, stored: Any) -> bool:
     if declared is None and (node.name == "name" or (node.computed and not (node.children and stored))):
         return False
     # An argument that can only be updated is left unheld while it agrees, so that a refresh shows its drift.
-    return node.guarded or not _agrees(node, declared, stored)
+    return node.guarded or node.moves or not _agrees(node, declared, stored)
 
 
 def _agrees(node: Field, declared: Any, stored: Any) -> bool:
@@ -176,6 +201,12 @@ class _Builder:
     def opens(self, path: Path) -> bool:
         return bool(self.through) and any(within(passed, path) for passed in self.through)
 
+    def is_sent(self, entry: Path) -> bool:
+        """Whether `entry` is a key of a map that pulumi-gcp is shown, and can be held there."""
+        node = field_at(self.plan.table.root, entry)
+        shown = entry[:-1] in self.through and dig(self.plan.declared, entry[:-1]) is not None
+        return shown and node.shape == "map" and self._holdable(node, entry)
+
     def spoilt(self, path: Path) -> bool:
         return bool(self.blanked) and any(within(blank, path) for blank in self.blanked)
 
@@ -184,7 +215,8 @@ class _Builder:
         declared, stored = dig(self.plan.declared, path), dig(self.plan.stored, path)
         if node.shape == "block" and isinstance(declared, dict) and isinstance(stored, dict):
             block = self._anchored(node, path, self._block(node, path))
-            return block if block or not node.computed else None
+            lacking = _required(node, declared).keys() - block.keys()
+            return None if node.computed and (lacking or not block) else _required(node, declared) | block
         return None if node.keyed else _borrowed(node, stored, declared)
 
     def build(self, node: Field, path: Path) -> Any:
@@ -199,7 +231,9 @@ class _Builder:
         block = self._block(node, path)
         if not block and declared is not None:
             return block
-        return None if not block and stored is None else self._anchored(node, path, block)
+        if not block and stored is None:
+            return None
+        return _required(node, declared or {}) | self._anchored(node, path, block)
 
     def _anchored(self, node: Field, path: Path, block: Tree) -> Tree:
         """`block` with a value that no hold can take out, because Check may insist that it is not empty."""
@@ -235,8 +269,8 @@ class _Builder:
         if not in_state:
             pending = any(within(change.path, path) for change in self.plan.of(*PENDING))
             return None if pending else declared
-        settled = not node.guarded and _agrees(node, declared, stored)
-        if settled:
+        pinned = node.guarded or node.moves or any(within(ignored, path) for ignored in self.plan.ignored)
+        if not pinned and _agrees(node, declared, stored):
             return declared
         if self.spoilt(path):
             return self.unheld(node, path)
@@ -310,4 +344,13 @@ def _borrowed_block(node: Field, stored: Tree, declared: Any) -> Tree:
     switches = {
         name: False for name, child in node.children.items() if child.required and child.shape == "bool"
     }
-    return switches | {name: value for name, value in values.items() if value is not None}
+    return (
+        switches
+        | _required(node, declared)
+        | {name: value for name, value in values.items() if value is not None}
+    )
+
+
+def _required(node: Field, declared: Tree) -> Tree:
+    """Empty text for what Check insists on, also where the API does not echo it."""
+    return {name: "" for name in declared if (child := node.child(name)).required and child.shape == "str"}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,6 +28,9 @@ class Job:
     fields: tuple[str, ...]
     values: Mapping[str, Any] = field(repr=False)
     pool: str | None = None
+    #: The resource's arguments before the edit, and the exact places in them that change.
+    last: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    paths: Sequence[Sequence[str | int]] = ()
 
 
 class RouteError(Exception):

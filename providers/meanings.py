@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from decimal import Decimal
@@ -22,6 +22,7 @@ class Place:
 
     project: str = ""
     location: str = ""
+    project_number: str = ""
 
     @property
     def region(self) -> str:
@@ -35,6 +36,8 @@ class Meaning:
 
     #: The methods take a whole list or map rather than each of its items.
     whole = False
+    #: The cloud changes parts of the value by itself.
+    moves = False
 
     def canon(self, value: Any, siblings: Mapping[str, Any], place: Place) -> Any:
         """The one spelling that all equal values share. Applying it twice changes nothing."""
@@ -48,9 +51,17 @@ class Meaning:
         """Whether it could be, although only the API could tell. Never grounds to hold an edit."""
         return False
 
+    def is_vague(self, want: Any) -> bool:
+        """Whether `want` is met by values that differ, so that it is an edit to write it for one of them."""
+        return False
+
     def cloud_adds(self, item: Any) -> bool:
         """Whether the cloud may add this list item or map key by itself."""
         return False
+
+    def less_the_clouds(self, have: Any, *codes: Any) -> Any:
+        """A live map without what the cloud has put inside its entries, as opposed to any of `codes`."""
+        return have
 
     def problem(self, value: Any) -> str | None:
         """What is wrong with a malformed value."""
@@ -94,9 +105,16 @@ class Synonyms(Meaning):
 class ServiceAccount(Meaning):
     """``default`` is the project's Compute Engine account, which the API reports by address."""
 
+    _ENDING = "-compute@developer.gserviceaccount.com"
+
+    def canon(self, value: Any, siblings: Mapping[str, Any], place: Place) -> Any:
+        return "default" if value == (place.project_number or place.project) + self._ENDING else value
+
     def meets(self, want: Any, have: Any) -> bool:
-        compute = have.endswith("-compute@developer.gserviceaccount.com")
-        return bool(want == have or (want == "default" and compute))
+        return bool(want == have or (want == "default" and have.endswith(self._ENDING)))
+
+    def is_vague(self, want: Any) -> bool:
+        return bool(want == "default")
 
 
 @dataclass(frozen=True)
@@ -219,18 +237,31 @@ class Entries(Meaning):
         return bool(re.fullmatch(self.sometimes, item))
 
 
+_EXPIRING = {"ssh-keys": r' google-ssh \{.*"expireOn"', "windows-keys": r'"expireOn"'}
+
+
 @dataclass(frozen=True)
 class InstanceMetadata(Meaning):
-    """Metadata less the expiring keys that the console's SSH and RDP buttons leave behind."""
+    """Metadata, in which the console's SSH and RDP buttons leave keys that expire."""
 
-    whole = True
+    whole = moves = True
 
     def canon(self, value: Any, siblings: Mapping[str, Any], place: Place) -> Any:
-        result = dict(value)
-        for key, expiring in (("ssh-keys", r' google-ssh \{.*"expireOn"'), ("windows-keys", r'"expireOn"')):
+        return self._with_keys(value, lambda key, line: True)
+
+    def less_the_clouds(self, have: Any, *codes: Any) -> Any:
+        def stays(key: str, line: str) -> bool:
+            declared = any(line in code.get(key, "") for code in codes if isinstance(code, dict))
+            return declared or not re.search(_EXPIRING[key], line)
+
+        return self._with_keys(have, stays)
+
+    def _with_keys(self, metadata: Any, stays: Callable[[str, str], bool]) -> Any:
+        result = dict(metadata)
+        for key in _EXPIRING:
             lines = (line.strip() for line in result.pop(key, "").splitlines())
-            if lasting := sorted({line for line in lines if line and not re.search(expiring, line)}):
-                result[key] = "\n".join(lasting)
+            if kept := sorted({line for line in lines if line and stays(key, line)}):
+                result[key] = "\n".join(kept)
         return result
 
 
@@ -241,6 +272,7 @@ class Range(Meaning):
     by_size: bool = True
     #: A single address stands for a range of one.
     bare: bool = False
+    bits: int = 32
 
     def canon(self, value: Any, siblings: Mapping[str, Any], place: Place) -> Any:
         try:
@@ -252,7 +284,7 @@ class Range(Meaning):
         return bool(want == have or (want.startswith("/") and have.endswith(want)))
 
     def problem(self, value: Any) -> str | None:
-        if self.by_size and re.fullmatch(r"/([12]?\d|3[0-2])", value):
+        if self.by_size and re.fullmatch(r"/\d{1,3}", value) and int(value[1:]) <= self.bits:
             return None
         try:
             interface = ipaddress.ip_interface(value)
@@ -384,11 +416,14 @@ _RELEASE_WORDS = re.compile(
 
 @dataclass(frozen=True)
 class Image(Meaning):
-    """A Compute Engine image or family, as ``project/name``. The disk reports the image it was made from."""
+    """An image by its path, or else ``project/name``, which may be a family. A disk reports its image."""
 
     def canon(self, value: Any, siblings: Mapping[str, Any], place: Place) -> Any:
         parts = _URL.sub("", value).split("/")
         name = parts[-1]
+        if parts[-3:-1] == ["global", "images"]:
+            project = parts[-4] if len(parts) > 3 else place.project
+            return f"projects/{project}/global/images/{name}"
         if parts[0] == "projects" and len(parts) > 2:
             return f"{parts[1]}/{name}"
         if len(parts) > 1 and parts[0] not in ("global", "family"):
@@ -397,9 +432,9 @@ class Image(Meaning):
         return f"{public or place.project}/{name}"
 
     def meets(self, want: Any, have: Any) -> bool:
-        (project, _, family), (live_project, _, image) = want.partition("/"), have.partition("/")
-        if project != live_project:
-            return False
+        (project, family), (live_project, image) = _image(want), _image(have)
+        if project != live_project or "/images/" in want:
+            return (project, family) == (live_project, image)
         if family == image or re.fullmatch(re.escape(family) + r"-v?\d{8,}[a-z]?", image):
             return True
         if project == "cos-cloud":
@@ -409,4 +444,9 @@ class Image(Meaning):
         return project in _PUBLIC and words == wanted
 
     def may_meet(self, want: Any, have: Any) -> bool:
-        return bool(want.partition("/")[0] == have.partition("/")[0])
+        return "/images/" not in want and _image(want)[0] == _image(have)[0]
+
+
+def _image(canonical: str) -> tuple[str, str]:
+    parts = canonical.removeprefix("projects/").split("/")
+    return parts[0], parts[-1]

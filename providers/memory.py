@@ -37,6 +37,8 @@ class Memory:
     missed: frozenset[Path] = frozenset()
     #: What the cloud chose for the fields that the code left out, where that was not their default.
     chosen: Mapping[Path, Any] = field(default_factory=dict, repr=False)
+    #: Omitted arguments that were off their default before we watched them. None until they are surveyed.
+    tolerated: Mapping[Path, Any] | None = field(default=None, repr=False)
     #: Fields whose route may or may not have run, so that state is no evidence.
     doubted: frozenset[Path] = frozenset()
     #: Dotted paths of the fields that are, or were, secret.
@@ -59,8 +61,8 @@ class Memory:
     def dump(self) -> str:
         record = {
             "last": self.last,
-            "settled": sorted(([list(path), value] for path, value in self.settled.items()), key=repr),
-            "chosen": sorted(([list(path), value] for path, value in self.chosen.items()), key=repr),
+            "settled": _pairs(self.settled),
+            "chosen": _pairs(self.chosen),
             "missed": sorted(self.missed, key=repr),
             "doubted": sorted(self.doubted, key=repr),
             "secrets": sorted(self.secrets),
@@ -72,7 +74,11 @@ class Memory:
             "predecessor": self.predecessor,
         }
         record = {key: value for key, value in record.items() if value}
-        return compact(record if self.intent is None else {**record, "intent": self.intent})
+        if self.intent is not None:
+            record["intent"] = self.intent
+        if self.tolerated is not None:
+            record["tolerated"] = _pairs(self.tolerated)
+        return compact(record)
 
     @classmethod
     def load(cls, text: Any) -> Memory:
@@ -80,8 +86,9 @@ class Memory:
             record = json.loads(text)
             return cls(
                 last=dict(record.get("last", {})),
-                settled={tuple(path): value for path, value in record.get("settled", ())},
-                chosen={tuple(path): value for path, value in record.get("chosen", ())},
+                settled=_by_path(record.get("settled", ())),
+                chosen=_by_path(record.get("chosen", ())),
+                tolerated=_by_path(record["tolerated"]) if "tolerated" in record else None,
                 missed=frozenset(map(tuple, record.get("missed", ()))),
                 doubted=frozenset(map(tuple, record.get("doubted", ()))),
                 secrets=frozenset(record.get("secrets", ())),
@@ -100,6 +107,14 @@ class Memory:
         """A pool has several marks, of which a change of zones keeps some."""
         marks = set(marks)
         return marks == set(self.incarnation) or not marks.isdisjoint(self.incarnation)
+
+
+def _pairs(values: Mapping[Path, Any]) -> list[Any]:
+    return sorted(([list(path), value] for path, value in values.items()), key=repr)
+
+
+def _by_path(pairs: Iterable[Any]) -> dict[Path, Any]:
+    return {tuple(path): value for path, value in pairs}
 
 
 class Reading(NamedTuple):

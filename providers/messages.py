@@ -15,6 +15,7 @@ import enum
 import json
 import shlex
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from . import approval, paths
@@ -23,7 +24,10 @@ from .table import Problem, Table
 
 SECRET = "[secret]"
 _LONGEST_VALUE = 400
-REBUILD_LOSS = "The pool's nodes would be deleted and their pods restarted. The cluster is kept."
+REBUILD_LOSS = (
+    "The pool's nodes would be deleted and their pods restarted. The cluster is kept. "
+    "By default GKE ignores PodDisruptionBudgets when it deletes a pool."
+)
 
 
 class Headline(enum.Enum):
@@ -36,8 +40,10 @@ class Headline(enum.Enum):
     APPROVED_REBUILD = "will rebuild a pool of this {noun}, as approved"
     MAY_REPLACE = "may replace this {noun}"
     MAY_REPLACE_APPROVED = "may replace this {noun}, as approved"
+    DEFERRED = "will be judged in the update"
     REMOVES_POOL = "will delete a pool of this {noun}"
     DISRUPTS = "will be made in place and will disrupt workloads"
+    WEAKENS = "will weaken security"
     IN_PLACE = "will be made in place"
     NO_EFFECT = "will have no effect"
     NOT_IN_FORCE = "did not take effect"
@@ -111,7 +117,34 @@ def refusal(plan: Plan, name: str, changes: Sequence[Change]) -> str:
         REBUILD_LOSS if rebuild else table.loss,
         *hints(changes),
         f"Revert the change, or approve it with allow_replace={fields}.",
-        f"To approve this one change only: {approval.config_command(plan, name)}",
+        f"To approve this one change only: {approval.config_command(plan, name, approval.token(plan))}",
+    )
+
+
+def undecided(plan: Plan, name: str, changes: Sequence[Change]) -> str:
+    fields = _inert(repr([each.field for each in changes]))
+    return notice(
+        plan.table,
+        name,
+        Headline.MAY_REPLACE,
+        changes,
+        _unknown_until_update(changes),
+        f"If it will change, approve that with allow_replace={fields}.",
+        "If it will not, go on, and the update still refuses another value: "
+        + approval.config_command(plan, name, approval.wait_token(plan)),
+    )
+
+
+def deferred(plan: Plan, name: str, changes: Sequence[Change]) -> str:
+    return notice(plan.table, name, Headline.DEFERRED, changes, _unknown_until_update(changes))
+
+
+def _unknown_until_update(changes: Sequence[Change]) -> str:
+    if any(change.path == ("node_pools",) for change in changes):
+        return "The pools are not known until the update, which will delete any that are not listed."
+    return (
+        "The value is not known until the update, which will refuse if it differs from today's, when other "
+        "resources have already changed."
     )
 
 
@@ -147,6 +180,10 @@ def unforeseen(table: Table, name: str, changes: Sequence[Change]) -> str:
     return notice(table, name, Headline.REFUSED, changes, table.loss, cause, way_out)
 
 
+def pool_in_the_way(table: Table, name: str, pool: str, cause: str) -> str:
+    return f"{subject(table, name)} cannot be replaced yet: the pool {_inert(json.dumps(pool))} {cause}."
+
+
 def no_ledger(table: Table, name: str) -> str:
     return (
         f"{subject(table, name)} has no ledger, so changes made in place since the last refresh are not "
@@ -179,6 +216,7 @@ def announcements(plan: Plan, name: str, explain: bool) -> list[tuple[str, str]]
         each for each in plan.in_place if each.path == ("remove_default_node_pool",) and each.disruption
     ]
     disrupting = [each for each in plan.in_place if each.disruption and each not in removals]
+    weakening = [replace(each, why=each.weakens, rule=None) for each in plan.in_place if each.weakens]
     quiet = [each for each in plan.of(Verdict.ROUTED) if not each.disruption]
     groups: list[tuple[str, Headline, list[Change], str]] = [
         (
@@ -189,6 +227,7 @@ def announcements(plan: Plan, name: str, explain: bool) -> list[tuple[str, str]]
         ),
         ("warning", Headline.REMOVES_POOL, removals, "The cluster and its other pools are kept."),
         ("warning", Headline.DISRUPTS, disrupting, f"The {plan.table.noun} itself is kept."),
+        ("warning", Headline.WEAKENS, weakening, "To keep the protection, put the value back in the code."),
         ("info", Headline.IN_PLACE, quiet, ""),
         ("warning", Headline.NO_EFFECT, plan.of(Verdict.NO_EFFECT), "Nothing is sent to the cloud for this."),
         ("warning", Headline.NOT_IN_FORCE, plan.of(Verdict.NOT_IN_FORCE), NOT_IN_FORCE),

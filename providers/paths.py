@@ -71,6 +71,8 @@ def parse(root: Field, text: str, installed: Callable[[str], bool] = lambda dott
     for match in matches:
         step = next(group for group in match.groups() if group is not None)
         step = re.sub(r"\\(.)", r"\1", step)
+        if step == ANY and match is matches[-1] and field.shape == "map":
+            break
         if not inside and field.shape in ("blocks", "list", "map"):
             inside = True
             if field.shape == "map" or step == ANY or (field.keyed and not match[1] and not match[2]):

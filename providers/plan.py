@@ -52,6 +52,8 @@ class Change:
     #: The code did not change; the cloud did.
     drift: bool = False
     secret: bool = False
+    #: What is lost in security, if this removes a value that protects.
+    weakens: str = ""
 
     @property
     def disruption(self) -> str:
@@ -79,6 +81,8 @@ class Plan:
     #: The memory to keep if nothing is applied: it has advanced wherever nothing has to happen.
     memory: Memory = dataclasses.field(repr=False)
     ignored: frozenset[Path] = dataclasses.field(repr=False, default=frozenset())
+    #: Where `declared` has the value that a removal returns to.
+    reset: frozenset[Path] = dataclasses.field(repr=False, default=frozenset())
 
     def of(self, *verdicts: Verdict) -> list[Change]:
         return [change for change in self.changes if change.verdict in verdicts]

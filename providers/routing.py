@@ -9,14 +9,14 @@ from . import paths, rest
 from .jobs import Job
 from .memory import Reading
 from .plan import Change, Plan, Verdict
-from .rules import STOPS_VM, Carried, Handling, Impossible, Routed
+from .rules import STOPS_VM, Handling, Impossible, Routed
 from .table import Table
-from .values import Path, Tree, dig, has_unknown, within
+from .values import Path, Tree, dig, has_unknown, put, within
 
 DEFAULT_POOL = "default-pool"
 # New pools come first and removals last, so that evicted pods have somewhere to go.
 # GPUs go before the scheduling that they forbid is set.
-_ORDER = {"pool-add": -1, "accelerators": -1, "pool-rebuild": 1, "pool-remove": 2}
+_ORDER = {"pool-add": -1, "scheduling": 1, "pool-rebuild": 1, "pool-remove": 2}
 _WHOLE_POOL = ("pool-add", "pool-rebuild", "pool-remove")
 _KEPT_BY_DEFAULT_POOL = ("autoscaling", "management", "max_pods_per_node", "node_locations", "version")
 
@@ -24,6 +24,11 @@ _NO_STOPPING = Impossible(
     "",
     "the VM has to be stopped for this",
     hint="Set allow_stopping_for_update=True, or stop the VM with desired_status='TERMINATED'.",
+)
+_NO_KEY = Impossible(
+    "",
+    "the VM has to be stopped, and could not start again without the key of an encrypted disk",
+    hint="Set disk_encryption_key_raw or disk_encryption_key_rsa on each disk that has a key of your own.",
 )
 _STALE_BLOCK = Impossible(
     "",
@@ -67,14 +72,15 @@ def _carried(plan: Plan, change: Change, stale: list[Path], routed: list[Path]) 
     if change.verdict is not Verdict.PASSED or change.rule is None:
         return change
     for depth, (_, node, _) in enumerate(paths.fields_along(plan.table.root, change.path), 1):
-        carrier: Carried | None = node.carried
-        outdated = any(within(path, change.path[:depth]) for path in stale)
-        if carrier and (outdated or any(within(path, change.path[:depth]) for path in routed)):
-            rule = Routed("", carrier.why, route=carrier.route, disruption=change.rule.disruption)
-            if rest.carries(carrier.route, _field(plan, change)):
-                return replace(change, verdict=Verdict.ROUTED, rule=rule, why=rule.why)
-            if outdated:
-                return _refused(change, _STALE_BLOCK)
+        for carrier in node.carried:
+            along = tuple(carrier.along.split(".")) if carrier.along else change.path[:depth]
+            outdated = any(within(path, along) for path in stale)
+            if outdated or any(within(path, along) for path in routed):
+                rule = Routed("", carrier.why, route=carrier.route, disruption=change.rule.disruption)
+                if rest.carries(carrier.route, _field(plan, change)):
+                    return replace(change, verdict=Verdict.ROUTED, rule=rule, why=rule.why)
+                if outdated:
+                    return _refused(change, _STALE_BLOCK)
     return _unseen(plan, change, change.rule) if any(within(change.path, path) for path in stale) else change
 
 
@@ -94,9 +100,13 @@ def _sendable(plan: Plan, change: Change) -> Change:
     started = change.verdict is Verdict.ROUTED and plan.declared.get("desired_status") == "RUNNING"
     if stopping and not (started or runs(plan.declared, plan.state)) and change.rule:
         return replace(change, rule=replace(change.rule, disruption=""))
-    if stopping and not plan.declared.get("allow_stopping_for_update"):
+    if stopping and plan.declared.get("allow_stopping_for_update") is not True:
         return _refused(change, _NO_STOPPING)
+    if stopping and _lacks_a_disk_key(plan):
+        return _refused(change, _NO_KEY)
     route = _route(change)
+    if route in ("pool-add", "pool-rebuild", "pool-update") and (fault := _invalid(plan, change, route)):
+        return _refused(change, Impossible("", fault, hint="Correct the pool's arguments."))
     if route in ("pool-add", "pool-rebuild"):
         values = _pool_values(plan, change.path)
         lacking = [] if has_unknown(values) else rest.unsendable("pool", values)
@@ -110,6 +120,30 @@ def _sendable(plan: Plan, change: Change) -> Change:
         "Move the pool into a GkeNodePool of its own." if in_pool(plan, change.path) else "Revert the change."
     )
     return _refused(change, Impossible("", f"the v1 API cannot be sent {', '.join(lacking)}", hint=hint))
+
+
+def _lacks_a_disk_key(plan: Plan) -> bool:
+    """Whether a disk is under a customer-supplied key, and the code gives fewer keys than there are."""
+
+    def count(tree: Tree, *names: str) -> int:
+        attached = tree.get("attached_disks")
+        disks = [tree.get("boot_disk"), *(attached if isinstance(attached, list) else [attached])]
+        return sum(any(dig(disk, name) for name in names) for disk in disks)
+
+    given = count(plan.declared, "disk_encryption_key_raw", "disk_encryption_key_rsa")
+    return given < count(plan.state, "disk_encryption_key_sha256")
+
+
+def _invalid(plan: Plan, change: Change, route: str) -> str:
+    """What GKE would reject in a pool. pulumi-gcp never checks what it is not shown."""
+    pool = in_pool(plan, change.path)
+    values = _pool_values(plan, change.path) if pool else plan.declared
+    node = plan.table.root.children["node_pools"] if pool else plan.table.root
+    if route == "pool-update":
+        inside = change.path[2:] if change.path[0] == "node_pools" else change.path
+        block = inside[:2] if inside[0] == "node_config" else inside[:1]
+        values = put({}, block, dig(values, block))
+    return rest.pool_problem(node, values, whole=route != "pool-update")
 
 
 def _refused(change: Change, rule: Impossible) -> Change:
@@ -166,9 +200,9 @@ def steps(plan: Plan) -> list[Step]:
     found = []
     for (route, pool), changes in groups.items():
         fields = tuple(dict.fromkeys(_field(plan, change) for change in changes))
-        job = Job(route, fields, plan.declared)
+        job = Job(route, fields, plan.declared, last=plan.memory.last, paths=[each.path for each in changes])
         if pool:
-            job = replace(job, values=_pool_values(plan, pool), pool=_pool_name(pool))
+            job = replace(job, values=_pool_values(plan, pool), pool=_pool_name(pool), last={})
         deciding = [
             change for change in changes if route != "pool-rebuild" or change.verdict is Verdict.REBUILDS
         ]
@@ -176,7 +210,7 @@ def steps(plan: Plan) -> list[Step]:
         covers = (pool,) if pool and route in _WHOLE_POOL else changed
         label = ", ".join(change.field for change in changes)
         found.append(Step(job, changed, covers, label, any(_needs_stop(plan, change) for change in changes)))
-    return sorted(found, key=lambda step: (step.stops, _ORDER.get(step.job.route, 0)))
+    return sorted(found, key=lambda step: (_ORDER.get(step.job.route, 0), step.stops))
 
 
 def _needs_stop(plan: Plan, change: Change) -> bool:

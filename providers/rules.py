@@ -1,7 +1,8 @@
 """The kinds of rule that a table is made of.
 
 A rule names its fields in `paths`: dotted Python names without list positions, separated by white space,
-where ``a.{b c}`` stands for ``a.b a.c``. Every rule gives its reason in `why`, in words fit for a user.
+where ``a.{b c}`` stands for ``a.b a.c``, and ``*.b`` for every field whose path ends in ``b``. Every rule
+gives its reason in `why`, in words fit for a user.
 """
 
 from __future__ import annotations
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 RECREATES_NODES = "GKE will recreate the nodes"
 REMOVES_NODES = "nodes will be drained and deleted"
+DELETES_POOL = "its nodes will be deleted, by default without regard to PodDisruptionBudgets"
 STOPS_VM = "the VM will be stopped and started again"
 
 
@@ -27,6 +29,8 @@ class When:
 
     text: str
     holds: Callable[[Site], Any] = dataclasses.field(repr=False)
+    #: The answer stands whatever the field's unknown values turn out to be.
+    foresees: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,8 @@ class Handling(Rule):
     disruption: str = ""
     #: False if the rule is about the block or list itself, not the fields in it.
     inherited: bool = True
+    #: Removing it from the code is sent as it is, although the schema leaves the value to the cloud.
+    resets: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,8 +91,6 @@ class Updatable(Handling):
 
     #: Top-level arguments that pulumi-gcp has to see in the same update.
     brings: tuple[str, ...] = ()
-    #: Removing it from the code resets it, although the schema leaves it to the cloud.
-    resets: bool = False
     #: What pulumi-gcp is shown when this top-level argument is removed, because it would ignore that.
     instead: Any = dataclasses.field(default=None, hash=False)
 
@@ -137,6 +141,45 @@ class Default(Rule):
     """What the API takes an absent value for."""
 
     value: Any
+    #: It is also the default in the provider's schema, which the catalog cannot see where it is false.
+    in_schema: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Removal(Rule):
+    """What it asks for to remove a value that pulumi-gcp would then leave as it is.
+
+    Without a rule, the value returns to its `Default`, and a switch goes off. Any other removal is refused.
+    """
+
+    when: When | None = None
+
+
+@dataclass(frozen=True)
+class Resets(Removal):
+    """The value returns to `value`, which is what a new resource would have."""
+
+    value: Any = dataclasses.field(hash=False)
+
+
+@dataclass(frozen=True)
+class Kept(Removal):
+    """The live value stays, here and below, and the preview says so."""
+
+
+@dataclass(frozen=True)
+class Protects(Rule):
+    """Removing the value weakens security. `why` says how."""
+
+
+@dataclass(frozen=True)
+class Filled(Rule):
+    """The cloud fills it in. For fields of the beta provider alone, which the catalog cannot probe."""
+
+
+@dataclass(frozen=True)
+class Enumerated(Rule):
+    """One of a list of words, of which the one that ends in UNSPECIFIED stands for none."""
 
 
 @dataclass(frozen=True)
@@ -163,9 +206,8 @@ class Present(Rule):
 
 @dataclass(frozen=True)
 class Carried(Rule):
-    """pulumi-gcp sends this block whole, and with it the old value of a routed field.
-
-    While that could undo a route, the route carries the block's other edits too.
-    """
+    """pulumi-gcp's update of this would undo a route, or has to wait for one, so the route carries it too."""
 
     route: str
+    #: The routed field, if it is not inside this one.
+    along: str = ""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from . import messages, routing
-from .approval import Approval
+from .approval import Approval, wait_token
 from .diffing import UNCLASSIFIED
 from .messages import Headline
 from .plan import Change, Plan, Verdict
@@ -72,14 +72,12 @@ def rule_on(
         notices.append(
             ("warning", messages.notice(table, name, Headline.MAY_REPLACE_APPROVED, approved, table.loss))
         )
-    if unapproved:
-        closing = "The value is not known until the update, which will refuse if it differs from today's."
-        if any(change.path == ("node_pools",) for change in unapproved):
-            closing = "The pools are not known until the update, which will delete any that are not listed."
-        way_out = "To approve that beforehand, list the field in allow_replace."
-        notices.append(
-            ("warning", messages.notice(table, name, Headline.MAY_REPLACE, unapproved, closing, way_out))
-        )
+    if unapproved and wait_token(plan) in approval.tokens:
+        notices.append(("warning", messages.deferred(plan, name, unapproved)))
+    elif unapproved and approval.reviewed:
+        notices.append(("warning", messages.undecided(plan, name, unapproved)))
+    elif unapproved:
+        return Ruling([messages.undecided(plan, name, unapproved)])
     shown = [each for each in approved if each.rule is UNCLASSIFIED or not routing.in_pool(plan, each.path)]
     return Ruling(notices=notices, passed=routing.passed(plan) + shown)
 

@@ -20,7 +20,10 @@ def born(table: Table, declared: Tree, stored: Tree, before: Memory) -> Memory:
     """The memory of an incarnation that was created from `declared`."""
     declared = name_the_unnamed(table.root, declared, None, stored)
     fresh = Memory(
-        secrets=before.secrets, incarnation=tuple(table.incarnation(stored)), predecessor=before.predecessor
+        secrets=before.secrets,
+        incarnation=tuple(table.incarnation(stored)),
+        predecessor=before.predecessor,
+        tolerated={},
     )
     return answered(table, fresh, declared, table.view(stored, declared, declared), [()])
 
@@ -44,7 +47,9 @@ def answered(table: Table, memory: Memory, declared: Tree, state: Tree, sent: Co
         if not was_sent(site.path) or site.values.declared == site.values.state:
             continue
         want, was, have = site.canon()
-        if compare.meets(site.field, want, have, site.place, was) or site.owner():
+        # Once it has been sent, a vague value is met by whatever the cloud made of it.
+        removed = None if site.field.shape == "str" else was
+        if compare.meets(site.field, want, have, site.place, removed) or site.owner():
             continue
         if isinstance(handling(site), NoEffect):
             continue

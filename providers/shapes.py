@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .catalog import Field
-from .values import UNKNOWN
+from .values import UNKNOWN, from_text
 
 # How Pulumi marks special values in a property map or a state file.
 SIGNATURE = "4dabf18193072939515e22adb298388d"
@@ -60,7 +60,9 @@ def read(field: Field, value: Any, secrets: set[str] | None = None) -> Any:
         return int(value)
     if isinstance(value, enum.Enum):
         return value if value is UNKNOWN else value.value
-    if value is None or isinstance(value, (str, int, float)):
+    if isinstance(value, str):
+        return from_text(field.shape, value)
+    if value is None or isinstance(value, (int, float)):
         return value
     if isinstance(value, (list, tuple)):
         return read(field, list(value), secrets)
@@ -89,7 +91,11 @@ def _read_block(field: Field, value: Mapping[Any, Any], secrets: set[str]) -> di
                 continue
             child = field.child(key)
         kind = type(item)
-        plain = kind is bool or kind is int or (kind is str and item not in _UNKNOWN_TEXTS)
+        plain = (
+            kind is bool
+            or kind is int
+            or (kind is str and child.shape == "str" and item not in _UNKNOWN_TEXTS)
+        )
         if plain or (item := read(child, item, secrets)) is not None:
             tree[child.name] = item
     return tree

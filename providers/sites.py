@@ -26,6 +26,7 @@ class Sides(NamedTuple):
 class Site:
     """One field's three values, with the surroundings that rules ask about."""
 
+    root: Field
     field: Field
     path: Path
     values: Sides
@@ -60,7 +61,7 @@ def walk(root: Field, values: Sides, place: Place, whole: Sides | None = None) -
     `whole` is what rules see of the resource, if `values` leaves out ignored fields.
     """
     whole = whole or values
-    return _block(Site(root, (), values, values, whole, whole, place))
+    return _block(Site(root, root, (), values, values, whole, whole, place))
 
 
 def _block(block: Site) -> Iterator[Site]:
@@ -74,7 +75,18 @@ def _block(block: Site) -> Iterator[Site]:
         if unasked and (compare.cloud_fills(child) or not (values.state or child.default is True)):
             continue
         path = (*block.path, name)
-        site = Site(child, path, values, block.values, block.scope, block.resource, block.place, new, dropped)
+        site = Site(
+            block.root,
+            child,
+            path,
+            values,
+            block.values,
+            block.scope,
+            block.resource,
+            block.place,
+            new,
+            dropped,
+        )
         if child.keyed and isinstance(values.declared, dict):
             yield from _keyed(site)
         elif child.shape == "block" and _opens(site):

@@ -13,13 +13,18 @@ from .meanings import Place
 from .rules import (
     Carried,
     Default,
+    Enumerated,
+    Filled,
     Handling,
     Impossible,
+    Kept,
     Keyed,
     Means,
     NoEffect,
     Owned,
     Present,
+    Protects,
+    Removal,
     Rule,
     Unordered,
     Updatable,
@@ -65,6 +70,8 @@ class Table:
     extra: Mapping[str, str] = field(default_factory=dict)
     #: Corrects what pulumi-gcp's outputs are known to misreport, given the declared and last values.
     view: Callable[[Tree, Tree, Tree], Tree] = lambda state, declared, last: state
+    #: The number of the resource's project, if the outputs give it away.
+    project_number: Callable[[Tree], str] = lambda state: ""
     #: Finds problems that span several arguments, from the declared values and state (empty before creation).
     check: Callable[[Tree, Tree], Iterable[Problem]] = lambda declared, state: ()
 
@@ -78,13 +85,16 @@ class Table:
             added = Field(name, name, catalog.camel(name), shape)
             root.children[name] = root.by_wire[added.wire] = added
         own: dict[str, list[Handling]] = defaultdict(list)
+        by_name: dict[str, list[Field]] = defaultdict(list)
+        for each in root.descendants():
+            by_name[each.name].append(each)
         for rule in self.rules:
             for path in rule.fields():
-                target = root.find(path)
-                if isinstance(rule, Handling):
-                    own[path].append(rule)
-                else:
-                    _describe(target, rule)
+                for target in _matching(root, path, by_name):
+                    if isinstance(rule, Handling):
+                        own[target.path].append(rule)
+                    else:
+                        _describe(target, rule)
         _inherit(root, own, ())
         return root
 
@@ -94,7 +104,17 @@ class Table:
         def first(name: str) -> str:
             return next((tree[name] for tree in trees if isinstance(tree.get(name), str) and tree[name]), "")
 
-        return Place(first("project"), first(self.located_by).rsplit("/", 1)[-1])
+        return Place(
+            first("project"), first(self.located_by).rsplit("/", 1)[-1], self.project_number(trees[0])
+        )
+
+
+def _matching(root: Field, path: str, by_name: Mapping[str, list[Field]]) -> list[Field]:
+    start, wildcard, end = path.partition("*")
+    if not wildcard:
+        return [root.find(path)]
+    named = by_name.get(end.rpartition(".")[2], [])
+    return [each for each in named if each.path.startswith(start) and f".{each.path}".endswith(end)]
 
 
 def _describe(target: Field, rule: Rule) -> None:
@@ -102,6 +122,15 @@ def _describe(target: Field, rule: Rule) -> None:
         target.meaning = rule.meaning
     elif isinstance(rule, Default):
         target.api_default = rule.value
+        target.defaulted |= rule.in_schema
+    elif isinstance(rule, Removal):
+        target.removals += (rule,)
+    elif isinstance(rule, Protects):
+        target.protects = rule.why
+    elif isinstance(rule, Filled):
+        target.computed = True
+    elif isinstance(rule, Enumerated):
+        target.enum = True
     elif isinstance(rule, Owned):
         for each in (target, *target.descendants()):
             each.owned += (rule,)
@@ -112,7 +141,7 @@ def _describe(target: Field, rule: Rule) -> None:
     elif isinstance(rule, Present):
         target.presence = True
     elif isinstance(rule, Carried):
-        target.carried = rule
+        target.carried += (rule,)
 
 
 def _inherit(node: Field, own: Mapping[str, list[Handling]], above: tuple[Handling, ...]) -> None:
@@ -123,8 +152,12 @@ def _inherit(node: Field, own: Mapping[str, list[Handling]], above: tuple[Handli
     end = next((index for index, rule in enumerate(ranked) if rule.when is None), len(ranked))
     node.handlings = tuple(ranked[: end + 1])
     for child in node.children.values():
+        child.removals += tuple(rule for rule in node.removals if isinstance(rule, Kept))
         _inherit(child, own, tuple(rule for rule in chain if rule.inherited))
     below = node.children.values()
+    node.moves = bool(
+        node.owned or (node.meaning and node.meaning.moves) or any(each.moves for each in below)
+    )
     node.uniform = all(child.uniform and child.path not in own for child in below)
     node.guarded = (
         any(child.guarded for child in below)

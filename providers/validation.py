@@ -12,6 +12,7 @@ from .table import Problem, Table
 from .values import UNKNOWN, Path, Tree
 
 _EXPECTED = {"block": "a dict or an Args object", "map": "a dict", "list": "a list", "blocks": "a list"}
+_SPELT = {"bool": "True or False", "int": "a whole number", "float": "a number"}
 
 
 def mistakes(
@@ -48,6 +49,8 @@ def mistakes(
                 yield from block(node, item, (*path, index))
         elif node.shape not in _EXPECTED and isinstance(value, (dict, list)):
             yield from wrong(node, value, path, "is not a single value")
+        elif node.shape in _SPELT and isinstance(value, str) and value:
+            yield from wrong(node, value, path, f"is not {_SPELT[node.shape]}")
         elif node.meaning and isinstance(value, str) and value and (text := node.meaning.problem(value)):
             yield from wrong(node, value, path, text)
 

@@ -85,3 +85,23 @@ def merged(base: Any, over: Any) -> Any:
 
 def within(path: Path, ancestor: Path) -> bool:
     return path[: len(ancestor)] == ancestor
+
+
+_TRUTHS = dict.fromkeys(("1", "t", "T", "true", "True", "TRUE"), True)
+_TRUTHS |= dict.fromkeys(("0", "f", "F", "false", "False", "FALSE"), False)
+
+
+def from_text(shape: str, text: str) -> Any:
+    """The number or truth value that pulumi-gcp reads in `text`, or else the text."""
+    if shape == "bool":
+        return _TRUTHS.get(text, text)
+    if shape == "int" and re.fullmatch(r"[+-]?[0-9]{1,19}", text):
+        return int(text)
+    if shape == "float" and re.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?", text):
+        return int(number) if (number := float(text)).is_integer() else number
+    return text
+
+
+def is_blank(value: Any) -> bool:
+    """Whether a value is absent or empty. False and zero are values."""
+    return value is None or value in ("", [], {})

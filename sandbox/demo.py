@@ -12,7 +12,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from sandbox import toolchain
+from sandbox import pair, toolchain
 from sandbox.harness import Result, Sandbox, SandboxError, Stack
 
 _PLAIN_CLASSES = """import pulumi_gcp as gcp
@@ -33,7 +33,7 @@ class Demo:
 
     def run(self) -> None:
         _title("Deploying a GKE cluster, a GPU pool, a Dataproc cluster and a VM, twice")
-        print("The engine and Google's provider are real. Google Cloud is emulated on loopback.")
+        print(pair.describe(), "Google Cloud is emulated on loopback.")
         for command in (Stack.up, Stack.refresh):
             for result in self._both(command):
                 _require(result)

@@ -21,7 +21,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from sandbox import stack_config, toolchain
+from sandbox import pair, stack_config, toolchain
 from sandbox import warm as warm_python
 from sandbox.emulator import Emulator
 from sandbox.fence import ACCESS_TOKEN, PROJECT, Fence
@@ -38,6 +38,7 @@ _ENGINE_ENV = {
     "PULUMI_SKIP_UPDATE_CHECK": "true",
     "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
     "PULUMI_DIY_BACKEND_DISABLE_CHECKPOINT_BACKUPS": "true",
+    "PULUMI_GCP_SKIP_REGION_VALIDATION": "true",
     "GOGC": "400",
     "GRPC_VERBOSITY": "error",
 }
@@ -51,8 +52,8 @@ class Sandbox:
     """An emulated cloud, a file backend and a Pulumi home under `directory`, cut off from the network.
 
     `replay_holds` makes the search for what a deletion takes with it honour stored `ignore_changes`, as
-    engines from about 3.165 do. It and `provider` may be changed between commands. `warm` trades some
-    fidelity for speed, as `sandbox.warm` explains.
+    engines from about 3.165 do. It and `provider` apply to the stand-in, and may be changed between commands.
+    `warm` trades some fidelity for speed, as `sandbox.warm` explains.
     """
 
     cloud: Emulator
@@ -166,7 +167,11 @@ class Sandbox:
         )
 
     def install_plugin(self, version: str, python: str) -> None:
-        """Make the stand-in answer for one version of pulumi-gcp, with the types that `python` has."""
+        """Make the real plugin answer for one version, or else the stand-in with `python`'s types."""
+        plugin = self.directory / "home" / "plugins" / f"resource-gcp-v{version}" / "pulumi-resource-gcp"
+        if real := pair.real_plugin():
+            _write_script(plugin, f'exec {shlex.quote(str(real))} "$@"')
+            return
         code = (
             f"import gc, sys; gc.disable(); sys.path.insert(0, {str(toolchain.ROOT)!r}); "
             "from sandbox.standin.server import main; main()"
@@ -174,7 +179,6 @@ class Sandbox:
         command = [sys.executable, "-I", "-c", code, str(schema_path(self.provider, python))]
         command += [str(toolchain.provider(self.provider)), version]
         command.append("replay-holds" if self.replay_holds else "plain")
-        plugin = self.directory / "home" / "plugins" / f"resource-gcp-v{version}" / "pulumi-resource-gcp"
         _write_script(plugin, f'exec {shlex.join(command)} "$@"')
 
     def start(self, args: tuple[str, ...], cwd: Path, env: Mapping[str, str]) -> Run:

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 
-from sandbox import toolchain
+from sandbox import pair, toolchain
 from sandbox.harness import Sandbox, SandboxError
 
 _WELCOME = """\
@@ -32,7 +32,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="sandbox-") as directory, Sandbox(directory) as box:
         try:
             box.stack_in(toolchain.ROOT, name)
-            print(_WELCOME.format(name=name, url=box.cloud.url), file=sys.stderr)
+            print(pair.describe(), _WELCOME.format(name=name, url=box.cloud.url), sep="\n", file=sys.stderr)
             # Ctrl-C is for the shell. Unlike SIG_IGN, a handler is not inherited.
             signal.signal(signal.SIGINT, lambda *_: None)
             # The sandbox's HOME keeps the user's start-up files from exporting real credentials again.

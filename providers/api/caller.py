@@ -51,7 +51,8 @@ class Caller:
         self._progress = progress
         self._interval = settings.seconds("poll_interval", 10.0)
         self._request_timeout = settings.seconds("request_timeout", 120.0)
-        self._secrets: set[str] = set()
+        #: What must never appear in a message.
+        self.secrets: set[str] = set()
         self._in_use: list[Any] = []
         self._http: dict[str, AuthorizedSession] = {}
         self._open = ExitStack()
@@ -76,15 +77,17 @@ class Caller:
             "metadata": [("x-goog-request-reason", reason)] if reason else [],
         }
 
-    def get(self, service: str, path: str) -> Json:
-        """One plain GET, for replies that a client parses too strictly or is too large to import for."""
+    def plain(self, service: str, method: str, path: str, **request: Any) -> Json:
+        """One call in plain JSON, where a client is too strict, drops nulls or is too large to import."""
         if service not in self._http:
             self._http[service] = self._open.enter_context(AuthorizedSession(self._credentials(service)))
         options = self.options()
-        response = self._http[service].get(
+        response = self._http[service].request(
+            method,
             f"{self.settings.host(service)}/{path}",
             headers=dict(options["metadata"]),
             timeout=options["timeout"],
+            **request,
         )
         if response.status_code >= 400:
             raise exceptions.from_http_response(response)
@@ -159,7 +162,7 @@ class Caller:
     def scrub(self, text: str) -> str:
         """`text` without any token in use. Proxies and token services are known to echo them."""
         tokens = {getattr(held, "token", None) for held in self._in_use}
-        for secret in self._secrets | tokens:
+        for secret in self.secrets | tokens:
             # Replacing a placeholder of a few letters would mangle ordinary words.
             if isinstance(secret, str) and len(secret) >= 8:
                 text = text.replace(secret, "[secret]")
@@ -190,7 +193,7 @@ class Caller:
 
     @cached_property
     def _identity(self) -> Any:
-        identity = credentials.load(self.settings, self._secrets)
+        identity = credentials.load(self.settings, self.secrets)
         self._in_use.append(identity)
         return identity
 

@@ -11,6 +11,7 @@ from google.cloud import compute_v1
 
 from ..jobs import RouteError
 from ..rest.convert import dig
+from ..rest.instance import disk_keys
 from ..rest.shapes import Json
 from . import messages
 from .caller import Caller, Write
@@ -34,6 +35,7 @@ class Compute(Resource):
         super().__init__(caller, f"VM {name}")
         self.vm = Place("InstancesClient", {"project": self.project, "zone": self.zone, "instance": name})
         self._clients: dict[str, Any] = {}
+        self._disk_keys: list[Json] = []
 
     def instance(self) -> Json:
         return self.fetch(lambda: self._get(self.vm))
@@ -58,9 +60,20 @@ class Compute(Resource):
         def send(request_id: str) -> Any:
             message.request_id = request_id
             # The plain methods return an operation that polls Google's default host, whatever the endpoint.
-            return place, getattr(self._client(place.client), f"{method}_unary")(
-                message, **self.caller.options()
+            call = getattr(self._client(place.client), f"{method}_unary")
+            return place, call(message, **self.caller.options()).name
+
+        return Write(send, body, before)
+
+    def plain_request(self, verb: str, body: Mapping[str, Any], before: Any) -> Write:
+        """A call on the VM whose nulls and empty lists matter, which the client would drop."""
+        path = "compute/v1/projects/{project}/zones/{zone}/instances/{instance}/".format(**self.vm.address)
+
+        def send(request_id: str) -> Any:
+            reply = self.caller.plain(
+                "compute", "POST", path + verb, json=body, params={"requestId": request_id}
             )
+            return self.vm, reply["name"]
 
         return Write(send, body, before)
 
@@ -69,12 +82,12 @@ class Compute(Resource):
         return self.instance().get("status") not in _BUSY
 
     def poll(self, operation: Any) -> tuple[bool, str]:
-        place, started = operation
+        place, name = operation
         scope = "zone" if "zone" in place.address else "region"
         address = {
             "project": place.address["project"],
             scope: place.address[scope],
-            "operation": started.name,
+            "operation": name,
         }
         state = self._get(Place(f"{scope.title()}OperationsClient", address))
         errors = [error.get("message") or error.get("code", "") for error in dig(state, "error.errors") or []]
@@ -104,9 +117,19 @@ class Compute(Resource):
 
         self.change(f"stop {self.label}", build, never)
 
+    def unlock(self, declared: Mapping[str, Any]) -> None:
+        """Takes the keys that `start` will need from the arguments. Raises if one is missing."""
+        self._disk_keys = disk_keys(self.instance(), declared)
+        self.caller.secrets |= {key for disk in self._disk_keys for key in disk["diskEncryptionKey"].values()}
+
     def start(self) -> None:
         def build() -> Write | None:
-            return self.request(self.vm, "start", {}) if self.instance().get("status") in _STOPPED else None
+            if self.instance().get("status") not in _STOPPED:
+                return None
+            if not self._disk_keys:
+                return self.request(self.vm, "start", {})
+            body = {"instancesStartWithEncryptionKeyRequestResource": {"disks": self._disk_keys}}
+            return self.request(self.vm, "start_with_encryption_key", body)
 
         self.rest()
         self.change(f"start {self.label}", build, never)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 
 from ..jobs import Job, RouteError
@@ -17,7 +17,7 @@ from .resource import Arrived
 
 
 class ComputeRoutes(Compute):
-    def observe(self) -> Json:
+    def observe(self, pools: Collection[str] | None) -> Json:
         instance = self.instance()
         place = self.boot_disk(instance)
         return mapping.instance_values(instance, self.disk(place) if place else None)
@@ -44,6 +44,11 @@ class ComputeRoutes(Compute):
                 ("remove a policy from the boot disk", partial(self._policies, "remove")),
                 ("add a policy to the boot disk", partial(self._policies, "add")),
             ],
+            "external-address": [
+                (f"{verb} the external address", partial(self._address, verb, int(index)))
+                for index in dict.fromkeys(path[1] for path in job.paths if path[0] == "network_interfaces")
+                for verb in ("delete", "add")
+            ],
         }
         return [(action, partial(build, job)) for action, build in steps[job.route]]
 
@@ -63,11 +68,32 @@ class ComputeRoutes(Compute):
         live = instance.get("scheduling", {})
         if wanted == live:
             return None
-        # The call overwrites the whole object, so it would erase a declared field that the client cannot see.
+        # Should the call overwrite the object, it would erase a declared field that the client cannot see.
         messages.refuse_unsendable(unsendable("scheduling", job.values))
         declared = to_rest(mapping.INSTANCE, job.values).get("scheduling", {})
-        self.request(self.vm, "set_scheduling", {"schedulingResource": declared})
-        return self.request(self.vm, "set_scheduling", {"schedulingResource": wanted}, live)
+        for body in (declared, wanted):
+            # Only for the client's check of the names and values.
+            self.request(self.vm, "set_scheduling", {"schedulingResource": body})
+        cleared: Json = {
+            key: [] if isinstance(live[key], list) else None for key in live if key not in wanted
+        }
+        return self.plain_request("setScheduling", cleared | wanted, live)
+
+    def _address(self, verb: str, index: int, job: Job) -> Write | None:
+        """Compute Engine changes an external address only by taking the access config off and on again."""
+        interface = self.instance()["networkInterfaces"][index]
+        live = next(iter(interface.get("accessConfigs", [])), None)
+        wanted, was = (mapping.access_config(code, index) for code in (job.values, job.last))
+        body: Json = {"networkInterface": interface["name"]}
+        if verb == "add":
+            if live or wanted is None:
+                return None
+            body["accessConfigResource"] = wanted
+        elif live and not mapping.grants(live, wanted, was):
+            body["accessConfig"] = live["name"]
+        else:
+            return None
+        return self.request(self.vm, f"{verb}_access_config", body)
 
     def _accelerators(self, job: Job) -> Write | None:
         wanted = mapping.accelerators(job.values, self.project, self.zone)

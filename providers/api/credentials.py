@@ -49,6 +49,9 @@ def load(settings: Settings, secrets: set[str]) -> Any:
         source = _from_key(settings, value, scopes)
     else:
         source = _application_default(scopes)
+    if source.quota_project_id:
+        # pulumi-gcp never sends the quota project of a credentials file.
+        source = source.with_quota_project(None)
     if not (account := settings.text("impersonate_service_account")):
         return source
     return impersonated_credentials.Credentials(

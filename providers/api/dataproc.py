@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import cached_property, partial
 from typing import Any
 
@@ -9,7 +10,15 @@ from google.cloud import dataproc_v1
 
 from ..jobs import Job
 from ..rest.convert import dig, put, unmapped, within
-from ..rest.dataproc import DATAPROC, SECONDARY_WORKERS, changes, dataproc_values, group_sizes
+from ..rest.dataproc import (
+    DATAPROC,
+    SECONDARY_WORKERS,
+    UPDATES,
+    Update,
+    changes,
+    dataproc_values,
+    group_sizes,
+)
 from ..rest.shapes import Json
 from . import messages
 from .caller import Caller, Write
@@ -25,19 +34,21 @@ class Dataproc(Resource):
         self._path = resource_id
         self._address = {"projectId": project, "region": region, "clusterName": name}
 
-    def observe(self) -> Json:
+    def observe(self, pools: Collection[str] | None) -> Json:
         return dataproc_values(self._cluster())
 
     def check(self, job: Job) -> None:
         if job.route == "dataproc-update":
-            self._update(job)
+            for part in UPDATES:
+                self._update(job, part)
         else:
             for group in group_sizes(self._cluster(), job.values):
                 self._resize(job, group)
 
     def run(self, job: Job, arrived: Arrived) -> None:
         if job.route == "dataproc-update":
-            self.change(f"update {self.label}", partial(self._update, job), arrived)
+            for part in UPDATES:
+                self.change(f"update {self.label}", partial(self._update, job, part), arrived)
             return
         for group, (live, wanted) in group_sizes(self._cluster(), job.values).items():
             if live != wanted:
@@ -50,15 +61,16 @@ class Dataproc(Resource):
 
     def poll(self, operation: Any) -> tuple[bool, str]:
         # The client's own polling fails on any field that it does not know, although the update succeeded.
-        state = self.caller.get("dataproc", f"v1/{operation.operation.name}")
+        state = self.caller.plain("dataproc", "GET", f"v1/{operation.operation.name}")
         return bool(state.get("done")), error_text(state.get("error"))
 
-    def _update(self, job: Job) -> Write | None:
+    def _update(self, job: Job, part: Update) -> Write | None:
         unknown = unmapped(DATAPROC, job.values)
         messages.refuse_unsendable(
             [path for path in unknown if any(within(path, field) for field in job.fields)]
         )
-        changed = changes(self._cluster(), job.values, job.fields)
+        cluster = self._cluster()
+        changed = part(cluster, changes(cluster, job.values, job.fields))
         if not changed:
             return None
         body: Json = {**self._address, "cluster": {}, "updateMask": ",".join(changed)}

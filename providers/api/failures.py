@@ -31,6 +31,8 @@ _PASSING = {
     ),
     403: re.compile(r"rateLimitExceeded|RATE_LIMIT_EXCEEDED|per minute|CONCURRENT_OPERATIONS_QUOTA_EXCEEDED"),
     409: re.compile(r"operationInProgress|ABORTED"),
+    # Any other 412 is final: Compute Engine also answers so when an organization policy forbids the call.
+    412: re.compile(r"[Ff]ingerprint"),
 }
 _NETWORK = (
     requests.ConnectionError,
@@ -45,7 +47,7 @@ def classify(error: BaseException) -> Kind:
         status, body = int(error.code or 0), _body(error)
         if status in (408, 500, 502, 503, 504):
             return Kind.AMBIGUOUS
-        if status in (412, 429) or (status in _PASSING and _PASSING[status].search(body)):
+        if status == 429 or (status in _PASSING and _PASSING[status].search(body)):
             return Kind.REJECTED
         return Kind.DOUBTFUL if status == 400 and "FAILED_PRECONDITION" in body else Kind.FINAL
     if isinstance(error, auth.GoogleAuthError):

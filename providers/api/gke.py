@@ -78,7 +78,9 @@ class Gke(Resource):
 
     def _group_size(self, url: str) -> int:
         path = "compute/v1/" + url[url.index("projects/") :]
-        group = self.caller.read(f"read the size of {self.label}", lambda: self.caller.get("compute", path))
+        group = self.caller.read(
+            f"read the size of {self.label}", lambda: self.caller.plain("compute", "GET", path)
+        )
         return int(group.get("targetSize", 0))
 
     def _get(self, method: str, name: str) -> Json:

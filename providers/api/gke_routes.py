@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from ..jobs import Job, RouteError
 from ..rest import unsendable
-from ..rest.cluster import CLUSTER, autoscaling, cluster_values
+from ..rest.cluster import AUTHORIZED_NETWORKS, CLUSTER, autoscaling, cluster_values
 from ..rest.convert import dig, essence, nest, overlaps, to_rest
 from ..rest.pool import new_pool, pool_values
 from ..rest.pool_updates import Concern, concerns
@@ -22,16 +22,16 @@ from .gke import Gke
 from .resource import Arrived, never
 
 _DNS_CACHE = "addonsConfig.dnsCacheConfig.enabled"
+_ADDRESSES = ("endpoint", "publicEndpoint", "privateEndpoint")
 
 
 class GkeRoutes(Gke):
-    def observe(self) -> Json:
+    def observe(self, pools: Collection[str] | None) -> Json:
         live = self.target()
         if self.own_pool:
             return pool_values(self._sized(live))
-        return cluster_values(
-            {**live, "nodePools": [self._sized(pool) for pool in live.get("nodePools", [])]}
-        )
+        wanted = (pool for pool in live.get("nodePools", []) if pools is None or pool["name"] in pools)
+        return cluster_values({**live, "nodePools": [self._sized(pool) for pool in wanted]})
 
     def check(self, job: Job) -> None:
         if job.route == "dns-cache":
@@ -40,7 +40,7 @@ class GkeRoutes(Gke):
             self._autoprovisioning(job)
         elif job.route == "pool-update":
             self._check_update(job)
-        elif job.route != "pool-remove":
+        elif job.route in ("pool-add", "pool-rebuild"):
             self._creation(job)
 
     def run(self, job: Job, arrived: Arrived) -> None:
@@ -49,6 +49,10 @@ class GkeRoutes(Gke):
         elif job.route == "autoprovisioning":
             self.change(
                 f"update cluster_autoscaling of {self.label}", partial(self._autoprovisioning, job), arrived
+            )
+        elif job.route == "authorized-networks":
+            self.change(
+                f"turn off the authorized networks of {self.label}", self._open_control_plane, arrived
             )
         elif job.route == "pool-update":
             self._check_update(job)
@@ -81,6 +85,19 @@ class GkeRoutes(Gke):
         if bool(dig(cluster, _DNS_CACHE)) == wanted:
             return None
         update = nest("desiredAddonsConfig.dnsCacheConfig.enabled", wanted)
+        return self.request("update_cluster", {"name": self.path, "update": update})
+
+    def _open_control_plane(self) -> Write | None:
+        cluster = self.cluster()
+        if not dig(cluster, f"{AUTHORIZED_NETWORKS}.enabled"):
+            return None
+        # The endpoints' other settings are sent as they are, as pulumi-gcp sends them, less the addresses.
+        endpoints = {
+            name: {key: value for key, value in settings.items() if key not in _ADDRESSES}
+            for name, settings in cluster["controlPlaneEndpointsConfig"].items()
+        }
+        endpoints["ipEndpointsConfig"]["authorizedNetworksConfig"] = {"enabled": False}
+        update = {"desiredControlPlaneEndpointsConfig": endpoints, "etag": cluster.get("etag", "")}
         return self.request("update_cluster", {"name": self.path, "update": update})
 
     def _autoprovisioning(self, job: Job) -> Write | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from ..jobs import Job, RouteError
@@ -30,7 +30,7 @@ class Resource(ABC):
         self.label = label
 
     @abstractmethod
-    def observe(self) -> Json: ...
+    def observe(self, pools: Collection[str] | None) -> Json: ...
 
     @abstractmethod
     def check(self, job: Job) -> None:

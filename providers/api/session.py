@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
@@ -22,10 +22,22 @@ if TYPE_CHECKING:
 
 _WHOLE_POOL = ("pool-add", "pool-remove", "pool-rebuild")
 _ROUTES = {
-    "container.Cluster": ("dns-cache", "autoprovisioning", "pool-update", *_WHOLE_POOL),
+    "container.Cluster": (
+        "dns-cache",
+        "autoprovisioning",
+        "authorized-networks",
+        "pool-update",
+        *_WHOLE_POOL,
+    ),
     "container.NodePool": ("pool-update", *_WHOLE_POOL),
     "dataproc.Cluster": ("dataproc-update", "driver-group-size"),
-    "compute.Instance": ("scheduling", "accelerators", "boot-disk-performance", "boot-disk-policies"),
+    "compute.Instance": (
+        "scheduling",
+        "accelerators",
+        "boot-disk-performance",
+        "boot-disk-policies",
+        "external-address",
+    ),
 }
 _IDS = {
     "container.Cluster": "projects/*/locations/*/clusters/*",
@@ -78,9 +90,12 @@ class Session:
         self.__dict__.pop("_resource", None)
         self._exit.close()
 
-    def observe(self) -> dict[str, Any]:
-        """The fields that routes can touch, live, in the shape of pulumi-gcp's outputs."""
-        return self._resource.observe()
+    def observe(self, pools: Collection[str] | None = None) -> dict[str, Any]:
+        """The fields that routes can touch, live, in the shape of pulumi-gcp's outputs.
+
+        A pool's size costs a call for each zone, so `pools` limits which of a cluster's pools are read.
+        """
+        return self._resource.observe(pools)
 
     def rest(self) -> None:
         """Wait until no operation is running on the resource."""
@@ -97,9 +112,11 @@ class Session:
         self._resource.run(job, arrived)
 
     @contextmanager
-    def stopped(self, resume: bool) -> Iterator[None]:
+    def stopped(self, resume: bool, declared: Mapping[str, Any] | None = None) -> Iterator[None]:
         """Keep the VM stopped for the block, then start it if it was running or `resume` is true."""
         running = self._vm.is_running()
+        if running or resume:
+            self._vm.unlock(declared or {})
         try:
             if running:
                 self._vm.stop()
@@ -113,8 +130,9 @@ class Session:
         if running or resume:
             self._restart("")
 
-    def resume(self) -> None:
+    def resume(self, declared: Mapping[str, Any] | None = None) -> None:
         """Start the VM if it is stopped."""
+        self._vm.unlock(declared or {})
         self._vm.start()
 
     def _restart(self, earlier_failure: str) -> None:

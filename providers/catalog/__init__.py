@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ..meanings import Meaning
-    from ..rules import Carried, Handling, Owned
+    from ..rules import Carried, Handling, Owned, Removal
 
 
 @dataclasses.dataclass(eq=False, repr=False)
@@ -40,7 +40,16 @@ class Field:
     meaning: Meaning | None = None
     api_default: Any = None
     owned: tuple[Owned, ...] = ()
-    carried: Carried | None = None
+    carried: tuple[Carried, ...] = ()
+    #: What removing it from the code asks for, the nearest rule first.
+    removals: tuple[Removal, ...] = ()
+    #: What is lost in security when it is removed.
+    protects: str = ""
+    enum: bool = False
+    #: The provider's schema gives it a default, so leaving it out is a choice that can drift.
+    defaulted: bool = False
+    #: The cloud may move something at or below it at any time, also while an update refreshes.
+    moves: bool = False
     keyed: bool = False
     presence: bool = False
     #: No field below has a handling of its own.
@@ -97,6 +106,7 @@ def load(name: str) -> Field:
             output="output" in flags,
             probed="unprobed" not in flags,
             # Where a computed field has a default, it comes from the provider's settings.
+            defaulted=default != "-" and "computed" not in flags and "UNSPECIFIED" not in default,
             provider_default=None if default == "-" or "computed" in flags else json.loads(default),
         )
     return root

@@ -37,6 +37,15 @@ _DEFAULTS = Block(
     "autoprovisioningNodePoolDefaults",
 )
 
+AUTHORIZED_NETWORKS = "controlPlaneEndpointsConfig.ipEndpointsConfig.authorizedNetworksConfig"
+_AUTHORIZED = Block(
+    {
+        "cidr_blocks": Block({"cidr_block": TEXT, "display_name": TEXT}, many=True),
+        "gcp_public_cidrs_access_enabled": FLAG,
+        "private_endpoint_enforcement_enabled": FLAG,
+    }
+)
+
 CLUSTER = Block(
     {
         "addons_config": Block({"dns_cache_config": Block({"enabled": FLAG})}),
@@ -63,6 +72,10 @@ def cluster_values(cluster: Mapping[str, Any]) -> Json:
     """A live cluster in the shape of pulumi-gcp's outputs."""
     values = from_rest(CLUSTER, cluster)
     values["node_pools"] = [pool_values(pool) for pool in cluster.get("nodePools", [])]
+    if dig(cluster, f"{AUTHORIZED_NETWORKS}.enabled"):
+        values["master_authorized_networks_config"] = from_rest(
+            _AUTHORIZED, dig(cluster, AUTHORIZED_NETWORKS)
+        )
     # The cluster's own nodeConfig is that of its first pool, whichever that is.
     for pool in cluster.get("nodePools", []):
         if pool["name"] == "default-pool":

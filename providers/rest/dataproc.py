@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from ..jobs import RouteError
+from ..meanings import seconds
 from .convert import dig, from_rest, overlaps, to_rest
 from .shapes import DURATION, INT, MAP, TEXT, TEXTS, TIMESTAMP, Block, Json
 
@@ -59,6 +60,30 @@ def changes(cluster: Mapping[str, Any], values: Mapping[str, Any], fields: Itera
     fields, wanted = tuple(fields), to_rest(DATAPROC, values)
     masks = [mask for path, mask in MASKS.items() if overlaps(path, fields)]
     return {mask: dig(wanted, mask) for mask in masks if dig(wanted, mask) != (dig(cluster, mask) or None)}
+
+
+def _settings(cluster: Mapping[str, Any], changed: Json) -> Json:
+    return {mask: value for mask, value in changed.items() if "lifecycleConfig" not in mask}
+
+
+def _cancellations(cluster: Mapping[str, Any], changed: Json) -> Json:
+    """A deletion timer can only be put off, so one that is brought forward is cancelled first."""
+
+    def moment(text: str) -> tuple[Any, str]:
+        return seconds(text) or 0, text
+
+    timers = ((mask, value, dig(cluster, mask)) for mask, value in changed.items() if "Delete" in mask)
+    return {mask: None for mask, new, old in timers if new and old and moment(new) < moment(old)}
+
+
+def _timers(cluster: Mapping[str, Any], changed: Json) -> Json:
+    return {mask: value for mask, value in changed.items() if "lifecycleConfig" in mask}
+
+
+#: Picks the masks of one request from all that differ.
+Update = Callable[[Mapping[str, Any], Json], Json]
+#: Dataproc takes timers only in a request of their own.
+UPDATES: tuple[Update, ...] = (_settings, _cancellations, _timers)
 
 
 def group_sizes(cluster: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, tuple[int, int]]:

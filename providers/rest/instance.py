@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import base64
+import hashlib
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ..jobs import RouteError
 from .convert import dig, essence, from_rest, merge, overlaps, to_rest
 from .shapes import FLAG, INT, LONG, TEXT, TEXTS, Block, Json
 
@@ -19,12 +22,17 @@ PERFORMANCE = {
 # Zero seconds is a value of its own: "do not wait for local SSDs to recover".
 _SPAN = {"seconds": LONG(send=lambda value: str(int(value)), silent=0), "nanos": INT}
 
+_ACCESS = Block(
+    {"nat_ip": TEXT("natIP"), "network_tier": TEXT, "public_ptr_domain_name": TEXT}, many=True, marker=True
+)
+
 INSTANCE = Block(
     {
         "current_status": TEXT("status", output=True),
         "guest_accelerators": Block(
             {"count": INT("acceleratorCount"), "type": TEXT("acceleratorType")}, many=True
         ),
+        "network_interfaces": Block({"access_configs": _ACCESS}, many=True),
         # maintenance_interval exists in the beta API only.
         "scheduling": Block(
             {
@@ -109,11 +117,13 @@ def scheduling(instance: Mapping[str, Any], values: Mapping[str, Any], fields: I
 
 
 def _can_migrate(instance: Mapping[str, Any]) -> bool:
-    """Only the general-purpose series count. An E2 VM that is not preemptible even has to migrate."""
-    machine_type = instance.get("machineType", "").rsplit("/", 1)[-1]
-    usual = re.fullmatch(r"(e2|n[124]d?|c[234]d?|t2d|custom)-.*(?<!metal)", machine_type)
     special = instance.get("guestAccelerators") or essence(instance.get("confidentialInstanceConfig"))
-    return bool(usual) and not special
+    return can_migrate(instance.get("machineType", "")) and not special
+
+
+def can_migrate(machine_type: str) -> bool:
+    """Only the general-purpose series count. An E2 VM that is not preemptible even has to migrate."""
+    return bool(re.fullmatch(r"(.*/)?(e2|n[124]d?|c[234]d?|t2d|custom)-[^/]*(?<!metal)", machine_type))
 
 
 def accelerators(values: Mapping[str, Any], project: str, zone: str) -> list[Json]:
@@ -148,3 +158,44 @@ def policies(references: str | Iterable[str] | None, project: str, region: str) 
                 f"projects/{found[1] or project}/regions/{found[2] or region}/resourcePolicies/{found[3]}"
             )
     return paths
+
+
+def access_config(values: Mapping[str, Any], index: int) -> Json | None:
+    """What the arguments ask for as the external address of one interface."""
+    interfaces = values.get("network_interfaces", [])[index : index + 1]
+    declared = next((each for interface in interfaces for each in interface.get("access_configs", [])), None)
+    if declared is None:
+        return None
+    access = {"type": "ONE_TO_ONE_NAT", **to_rest(_ACCESS, declared)}
+    return access | ({"setPublicPtr": True} if "publicPtrDomainName" in access else {})
+
+
+def grants(live: Json, wanted: Json | None, was: Json | None) -> bool:
+    """Whether a live access config is as `wanted`, and has nothing left of what `was` asked for."""
+    given_up = (was or {}).keys() - (wanted or {}).keys()
+    kept = was is not None and any(live.get(key) == was[key] for key in given_up - {"networkTier"})
+    return wanted is not None and wanted.items() <= live.items() and not kept
+
+
+def disk_keys(instance: Mapping[str, Any], values: Mapping[str, Any]) -> list[Json]:
+    """The declared key of each disk that Google cannot decrypt by itself. Raises if there is none."""
+    attached = {str(disk.get("source")).split("/")[-1]: disk for disk in values.get("attached_disks", [])}
+    found = []
+    for disk in instance.get("disks", []):
+        if not (digest := dig(disk, "diskEncryptionKey.sha256")):
+            continue
+        name = disk["source"].split("/")[-1]
+        declared = (values.get("boot_disk") if disk.get("boot") else attached.get(name)) or {}
+        raw, wrapped = declared.get("disk_encryption_key_raw"), declared.get("disk_encryption_key_rsa")
+        if not (wrapped or (raw and _digest(raw) == digest)):
+            raise RouteError(
+                f"The disk {name} is encrypted with a key that the code does not give, so the VM could not "
+                "be started again.\nSet disk_encryption_key_raw or disk_encryption_key_rsa on that disk."
+            )
+        key = {"rsaEncryptedKey": wrapped} if wrapped else {"rawKey": raw}
+        found.append({"source": disk["source"], "diskEncryptionKey": key})
+    return found
+
+
+def _digest(key: str) -> str:
+    return base64.b64encode(hashlib.sha256(base64.b64decode(key + "==")).digest()).decode()

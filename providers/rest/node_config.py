@@ -60,14 +60,14 @@ _KUBELET = Block(
         "pod_pids_limit": LONG,
         "shutdown_grace_period_critical_pods_seconds": INT(explicit=True),
         "shutdown_grace_period_seconds": INT(explicit=True),
-        "single_process_oom_kill": FLAG,
+        "single_process_oom_kill": FLAG(explicit=True),
         "topology_manager": Block({"policy": TEXT, "scope": TEXT}),
     }
 )
 
 _LINUX = Block(
     {
-        "accurate_time_config": Block({"enable_ptp_kvm_time_sync": FLAG}),
+        "accurate_time_config": Block({"enable_ptp_kvm_time_sync": FLAG(explicit=True)}),
         "cgroup_mode": ENUM,
         "custom_node_init": Block(
             {"init_script": Block({**_SECRET, "gcs_generation": LONG, "gcs_uri": TEXT})}
@@ -144,7 +144,7 @@ NODE_CONFIG = Block(
         "advanced_machine_features": Block(
             {
                 "threads_per_core": LONG,
-                "enable_nested_virtualization": FLAG,
+                "enable_nested_virtualization": FLAG(explicit=True),
                 "performance_monitoring_unit": ENUM,
             }
         ),
@@ -160,7 +160,7 @@ NODE_CONFIG = Block(
         "enable_confidential_storage": FLAG,
         "ephemeral_storage_local_ssd_config": Block({"local_ssd_count": INT, "data_cache_count": INT}),
         "fast_socket": _SWITCH,
-        "flex_start": FLAG,
+        "flex_start": FLAG(explicit=True),
         "gcfs_config": _SWITCH,
         "gpudirect_strategy": Leaf(
             lambda value: ENUM.send(value.upper()), at="gpuDirectConfig.gpuDirectStrategy"

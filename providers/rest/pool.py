@@ -99,7 +99,7 @@ POOL = Block(
             {
                 "grace_termination_duration": DURATION,
                 "pdb_timeout_duration": DURATION,
-                "respect_pdb_during_node_pool_deletion": FLAG,
+                "respect_pdb_during_node_pool_deletion": FLAG(explicit=True),
             },
             "nodeDrainConfig",
             boxed=True,

@@ -166,15 +166,20 @@ def _machine(edit: Edit) -> Json | None:
         live, wanted = edit.both(f"config.{key}")
         if wanted and wanted != live:
             body[key] = wanted
-        elif live and not wanted and key == "storagePools":
-            raise _cannot_clear("node_config.storage_pools")
     live, wanted = (disk or {} for disk in edit.both("config.bootDisk"))
     if changed := {key: value for key, value in wanted.items() if value != live.get(key)}:
         # What the old disk type was provisioned with need not suit the new one.
         retyped = "diskType" in changed or "diskType" in body
         source = dig(to_rest(POOL, edit.values), "config.bootDisk") or {} if retyped else wanted
         body["bootDisk"] = {key: value for key, value in source.items() if "provisioned" in key} | changed
-    return body or None
+    had, pools = edit.both("config.storagePools")
+    if had and not pools:
+        # As pulumi-gcp clears them: with the machine and disk named in full, and no storage pool.
+        whole = {key: dig(edit.live, f"config.{key}") for key in ("machineType", "diskType", "diskSizeGb")}
+        disk = body.get("bootDisk", {})
+        whole |= {"diskType": disk.get("diskType") or whole["diskType"]}
+        return whole | {"diskSizeGb": disk.get("sizeGb") or whole["diskSizeGb"]} | body
+    return (body | {"storagePools": pools} if pools else body) if body else None
 
 
 def _confidential(edit: Edit) -> tuple[Json, Json]:

@@ -20,8 +20,10 @@ _MAPPED: dict[str, tuple[Block, tuple[str, ...]]] = {
     "dataproc-update": (dataproc.DATAPROC, (*dataproc.MASKS, "cluster_config.lifecycle_config")),
     "scheduling": (instance.INSTANCE, ("scheduling",)),
     "accelerators": (instance.INSTANCE, ("guest_accelerators",)),
+    "external-address": (instance.INSTANCE, ("network_interfaces.access_configs",)),
 }
 _LISTED = {
+    "authorized-networks": ("master_authorized_networks_config",),
     "driver-group-size": (dataproc.GROUP_SIZE,),
     "boot-disk-performance": tuple(instance.PERFORMANCE),
     "boot-disk-policies": (instance.POLICIES,),

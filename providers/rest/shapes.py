@@ -82,17 +82,13 @@ def _text(value: Any) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def _flag(value: Any) -> bool:
-    return value.lower() == "true" if isinstance(value, str) else bool(value)
-
-
 def _enum(value: Any) -> Any:
     return None if str(value).endswith("UNSPECIFIED") else value
 
 
 TEXT = Leaf(_text)
 ENUM = Leaf(_enum)
-FLAG = Leaf(_flag, silent=False)
+FLAG = Leaf(bool, silent=False)
 INT = Leaf(int, int)
 LONG = Leaf(lambda value: str(int(value)) if int(value) else None, int)
 FLOAT = Leaf(float, float)

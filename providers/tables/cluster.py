@@ -19,22 +19,28 @@ from ..meanings import (
     TimeOfDay,
     Timestamp,
     Version,
+    scope_url,
     version_key,
 )
 from ..routing import DEFAULT_POOL
 from ..rules import (
+    DELETES_POOL,
     RECREATES_NODES,
     REMOVES_NODES,
     Carried,
     Default,
+    Filled,
     Fixed,
     Impossible,
+    Kept,
     Keyed,
     Means,
     NoEffect,
     Owned,
     Present,
+    Protects,
     Rebuilds,
+    Resets,
     Routed,
     Rule,
     Unordered,
@@ -46,15 +52,23 @@ from ..sites import Site
 from ..table import Problem, Table
 from ..values import Tree, dig, put
 from .common import (
+    A_NAME,
+    A_PLACE,
+    A_RANGE,
     A_SET,
+    A_SIZE,
+    A_VERSION,
     API_DEFAULT,
     AT_CREATION,
+    BETA_COMPUTED,
     CLEARED,
     DELETION_POLICY,
     ENTRY_REMOVED,
+    ENUMERATIONS,
     IN_PLACE,
     NETWORK,
     NEVER_SENT,
+    NEW_ONES_HAVE,
     PULUMI_DEFAULT,
     PULUMI_ONLY,
     REPORTED_ONLY,
@@ -93,11 +107,28 @@ def _default_pool_upgraded(site: Site) -> bool:
     return automatic is not False and newer(site.values.state, site.values.declared)
 
 
+def _control_plane(components: Any) -> frozenset[Any]:
+    return frozenset(components if isinstance(components, list) else ()) - {"SYSTEM_COMPONENTS", "WORKLOADS"}
+
+
 def _unnamed(site: Site) -> bool:
     return site.entry and not dig(site.values.declared or site.values.last, "name")
 
 
-_AUTOPILOT = When("on Autopilot", lambda site: site.resource.state.get("enable_autopilot"))
+_AUTOPILOT = When("on Autopilot", lambda site: site.resource.state.get("enable_autopilot"), foresees=True)
+_ZONAL = When("in a zonal cluster", lambda site: site.place.location != site.place.region, foresees=True)
+_API_DOWN = "a zonal cluster's Kubernetes API will be down for some minutes"
+_CONTROL_PLANE_LOGS = When(
+    "a zonal cluster's control-plane logs change",
+    lambda site: _ZONAL.holds(site) and len({_control_plane(side) for side in site.values[::2]}) > 1,
+)
+_LEAVES_VPC_SCOPE = When(
+    "the cluster has Cloud DNS with VPC scope",
+    lambda site: dig(site.resource.state, "dns_config.cluster_dns_scope") == "VPC_SCOPE",
+)
+_MIGRATING = When(
+    "GKE is migrating the cluster", lambda site: str(site.values.state).startswith("MIGRATE_TO_")
+)
 _WIDENED = When("widened", lambda site: (both := _ranges(site)) and both[0].subnet_of(both[1]))
 _NARROWED = When(
     "narrowed", lambda site: (both := _ranges(site)) and both[0] != both[1] and both[1].subnet_of(both[0])
@@ -139,7 +170,7 @@ _POOLS: tuple[Rule, ...] = (
         "remove_default_node_pool",
         "deletes the default pool",
         when=_DEFAULT_POOL_GOES,
-        disruption=REMOVES_NODES,
+        disruption=DELETES_POOL,
     ),
     Updatable("remove_default_node_pool", IN_PLACE),
     NoEffect(
@@ -168,7 +199,7 @@ _POOLS: tuple[Rule, ...] = (
         "the pool is deleted",
         route="pool-remove",
         when=When("an entry is removed", lambda site: site.entry and site.values.declared is None),
-        disruption=REMOVES_NODES,
+        disruption=DELETES_POOL,
         inherited=False,
     ),
     Routed("node_pools", "the pool is created", route="pool-add", inherited=False),
@@ -179,10 +210,31 @@ _POOLS: tuple[Rule, ...] = (
 
 _NETWORKING: tuple[Rule, ...] = (
     Fixed(
-        """network subnetwork cluster_ipv4_cidr networking_mode default_max_pods_per_node datapath_provider
+        """network subnetwork cluster_ipv4_cidr networking_mode default_max_pods_per_node
         dataplane_optimization_mode ip_allocation_policy
         private_cluster_config.{master_ipv4_cidr_block private_endpoint_subnetwork}""",
         AT_CREATION,
+    ),
+    Fixed(
+        "datapath_provider",
+        AT_CREATION,
+        hint="GKE can migrate a VPC-native cluster to Dataplane V2 in place, in Preview: run `gcloud "
+        "container clusters update --enable-dataplane-v2`, then `pulumi refresh`.",
+    ),
+    NoEffect("datapath_provider", "GKE is migrating the cluster to Dataplane V2", when=_MIGRATING),
+    Routed(
+        "master_authorized_networks_config",
+        "pulumi-gcp leaves the allow list in force when the block goes",
+        route="authorized-networks",
+        when=When("the block is removed", lambda site: site.values.declared is None),
+        inherited=False,
+        resets=True,
+    ),
+    Carried(
+        "control_plane_endpoints_config private_cluster_config",
+        "sent together with the authorized networks",
+        "authorized-networks",
+        along="master_authorized_networks_config",
     ),
     Fixed("ip_allocation_policy.pod_cidr_overprovision_config", NEVER_SENT),
     Fixed("enable_l4_ilb_subsetting enable_fqdn_network_policy", "cannot be turned off again", when=CLEARED),
@@ -202,7 +254,17 @@ _NETWORKING: tuple[Rule, ...] = (
         IN_PLACE,
         disruption=RECREATES_NODES,
     ),
-    Updatable("dns_config", IN_PLACE, instead={"cluster_dns": "PLATFORM_DEFAULT"}),
+    Updatable(
+        "dns_config",
+        IN_PLACE,
+        instead={"cluster_dns": "PLATFORM_DEFAULT"},
+        disruption="pods keep the old resolver, and may fail lookups, until their pool is upgraded or new",
+    ),
+    Impossible(
+        "dns_config.{cluster_dns cluster_dns_scope cluster_dns_domain}",
+        "VPC scope cannot be turned off, nor its domain changed",
+        when=_LEAVES_VPC_SCOPE,
+    ),
     Updatable(
         "network_performance_config",
         IN_PLACE,
@@ -276,6 +338,21 @@ _FEATURES: tuple[Rule, ...] = (
         vertical_pod_autoscaling workload_alts_config
         workload_identity_config""",
         IN_PLACE,
+    ),
+    Updatable("min_master_version", IN_PLACE, when=_ZONAL, disruption=_API_DOWN),
+    Updatable("logging_config.enable_components", IN_PLACE, when=_CONTROL_PLANE_LOGS, disruption=_API_DOWN),
+    Updatable(
+        "enable_shielded_nodes", IN_PLACE, when=_ZONAL, disruption=f"{RECREATES_NODES}, and {_API_DOWN}"
+    ),
+    Updatable(
+        "node_pool_auto_config.node_kubelet_config",
+        IN_PLACE,
+        disruption="GKE will recreate every Autopilot node at once, maintenance window or not",
+    ),
+    Updatable(
+        "node_pool_defaults.node_config_defaults.gcfs_config",
+        IN_PLACE,
+        disruption="in the next window, GKE will recreate the nodes of pools with no setting of their own",
     ),
     Updatable(
         """node_version enable_shielded_nodes addons_config.{network_policy_config lustre_csi_driver_config}
@@ -381,6 +458,7 @@ _FEATURES: tuple[Rule, ...] = (
         resource_usage_export_config.enable_network_egress_metering""",
         PULUMI_DEFAULT,
         False,
+        in_schema=True,
     ),
     Default("binary_authorization.evaluation_mode", API_DEFAULT, "DISABLED"),
     Default("confidential_nodes.confidential_instance_type", API_DEFAULT, "SEV"),
@@ -389,8 +467,142 @@ _FEATURES: tuple[Rule, ...] = (
 )
 
 
+def _unless(rival: str) -> When:
+    return When(f"{rival} is set", lambda site: site.resource.declared.get(rival) is not None)
+
+
+_REMOVALS: tuple[Rule, ...] = (
+    Filled(
+        """addons_config.{agent_sandbox_config high_scale_checkpointing_config istio_config kalm_config
+        node_readiness_config slurm_operator_config} cluster_telemetry
+        managed_machine_learning_diagnostics_config
+        managed_opentelemetry_config node_creation_config tpu_config workload_alts_config protect_config
+        protect_config.{workload_config workload_vulnerability_mode}""",
+        BETA_COMPUTED,
+    ),
+    Kept(
+        f"""addons_config cluster_autoscaling.enabled {_NAP}.management enable_intranode_visibility
+        gateway_api_config monitoring_config.{{managed_prometheus advanced_datapath_observability_config}}
+        node_pool_defaults.node_config_defaults.gcfs_config vertical_pod_autoscaling
+        workload_identity_config""",
+        "Autopilot has defaults of its own here, most of which cannot be turned off",
+        when=_AUTOPILOT,
+    ),
+    Kept(
+        "project location node_locations subnetwork cluster_autoscaling.auto_provisioning_locations", A_PLACE
+    ),
+    Kept("node_version", A_VERSION),
+    Kept("default_max_pods_per_node cluster_autoscaling.resource_limits", A_SIZE),
+    Kept("ip_allocation_policy.{cluster_secondary_range_name services_secondary_range_name}", A_NAME),
+    Kept(
+        """cluster_ipv4_cidr private_cluster_config.master_ipv4_cidr_block
+        ip_allocation_policy.{cluster_ipv4_cidr_block services_ipv4_cidr_block}""",
+        A_RANGE,
+    ),
+    Kept("networking_mode ip_allocation_policy.auto_ipam_config", "it follows from the cluster's ranges"),
+    Kept("release_channel", "pulumi-gcp documents that removing it leaves the cluster in its channel"),
+    Kept("enable_l4_ilb_subsetting", "GKE turns it on by itself, and never off"),
+    Kept(
+        "gke_auto_upgrade_config cluster_telemetry node_creation_config",
+        "pulumi-gcp accepts no value here that stands for the default",
+    ),
+    Kept(f"{_NAP}.upgrade_settings.blue_green_settings", "GKE keeps these until it is sent others"),
+    Kept("logging_service", "logging_config says what is logged", when=_unless("logging_config")),
+    Kept("monitoring_service", "monitoring_config says what is monitored", when=_unless("monitoring_config")),
+    Kept("logging_config", "logging_service says what is logged", when=_unless("logging_service")),
+    Kept(
+        "monitoring_config.enable_components",
+        "monitoring_service says what is monitored",
+        when=_unless("monitoring_service"),
+    ),
+    *(
+        Resets(paths, NEW_ONES_HAVE, value)
+        for paths, value in (
+            (
+                f"""addons_config.{{{{cloudrun_config istio_config network_policy_config}}.disabled
+                gce_persistent_disk_csi_driver_config.enabled}} {_NAP}.management.{{auto_repair auto_upgrade}}
+                control_plane_endpoints_config.ip_endpoints_config.enabled
+                monitoring_config.managed_prometheus.enabled rbac_binding_config.{{
+                enable_insecure_binding_system_authenticated
+                enable_insecure_binding_system_unauthenticated}}""",
+                True,
+            ),
+            ("addons_config.ray_operator_configs", [{"enabled": False}]),
+            ("anonymous_authentication_config.mode", "ENABLED"),
+            ("authenticator_groups_config.security_group workload_identity_config.workload_pool", ""),
+            ("autopilot_privileged_admissions", ["gke://*"]),
+            (f"{_NAP}.oauth_scopes", [scope_url("userinfo-email"), scope_url("cloud-platform")]),
+            (f"{_NAP}.upgrade_settings.strategy", "SURGE"),
+            (f"{_NAP}.upgrade_settings.max_surge", 1),
+            ("enterprise_config.desired_tier", "STANDARD"),
+            ("ip_allocation_policy.network_tier_config.network_tier", "NETWORK_TIER_DEFAULT"),
+            ("logging_config.enable_components", ["SYSTEM_COMPONENTS", "WORKLOADS"]),
+            ("logging_service", "logging.googleapis.com/kubernetes"),
+            ("managed_opentelemetry_config.scope *.auto_monitoring_config.scope *.hpa_profile", "NONE"),
+            ("monitoring_config.enable_components", ["SYSTEM_COMPONENTS"]),
+            ("monitoring_service", "monitoring.googleapis.com/kubernetes"),
+            ("node_pool_auto_config.linux_node_config.cgroup_mode", "CGROUP_MODE_UNSPECIFIED"),
+            ("{node_pool_auto_config node_pool_defaults}.*.insecure_kubelet_readonly_port_enabled", "FALSE"),
+            ("protect_config.{workload_config.audit_mode workload_vulnerability_mode}", "DISABLED"),
+            ("*.rotation_config.rotation_interval", "120s"),
+            ("security_posture_config.mode", "BASIC"),
+            ("security_posture_config.vulnerability_mode", "VULNERABILITY_DISABLED"),
+        )
+    ),
+    *(
+        Protects(paths, why)
+        for paths, why in (
+            ("master_authorized_networks_config", "the control plane will accept any network"),
+            (
+                "*.{ip_endpoints_config.enabled enable_private_endpoint "
+                "private_endpoint_enforcement_enabled}",
+                "the control plane will be reachable from more networks",
+            ),
+            ("private_cluster_config.enable_private_nodes", "new nodes will get public addresses"),
+            ("workload_identity_config.workload_pool", "pods will lose their own identities"),
+            ("binary_authorization.{enabled evaluation_mode}", "any image will be admitted"),
+            ("database_encryption.{state key_name}", "Secrets will no longer be encrypted with your key"),
+            (
+                "network_policy.enabled addons_config.network_policy_config.disabled "
+                "enable_cilium_clusterwide_network_policy",
+                "network policies will no longer be enforced",
+            ),
+            (
+                "anonymous_authentication_config.mode "
+                "rbac_binding_config.enable_insecure_binding_system_{authenticated unauthenticated}",
+                "callers without an identity of yours may be given access",
+            ),
+            ("authenticator_groups_config.security_group", "RBAC rules for groups will stop applying"),
+            (
+                "in_transit_encryption_config mesh_certificates.enable_certificates",
+                "traffic between workloads will lose this encryption",
+            ),
+            (
+                "security_posture_config.{mode vulnerability_mode} *.workload_vulnerability_mode",
+                "workloads will be scanned less, or not at all",
+            ),
+            (
+                "autopilot_cluster_policy_config.{no_standard_node_pools no_system_impersonation "
+                "no_system_mutation no_unsafe_webhooks}",
+                "this restriction will be lifted",
+            ),
+            (f"{_NAP}.service_account", "new nodes will use the default Compute Engine account"),
+            (f"{_NAP}.shielded_instance_config.enable_secure_boot", "new nodes will boot unsigned code"),
+        )
+    ),
+)
+
+
 def _view(state: Tree, declared: Tree, last: Tree) -> Tree:
     pools = state.get("node_pools") or {}
+    # GKE also reports other resources' pools here, whose secrets are not marked as such.
+    if declared.get("remove_default_node_pool") is True or (pools and DEFAULT_POOL not in pools):
+        state = put(state, ("node_config",), None)
+    ours = {DEFAULT_POOL}.union(
+        *(each for code in (declared, last) if isinstance(each := code.get("node_pools"), dict))
+    )
+    if not ours.issuperset(pools):
+        state = {**state, "node_pools": {name: pool for name, pool in pools.items() if name in ours}}
     if DEFAULT_POOL in pools and next(iter(pools)) != DEFAULT_POOL:
         # GKE fills the cluster's node_config from whichever pool comes first.
         state = put(state, ("node_config",), pools[DEFAULT_POOL].get("node_config"))
@@ -447,5 +659,5 @@ CLUSTER = Table(
     extra={NODE_RANGE: "str"},
     view=_view,
     check=_problems,
-    rules=(*_POOLS, *_NETWORKING, *_FEATURES),
+    rules=(*_POOLS, *_NETWORKING, *_FEATURES, *_REMOVALS, ENUMERATIONS),
 )

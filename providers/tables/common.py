@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from ..meanings import Reference, version_key
-from ..rules import Default, Rule, Updatable, When
+from ..rules import Default, Enumerated, Rule, Updatable, When
 from ..values import dig
 
 AT_CREATION = "fixed at creation"
@@ -28,6 +28,31 @@ LOWERED = When("lowered", lambda site: _number(site.values.declared) < _number(s
 ENTRY_REMOVED = When(
     "an entry is removed",
     lambda site: any(item not in _items(site.values.declared) for item in _items(site.values.state)),
+)
+
+A_SIZE = "a size or count keeps its live value"
+A_VERSION = "a version keeps its live value"
+A_NAME = "a name keeps its live value"
+A_PLACE = "a location keeps its live value"
+A_MACHINE = "a machine or disk type keeps its live value"
+A_RANGE = "left out, the range is the cloud's to choose, and the live one will do"
+BETA_COMPUTED = "computed in the schema of terraform-provider-google-beta"
+NEW_ONES_HAVE = "what a new resource has"
+
+ENUMERATIONS = Enumerated(
+    """*.{architecture architecture_taint_behavior audit_mode auth autoscaling_profile cgroup_mode channel
+    cluster_dns cluster_dns_scope cluster_telemetry.type cluster_tier cluster_type confidential_instance_type
+    consume_reservation_type datapath_provider dataplane_optimization_mode desired_tier effect
+    end_time_behavior engine evaluation_mode gpu_driver_version gpu_sharing_strategy gpudirect_strategy
+    hpa_profile igmp_query in_transit_encryption_config instance_termination_action key_revocation_action_type
+    load_balancer_type local_ssd_encryption_mode location_policy logging_variant maintenance_interval
+    membership_type metric_source mode network_tier networking_mode nic_type node_creation_mode
+    node_kernel_module_loading.policy operator osversion patch_mode performance_monitoring_unit
+    placement_policy.type preemptibility private_ipv6_google_access provider provisioning_model
+    reservation_affinity.type sandbox_config.type scope stack_type state status strategy
+    total_egress_bandwidth_tier transparent_hugepage_defrag transparent_hugepage_enabled vulnerability_mode
+    workload_vulnerability_mode}""",
+    "the APIs answer with nothing where they were sent the word for unspecified",
 )
 
 DELETION_POLICY: tuple[Rule, ...] = (

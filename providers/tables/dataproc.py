@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from ..meanings import (
@@ -21,14 +22,33 @@ from ..meanings import (
     Timestamp,
     version_key,
 )
-from ..rules import Default, Fixed, Means, NoEffect, Owned, Routed, Rule, Unordered, Updatable, When, under
+from ..rules import (
+    Default,
+    Fixed,
+    Kept,
+    Means,
+    NoEffect,
+    Owned,
+    Routed,
+    Rule,
+    Unordered,
+    Updatable,
+    When,
+    under,
+)
 from ..table import Problem, Table
 from ..values import UNKNOWN, Tree, dig, put
 from .common import (
+    A_MACHINE,
+    A_NAME,
+    A_PLACE,
     A_SET,
+    A_SIZE,
+    A_VERSION,
     API_DEFAULT,
     AT_CREATION,
     DELETION_POLICY,
+    ENUMERATIONS,
     IN_PLACE,
     LOWERED,
     NETWORK,
@@ -141,6 +161,7 @@ _CONFIG: tuple[Rule, ...] = (
     ),
     Default("gce_cluster_config.service_account", API_DEFAULT, "default"),
     Default("gce_cluster_config.metadata", "removing the map removes its entries", {}),
+    Default(f"{{{_GROUPS}}}.min_cpu_platform", "no minimum", "AUTOMATIC"),
     Default("cluster_tier", API_DEFAULT, "CLUSTER_TIER_STANDARD"),
     Default("cluster_type", API_DEFAULT, "STANDARD"),
     Default("engine", API_DEFAULT, "DEFAULT"),
@@ -196,6 +217,12 @@ def _problems(declared: Tree, state: Tree) -> Iterator[Problem]:
         )
 
 
+def _project_number(state: Tree) -> str:
+    """The bucket that Dataproc makes for itself is named after it."""
+    found = re.fullmatch(r"dataproc-temp-.+-(\d{6,})-\w+", str(dig(state, "cluster_config.temp_bucket")))
+    return found[1] if found else ""
+
+
 def _incarnation(state: Tree) -> list[str]:
     uuid = dig(state, ("effective_labels", "goog-dataproc-cluster-uuid"))
     return [uuid] if isinstance(uuid, str) else []
@@ -212,11 +239,22 @@ DATAPROC = Table(
     incarnation=_incarnation,
     timeout=45 * 60,
     view=_view,
+    project_number=_project_number,
     check=_problems,
     rules=(
         Fixed("name project region cluster_config virtual_cluster_config", AT_CREATION),
         Updatable("labels", IN_PLACE),
         *DELETION_POLICY,
+        ENUMERATIONS,
+        Kept("project *.{zone network locations}", A_PLACE),
+        Kept("*.{temp_bucket node_group_id}", A_NAME),
+        Kept("*.image_version", A_VERSION),
+        Kept("*.{machine_type instance_selection_lists}", A_MACHINE),
+        Kept(
+            """*.{num_instances min_num_instances boot_disk_size_gb num_local_ssds autoscaling
+            local_ssd_count}""",
+            A_SIZE,
+        ),
         Updatable("graceful_decommission_timeout", PULUMI_ONLY),
         Means("graceful_decommission_timeout", SPELLINGS, Duration()),
         Means("labels", "Dataproc adds labels of its own", Entries(reserved="goog-dataproc-.*")),

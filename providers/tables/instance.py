@@ -19,16 +19,20 @@ from ..meanings import (
     Synonyms,
     Timestamp,
 )
+from ..rest.instance import can_migrate
 from ..rules import (
     STOPS_VM,
     Carried,
     Default,
     Fixed,
     Impossible,
+    Kept,
     Means,
     NoEffect,
     Owned,
     Present,
+    Protects,
+    Resets,
     Routed,
     Rule,
     Unordered,
@@ -39,14 +43,21 @@ from ..sites import Site
 from ..table import Table
 from ..values import Tree, dig
 from .common import (
+    A_MACHINE,
+    A_NAME,
+    A_PLACE,
     A_SET,
+    A_SIZE,
     API_DEFAULT,
     AT_CREATION,
+    CLEARED,
     DELETION_POLICY,
+    ENUMERATIONS,
     IN_PLACE,
     LOWERED,
     NETWORK,
     NEVER_SENT,
+    NEW_ONES_HAVE,
     PULUMI_DEFAULT,
     PULUMI_ONLY,
     REPORTED_ONLY,
@@ -84,11 +95,20 @@ def _stays_in_subnetwork(site: Site) -> bool:
     return True
 
 
-def _forced(disks: Any) -> list[int]:
-    return (
-        [index for index, disk in enumerate(disks) if dig(disk, "force_attach")]
-        if isinstance(disks, list)
-        else []
+def _forced(disks: Any) -> Any:
+    """The positions that have force_attach, or may turn out to."""
+    if not isinstance(disks, list):
+        return disks or []
+    return [(index, forced) for index, disk in enumerate(disks) if (forced := dig(disk, "force_attach"))]
+
+
+def _migrates(site: Site) -> bool:
+    """Whether a new VM with this code would be migrated for maintenance."""
+    code = site.resource.declared
+    special = ("guest_accelerators", "confidential_instance_config", "scheduling.preemptible")
+    spot = dig(code, "scheduling.provisioning_model") not in (None, "STANDARD")
+    return can_migrate(str(code.get("machine_type"))) and not (
+        spot or any(dig(code, each) for each in special)
     )
 
 
@@ -109,7 +129,18 @@ _ON_SPOT = When(
 
 _SCHEDULING: tuple[Rule, ...] = (
     Updatable("scheduling", IN_PLACE),
-    Updatable("scheduling.{node_affinities graceful_shutdown}", IN_PLACE, disruption=STOPS_VM),
+    Updatable("scheduling.node_affinities", IN_PLACE, disruption=STOPS_VM),
+    Routed(
+        "scheduling.graceful_shutdown",
+        "pulumi-gcp would stop the VM for it if allowed to, although Compute Engine needs no stop",
+        route="scheduling",
+    ),
+    Routed(
+        "scheduling.{availability_domain instance_termination_action}",
+        "pulumi-gcp leaves it out of its call, which clears nothing",
+        route="scheduling",
+        when=CLEARED,
+    ),
     Fixed("scheduling.{maintenance_interval preemption_notice_duration}", "not known to be updatable"),
     Routed(
         "scheduling.provisioning_model",
@@ -133,6 +164,11 @@ _SCHEDULING: tuple[Rule, ...] = (
         disruption=STOPS_VM,
     ),
     Carried("scheduling", "sent together with the routed scheduling settings", "scheduling"),
+    Carried("scheduling", "has to wait for the change of GPUs", "scheduling", along="guest_accelerators"),
+    Resets(
+        "scheduling.on_host_maintenance", NEW_ONES_HAVE, "MIGRATE", when=When("the VM can migrate", _migrates)
+    ),
+    Kept("scheduling.on_host_maintenance", "a VM of this kind cannot migrate"),
     Owned(
         "scheduling.{preemptible automatic_restart instance_termination_action}", "Spot implies it", _ON_SPOT
     ),
@@ -151,7 +187,7 @@ _SCHEDULING: tuple[Rule, ...] = (
         "guest_accelerators",
         _COMPUTE_UPDATES,
         route="accelerators",
-        when=When("on an N1 machine", lambda site: _attachable(site.resource.declared)),
+        when=When("on an N1 machine", lambda site: _attachable(site.resource.declared), foresees=True),
         disruption=STOPS_VM,
     ),
     Fixed("guest_accelerators", "GPUs are part of the machine type outside the N1 family"),
@@ -179,7 +215,9 @@ _DISKS: tuple[Rule, ...] = (
         "attached_disks",
         "pulumi-gcp replaces the VM when force_attach changes at any position",
         when=When(
-            "force_attach changes or moves", lambda s: _forced(s.values.declared) != _forced(s.values.state)
+            "force_attach changes or moves",
+            lambda s: _forced(s.values.declared) != _forced(s.values.state),
+            foresees=True,
         ),
         hint="force_attach only matters when attaching a disk: leave it, and its position, as it was.",
     ),
@@ -206,6 +244,15 @@ _DISKS: tuple[Rule, ...] = (
     Means("boot_disk.guest_os_features", "the image brings features of its own", Entries(sometimes=".*")),
     Unordered(f"attached_disks boot_disk.guest_os_features {_BOOT}.replica_zones", A_SET),
     Default(f"{_BOOT}.resource_policies", "removing the argument detaches the policy", ""),
+    Default(f"{_BOOT}.labels", "removing the map removes its entries", {}),
+    Kept(f"{_BOOT}.{{size provisioned_iops provisioned_throughput}}", A_SIZE),
+    Kept(f"{_BOOT}.type", A_MACHINE),
+    Kept("boot_disk.source *.device_name", A_NAME),
+    Kept(
+        f"""boot_disk.guest_os_features {_BOOT}.{{image snapshot architecture source_image_encryption_key
+        source_snapshot_encryption_key}}""",
+        "it says what the boot disk was made from, which stays true",
+    ),
 )
 
 _NETWORKING: tuple[Rule, ...] = (
@@ -215,6 +262,17 @@ _NETWORKING: tuple[Rule, ...] = (
         "network_interfaces.network_ip",
         "an address cannot change within its subnetwork",
         when=When("the subnetwork stays", _stays_in_subnetwork),
+    ),
+    Routed(
+        "network_interfaces.access_configs.nat_ip",
+        "pulumi-gcp keeps a reserved address that leaves the code",
+        route="external-address",
+        when=CLEARED,
+        disruption="the VM will get another, ephemeral external address",
+        resets=True,
+    ),
+    Carried(
+        "network_interfaces.access_configs", "sent together with the external address", "external-address"
     ),
     Updatable(
         """network_interfaces.{network_ip access_configs alias_ip_ranges alias_ipv6_ranges igmp_query
@@ -239,13 +297,37 @@ _NETWORKING: tuple[Rule, ...] = (
     Means("network_interfaces.subnetwork", SPELLINGS, _SUBNETWORK),
     Means("network_interfaces.network_attachment", SPELLINGS, Reference("networkAttachments", "regions")),
     Means(
-        "network_interfaces.{alias_ip_ranges alias_ipv6_ranges}.ip_cidr_range",
+        "network_interfaces.alias_ip_ranges.ip_cidr_range",
         "a range may be given by its size or as one address",
         Range(bare=True),
+    ),
+    Means(
+        "network_interfaces.alias_ipv6_ranges.ip_cidr_range",
+        "a range may be given by its size or as one address",
+        Range(bare=True, bits=128),
     ),
     Means("network_interfaces.{ipv6_address ipv6_access_configs.external_ipv6}", SPELLINGS, Address()),
     Means("network_interfaces.security_policy", SPELLINGS, Reference("securityPolicies", "regions")),
     Unordered("network_interfaces.{alias_ip_ranges alias_ipv6_ranges}", A_SET),
+    Kept("network_interfaces.{network subnetwork subnetwork_project}", A_PLACE),
+    Kept("network_interfaces.ipv6_access_configs.name", A_NAME),
+    Kept("*.{internal_ipv6_prefix_length external_ipv6_prefix_length}", A_SIZE),
+    Kept(
+        "network_interfaces.network_ip",
+        "the VM gets an address of its new subnetwork",
+        when=When("the subnetwork changes", lambda site: not _stays_in_subnetwork(site)),
+    ),
+    Kept(
+        "network_interfaces.ipv6_address",
+        "the address goes with IPv6",
+        when=When(
+            "the VM leaves IPv6", lambda site: dig(site.parent.declared, "stack_type") in (None, "IPV4_ONLY")
+        ),
+    ),
+    Resets("network_interfaces.access_configs.network_tier", NEW_ONES_HAVE, "PREMIUM"),
+    Resets("network_interfaces.igmp_query", NEW_ONES_HAVE, "IGMP_QUERY_DISABLED"),
+    Protects("network_interfaces.security_policy", "the policy will no longer filter the VM's traffic"),
+    Protects("tags", "firewall rules for these tags will stop applying"),
     Default("network_interfaces.stack_type", API_DEFAULT, "IPV4_ONLY"),
     Default("network_performance_config.total_egress_bandwidth_tier", API_DEFAULT, "DEFAULT"),
 )
@@ -260,7 +342,11 @@ _MACHINE: tuple[Rule, ...] = (
     Updatable(
         "params.resource_manager_tags",
         IN_PLACE,
-        when=When("the block exists and stays", lambda s: None not in (s.parent.declared, s.parent.state)),
+        when=When(
+            "the block exists and stays",
+            lambda s: None not in (s.parent.declared, s.parent.state),
+            foresees=True,
+        ),
     ),
     Updatable(
         "metadata_startup_script",
@@ -310,15 +396,28 @@ _MACHINE: tuple[Rule, ...] = (
         "can_ip_forward deletion_protection shielded_instance_config.enable_secure_boot",
         PULUMI_DEFAULT,
         False,
+        in_schema=True,
     ),
+    ENUMERATIONS,
+    Kept("project zone", A_PLACE),
+    NoEffect("desired_status", "without one, the VM stays as it is", when=CLEARED),
+    Resets("min_cpu_platform", "no minimum", "AUTOMATIC"),
+    Resets("service_account.email", NEW_ONES_HAVE, "default"),
+    Protects("service_account.email", "the VM will act as the default Compute Engine account, or as none"),
+    Protects("shielded_instance_config.enable_secure_boot", "the VM will boot unsigned code"),
+    Protects("deletion_protection", "Compute Engine will let the VM be deleted"),
     Default("key_revocation_action_type", API_DEFAULT, "NONE"),
 )
 
 
 def _view(state: Tree, declared: Tree, last: Tree) -> Tree:
-    """State has a desired status only once the code has given one."""
     if declared.get("desired_status") and not state.get("desired_status"):
-        return {**state, "desired_status": state.get("current_status")}
+        # State has a desired status only once the code has given one.
+        state = {**state, "desired_status": state.get("current_status", "RUNNING")}
+    account = declared.get("service_account")
+    if isinstance(account, dict) and not any(account.values()) and not state.get("service_account"):
+        # pulumi-gcp takes an account without email or scopes for none, once the VM exists.
+        state = {**state, "service_account": account}
     return state
 
 

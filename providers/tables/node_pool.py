@@ -24,10 +24,15 @@ from ..rules import (
     REMOVES_NODES,
     Carried,
     Default,
+    Filled,
     Fixed,
+    Kept,
     Means,
     NoEffect,
     Owned,
+    Present,
+    Protects,
+    Resets,
     Routed,
     Rule,
     Unordered,
@@ -37,16 +42,26 @@ from ..rules import (
 from ..table import Table
 from ..values import Tree, dig, put
 from .common import (
+    A_MACHINE,
+    A_NAME,
+    A_PLACE,
+    A_RANGE,
     A_SET,
+    A_SIZE,
+    A_VERSION,
     API_DEFAULT,
     AT_CREATION,
+    BETA_COMPUTED,
     CLEARED,
     DELETION_POLICY,
     ENTRY_REMOVED,
+    ENUMERATIONS,
     IN_PLACE,
     LOWERED,
     NETWORK,
     NEVER_SENT,
+    NEW_ONES_HAVE,
+    PULUMI_DEFAULT,
     PULUMI_ONLY,
     REPORTED_ONLY,
     SET,
@@ -60,6 +75,9 @@ from .common import (
 POOL_UPDATE = "pool-update"
 GKE_UPDATES = "pulumi-gcp would replace for it, but GKE updates it in place"
 _STALE_COUNT = "GKE resizes the pool; pulumi-gcp could go on reporting the old count"
+_CONFIDENTIAL_TYPE = "node_config.confidential_nodes.confidential_instance_type"
+_BETWEEN_TYPES = "has to change between the old confidential type and the new"
+_BLUE_GREEN = "upgrade_settings.blue_green_settings"
 _CFS_QUOTA = ("node_config", "kubelet_config", "cpu_cfs_quota")
 
 
@@ -97,7 +115,13 @@ NODE_CONFIG: tuple[Rule, ...] = (
         sole_tenant_config.min_node_cpus}""",
         NEVER_SENT,
     ),
-    Fixed("node_config.storage_pools", "GKE has no call that clears it", when=CLEARED),
+    Routed(
+        "node_config.storage_pools",
+        "older releases of pulumi-gcp leave the storage pools as they are",
+        route=POOL_UPDATE,
+        when=CLEARED,
+        disruption=RECREATES_NODES,
+    ),
     Routed(
         """node_config.{guest_accelerators.gpu_driver_installation_config
         guest_accelerators.gpu_sharing_config
@@ -124,6 +148,7 @@ NODE_CONFIG: tuple[Rule, ...] = (
         disruption=RECREATES_NODES,
     ),
     Carried("node_config.confidential_nodes", "sent together with the confidential type", POOL_UPDATE),
+    Carried("node_config.machine_type", _BETWEEN_TYPES, POOL_UPDATE, along=_CONFIDENTIAL_TYPE),
     NoEffect("node_config.effective_taints", REPORTED_ONLY),
     NoEffect(
         "node_config.ephemeral_storage_local_ssd_config.local_ssd_count",
@@ -193,6 +218,41 @@ NODE_CONFIG: tuple[Rule, ...] = (
     Default("node_config.kubelet_config.image_gc_low_threshold_percent", API_DEFAULT, 80),
     Default("node_config.kubelet_config.image_minimum_gc_age", API_DEFAULT, "2m"),
     Default("node_config.workload_metadata_config.mode", API_DEFAULT, "GCE_METADATA"),
+    Default("node_config.min_cpu_platform", "no minimum", "automatic"),
+    Default("node_config.shielded_instance_config.enable_secure_boot", PULUMI_DEFAULT, False, in_schema=True),
+    Filled(
+        """node_config.{gpudirect_strategy node_image_configs taint_config.architecture_taint_behavior
+        kubelet_config.{shutdown_grace_period_seconds shutdown_grace_period_critical_pods_seconds}
+        linux_node_config.custom_node_init.init_script.gcs_generation}""",
+        BETA_COMPUTED,
+    ),
+    Kept("node_config.{machine_type disk_type boot_disk.disk_type}", A_MACHINE),
+    Kept(
+        """node_config.{disk_size_gb boot_disk kubelet_config.{max_parallel_image_pulls
+        shutdown_grace_period_seconds shutdown_grace_period_critical_pods_seconds}}""",
+        A_SIZE,
+    ),
+    Kept(
+        """node_config.{node_image_configs linux_node_config.custom_node_init.init_script.gcs_generation
+        guest_accelerators.gpu_driver_installation_config}""",
+        A_VERSION,
+    ),
+    Kept(
+        "node_config.workload_metadata_config",
+        "left out, the mode follows the cluster's Workload Identity, and GKE has no call that unsets it",
+    ),
+    Resets("node_config.image_type", NEW_ONES_HAVE, "COS_CONTAINERD"),
+    Resets("node_config.kubelet_config.insecure_kubelet_readonly_port_enabled", NEW_ONES_HAVE, "FALSE"),
+    Resets("node_config.linux_node_config.cgroup_mode", NEW_ONES_HAVE, "CGROUP_MODE_UNSPECIFIED"),
+    Resets(
+        "node_config.linux_node_config.transparent_hugepage_enabled",
+        NEW_ONES_HAVE,
+        "TRANSPARENT_HUGEPAGE_ENABLED_UNSPECIFIED",
+    ),
+    Resets("node_config.taint_config.architecture_taint_behavior", NEW_ONES_HAVE, "ARM"),
+    Protects("node_config.confidential_nodes.enabled", "the nodes' memory will no longer be encrypted"),
+    Protects("node_config.linux_node_config.node_kernel_module_loading.policy", "unsigned modules will load"),
+    Protects("node_config.{tags resource_manager_tags}", "firewall rules for these tags will stop applying"),
 )
 
 _LABELS_CLEARED = Routed(
@@ -257,6 +317,30 @@ POOL: tuple[Rule, ...] = (
         Duration(),
     ),
     Default("network_config.network_performance_config.total_egress_bandwidth_tier", API_DEFAULT, "DEFAULT"),
+    Default("network_config.additional_node_network_configs", "removing the list removes the networks", []),
+    Carried("node_locations", _BETWEEN_TYPES, POOL_UPDATE, along=_CONFIDENTIAL_TYPE),
+    Present(f"{_BLUE_GREEN}.autoscaled_rollout_policy", "even empty, it chooses the autoscaled rollout"),
+    Filled(f"{_BLUE_GREEN}.autoscaled_rollout_policy.wait_for_drain_duration", BETA_COMPUTED),
+    Kept("node_count max_pods_per_node *.additional_pod_network_configs.max_pods_per_node", A_SIZE),
+    Kept("name name_prefix", A_NAME),
+    Kept("version", A_VERSION),
+    Kept("node_locations network_config.{subnetwork additional_node_network_configs}", A_PLACE),
+    Kept("network_config.{pod_ipv4_cidr_block pod_range}", A_RANGE),
+    Kept(
+        "network_config.enable_private_nodes",
+        "left out, it follows the cluster, and GKE has no call that unsets it",
+    ),
+    Kept(_BLUE_GREEN, "GKE keeps a pool's blue-green timings and batch sizes until it is sent others"),
+    Resets(
+        "autoscaling.location_policy",
+        "what a new Spot pool has",
+        "ANY",
+        when=When("on Spot VMs", lambda site: dig(site.scope.declared, "node_config.spot")),
+    ),
+    Resets("autoscaling.location_policy", NEW_ONES_HAVE, "BALANCED"),
+    Resets("upgrade_settings.max_surge", NEW_ONES_HAVE, 1),
+    Resets("upgrade_settings.max_unavailable", NEW_ONES_HAVE, 0),
+    Resets("node_drain_configs", NEW_ONES_HAVE, [{"respect_pdb_during_node_pool_deletion": False}]),
 )
 
 
@@ -289,7 +373,8 @@ NODE_POOL = Table(
     token="gcp:container/nodePool:NodePool",
     component="GkeNodePool",
     noun="pool",
-    loss="Its nodes would be deleted and their pods restarted.",
+    loss="Its nodes would be deleted and their pods restarted. "
+    "By default GKE ignores PodDisruptionBudgets when it deletes a pool.",
     catalog="node_pool",
     located_by="location",
     incarnation=_instance_groups,
@@ -300,6 +385,8 @@ NODE_POOL = Table(
         *POOL,
         Fixed("project location cluster", AT_CREATION),
         *DELETION_POLICY,
+        ENUMERATIONS,
+        Kept("project location", A_PLACE),
         Updatable("ignore_node_count_changes", PULUMI_ONLY),
         Means("cluster", "a name, an ID or a link", Reference("clusters", "locations")),
     ),

@@ -12,7 +12,9 @@ from sandbox.standin.terraform import Object, State, Steps
 from sandbox.standin.values import has_unknowns, to_pulumi, to_terraform
 
 META = "__meta"
-DELTA = "__pulumi_raw_state_delta"
+PATCHES = "__standin_patches"
+#: Where the stacks in tests/stacks/releases have the patches. The real plugin has another use for that key.
+FORMER_PATCHES = "__pulumi_raw_state_delta"
 
 
 def to_outputs(block: Block, state: State) -> Object:
@@ -24,13 +26,14 @@ def to_outputs(block: Block, state: State) -> Object:
     if not has_unknowns(state.values):
         # What Pulumi's shape cannot say: fields that pulumi_gcp lacks, and null as opposed to empty.
         lossy = to_terraform(block, outputs, strict=False) | {"id": outputs["id"]}
-        outputs[DELTA] = {"patches": json.dumps(list(_patches(lossy, state.values, ())))}
+        outputs[PATCHES] = {"patches": json.dumps(list(_patches(lossy, state.values, ())))}
     return outputs
 
 
 def from_outputs(block: Block, outputs: Object) -> State:
     values = to_terraform(block, outputs, strict=False)
-    for (*parents, last), value in json.loads(outputs.get(DELTA, {}).get("patches", "[]")):
+    stored = outputs.get(PATCHES) or outputs.get(FORMER_PATCHES, {})
+    for (*parents, last), value in json.loads(stored.get("patches", "[]")):
         # A patch no longer fits once the state was edited by hand or written by another provider version.
         with contextlib.suppress(LookupError, TypeError):
             holder: Any = values

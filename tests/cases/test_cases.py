@@ -9,7 +9,7 @@ from sandbox.harness import Sandbox
 from tests.cases.corpus import CASES, Fleet, expecting, ops, planned, reached, said
 
 # The API hands these out, so a case can only guess at them.
-ARBITRARY = ("fingerprint", "networkIP")
+ARBITRARY = ("fingerprint", "networkIP", "natIP")
 
 
 def each(*answers):
@@ -78,7 +78,7 @@ def writes(run, phase, case):
 
 
 def test_the_corpus_is_complete():
-    assert len(CASES) == len(expecting("same", "update", "replace")) == 56
+    assert len(CASES) == len(expecting("same", "update", "replace")) == 63
 
 
 @each("same")

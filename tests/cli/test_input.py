@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -137,7 +138,9 @@ def test_refresh_and_update_are_not_taken_for_a_preview(plain, saved, digest):
     ],
 )
 def test_events_that_report_a_failure_fail(plain, saved, old, new):
-    assert failure(check(saved((plain / "unchanged.jsonl").read_text().replace(old, new))))
+    # Newer engines give a result of their own.
+    events = re.sub(r',"result":"succeeded"', "", (plain / "unchanged.jsonl").read_text())
+    assert failure(check(saved(events.replace(old, new))))
 
 
 @pytest.mark.parametrize(("depth", "code"), [(reading.MAX_DEPTH, 1), (reading.MAX_DEPTH + 1, 2)])

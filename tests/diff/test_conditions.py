@@ -33,6 +33,8 @@ GPU = {"type": "nvidia-tesla-t4", "count": 1}
 APPS, BATCH = {"name": "apps"}, {"name": "batch"}
 AUTOPILOT = {"enable_autopilot": True}
 OLD, NEW = "1.32.4-gke.1", "1.32.10-gke.1"
+OFFICE = {"cidr_block": "198.51.100.0/24"}
+REGIONAL = {"location": "us-central1"}
 ZONES = ["us-central1-b", "us-central1-c"]
 DRIVERS = "cluster_config.auxiliary_node_groups.node_groups.node_group_config"
 POLICY = {"cluster_config.autoscaling_config.policy_uri": "elastic"}
@@ -50,6 +52,57 @@ MOVED = {"network_interfaces": [{"network": "other", "network_ip": "10.0.0.3"}]}
 # The table, the field, words of the condition, a case that meets it, and its near miss.
 CONDITIONS = [
     (
+        CLUSTER,
+        "datapath_provider",
+        "migrating",
+        Edit("MIGRATE_TO_ADVANCED_DATAPATH", "ADVANCED_DATAPATH", NO_EFFECT),
+        Edit("LEGACY_DATAPATH", "ADVANCED_DATAPATH", REPLACES),
+    ),
+    (
+        CLUSTER,
+        "master_authorized_networks_config",
+        "removed",
+        Edit({"cidr_blocks": [OFFICE]}, None, ROUTED),
+        Edit(None, {"cidr_blocks": [OFFICE]}, PASSED),
+    ),
+    (
+        CLUSTER,
+        "dns_config.cluster_dns_domain",
+        "VPC scope",
+        Edit("a.local", "b.local", IMPOSSIBLE, {"dns_config.cluster_dns_scope": "VPC_SCOPE"}),
+        Edit("a.local", "b.local", PASSED, {"dns_config.cluster_dns_scope": "CLUSTER_SCOPE"}),
+    ),
+    (CLUSTER, "min_master_version", "zonal", Edit(OLD, NEW, PASSED), Edit(OLD, NEW, PASSED, REGIONAL)),
+    (
+        CLUSTER,
+        "enable_shielded_nodes",
+        "zonal",
+        Edit(False, True, PASSED),
+        Edit(False, True, PASSED, REGIONAL),
+    ),
+    (
+        CLUSTER,
+        "logging_config.enable_components",
+        "control-plane logs",
+        Edit(["SYSTEM_COMPONENTS"], ["SYSTEM_COMPONENTS", "APISERVER"], PASSED),
+        Edit(["SYSTEM_COMPONENTS"], ["SYSTEM_COMPONENTS", "WORKLOADS"], PASSED),
+    ),
+    (INSTANCE, "scheduling.availability_domain", "cleared", Edit(1, None, ROUTED), Edit(1, 2, PASSED)),
+    (
+        INSTANCE,
+        "desired_status",
+        "cleared",
+        Edit("TERMINATED", None, NO_EFFECT),
+        Edit("TERMINATED", "RUNNING", PASSED),
+    ),
+    (
+        INSTANCE,
+        "network_interfaces.access_configs.nat_ip",
+        "cleared",
+        Edit("203.0.113.7", None, ROUTED),
+        Edit("203.0.113.7", "203.0.113.8", PASSED),
+    ),
+    (
         NODE_POOL,
         "node_config.labels",
         "cleared",
@@ -60,7 +113,7 @@ CONDITIONS = [
         NODE_POOL,
         "node_config.storage_pools",
         "cleared",
-        Edit(["a"], None, REPLACES),
+        Edit(["a"], None, ROUTED),
         Edit(["a"], ["b"], PASSED),
     ),
     (

@@ -251,7 +251,8 @@ def test_reordering_plans_nothing_and_dropping_an_entry_is_a_change(table, field
 @under(Present)
 def test_an_empty_block_that_means_something_is_a_change(table, field):
     assert verdicts(table, field, {}, {}, {}) == set()
-    assert is_a_change(verdicts(table, field, {}, None, None))
+    # pulumi-gcp takes an empty service_account for none, unless it creates the VM.
+    assert is_a_change(verdicts(table, field, {}, None, None)) is (field.name != "service_account")
     assert is_a_change(verdicts(table, field, None, {}, {}))
 
 

@@ -9,6 +9,7 @@ from pulumi_gcp_steady.providers.meanings import Place
 from pulumi_gcp_steady.providers.memory import Memory
 from pulumi_gcp_steady.providers.paths import field_at
 from pulumi_gcp_steady.providers.plan import IN_PLACE, NEED_APPROVAL, Verdict
+from pulumi_gcp_steady.providers.rules import Resets
 from pulumi_gcp_steady.providers.ruling import rule_on
 from pulumi_gcp_steady.providers.tables import TABLES
 from pulumi_gcp_steady.providers.values import dig, within
@@ -94,10 +95,12 @@ def test_no_edit_of_one_field_is_held_in_silence():
             first, second = samples.values(field)
             for old, new in ((first, second), (second, first), (None, first), (first, None)):
                 last, declared = (samples.setting(table, field.path, each) for each in (old, new))
-                # A name that leaves the code stays on the resource.
+                # A name that leaves the code stays on the resource, and a default asks for nothing.
+                defaults = [rule.value for rule in field.removals if isinstance(rule, Resets)]
                 if (
                     old != new
                     and (field.path, new) != ("name", None)
+                    and not (None in (old, new) and first in defaults)
                     and not news(plan_for(table, declared, last))
                 ):
                     silent.append((table.component, field.path, old, new))

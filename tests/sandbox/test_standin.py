@@ -83,7 +83,7 @@ def test_outputs_have_the_real_plugins_shape(bridge):
     assert outputs["nodeConfig"]["guestAccelerators"] == []
     assert (outputs["resourceLabels"], outputs["description"], outputs["enableTpu"]) == ({}, "", False)
     assert "schema_version" in json.loads(outputs["__meta"])
-    assert "__pulumi_raw_state_delta" in outputs
+    assert "__standin_patches" in outputs
     assert outputs["effectiveLabels"] == outputs["pulumiLabels"] == Secret({LABEL: "true"})
     assert isinstance(outputs["masterAuth"]["clientKey"], Secret)
     assert not bridge.diff(CLUSTER, reveal(outputs), inputs).changed

@@ -1,8 +1,11 @@
 """A stack on the real engine, with the assertions that most tests make."""
 
 import re
+import subprocess
+import sys
 import textwrap
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -121,6 +124,18 @@ class App:
     def up(self, *lines, args=()):
         self.write(*lines)
         return _clean(self.stack.up(*args), ok=True)
+
+    def run(self, command, *lines):
+        """`command` as typed after `pulumi`, whatever comes of it. Here `up` has its preview."""
+        self.write(*lines)
+        words = command.split()
+        return self.stack.run(*words, *["--yes"] * (words[0] != "preview"))
+
+    def check(self, *lines, args=(), command="check"):
+        self.write(*lines)
+        words = [str(Path(sys.executable).with_name("pulumi-steady")), command, *args]
+        env = self.box.env | self.stack.env
+        return subprocess.run(words, cwd=self.stack.dir, env=env, capture_output=True, text=True)
 
     def failing_up(self, *lines, args=()):
         self.write(*lines)

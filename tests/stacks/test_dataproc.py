@@ -1,3 +1,5 @@
+import pytest
+
 from tests.stacks.app import App, dataproc, dataproc_id
 
 URL = "https://www.googleapis.com/auth/"
@@ -32,6 +34,7 @@ def test_internal_ip_only_false_is_sent_and_leaving_it_out_is_warned_about(app):
     assert "public addresses" in warning
 
 
+@pytest.mark.stand_in("only provider 5.34 drops the value")
 def test_a_false_that_the_old_provider_drops_is_reported_by_name(box):
     box.provider = "5.34"
     app = App(box)

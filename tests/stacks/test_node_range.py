@@ -69,3 +69,10 @@ def test_the_subnetwork_follows_a_new_network_and_a_renamed_component(app):
     assert (
         app.up(network, cluster("next", **arguments, opts=opts("aliases=[Alias(name='prod')]"))).steps == []
     )
+
+
+def test_long_names_get_a_subnetwork_each(app):
+    stem = "platform-production-europe-west1-workloads-gke-"
+    one = cluster(stem + "a", name="a", node_ipv4_cidr_block="10.160.0.0/21")
+    other = cluster(stem + "b", name="b", node_ipv4_cidr_block="10.161.0.0/21")
+    assert app.run("preview", one, other).ok

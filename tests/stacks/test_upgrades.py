@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from pulumi_gcp_steady.providers.memory import FORMAT
+from sandbox.pair import real_plugin
+from sandbox.standin.state import FORMER_PATCHES
 
 RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
 
@@ -13,6 +15,8 @@ RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
 def restore(app, release, edit=lambda resource: None):
     exported = json.loads((release / "stack.json").read_text())
     for resource in exported["deployment"]["resources"]:
+        if real_plugin():
+            resource.get("outputs", {}).pop(FORMER_PATCHES, None)
         edit(resource)
     app.stack.import_(exported)
     return (release / "program.txt").read_text()

@@ -77,9 +77,9 @@ def set_items(call: Call) -> Operation:
 
 @routes.on("POST", INSTANCE, "Scheduling", verb="setScheduling")
 def set_scheduling(call: Call) -> Operation:
-    """Assumed: a field that is left out is cleared."""
+    """Inferred from what gcloud and the provider send: only null or an empty list clears a field."""
     before = common.stored(call.tx, call.id)
-    operation = _set(call, "scheduling", call.body)
+    operation = _set(call, "scheduling", without(before["scheduling"], *call.sent) | call.body)
     if changed := _needing_a_stop(before, call.tx.edit(call.id)):
         common.require_stopped(before, f"change {', '.join(changed)}")
     return operation
@@ -87,6 +87,8 @@ def set_scheduling(call: Call) -> Operation:
 
 @routes.on("POST", INSTANCE, "InstancesSetMachineTypeRequest", verb="setMachineType")
 def set_machine_type(call: Call) -> Operation:
+    if "/e2-" in call.body.get("machineType", "") and "minCpuPlatform" in common.stored(call.tx, call.id):
+        raise invalid("Setting minimum CPU platform is not supported for the selected machine type.")
     return _set(call, "machineType", call.body.get("machineType"))
 
 

@@ -1,5 +1,8 @@
 """A VM's life and its disks. Creation, stop and start are recorded; the refusals are documented."""
 
+import base64
+import hashlib
+
 from sandbox.emulator.compute import common, disks, interfaces
 from sandbox.emulator.compute.common import INSTANCE
 from sandbox.emulator.compute.operations import begin
@@ -84,12 +87,20 @@ def seal(instance: Json, epoch: int) -> None:
     instance["fingerprint"] = fingerprint(without(instance, "fingerprint"), epoch)
 
 
+def _sealed_key(key: Json) -> Json:
+    """Documented: only a supplied key's hash is kept. A wrapped key is hashed here as it is."""
+    if not (supplied := key.get("rawKey") or key.get("rsaEncryptedKey")):
+        return key
+    return {"sha256": base64.b64encode(hashlib.sha256(base64.b64decode(supplied)).digest()).decode()}
+
+
 def _attach(tx: Transaction, instance_id: str, instance: Json, attached: Json) -> None:
     others = instance.setdefault("disks", [])
     index = max((other["index"] for other in others), default=0) + 1
     if attached.setdefault("boot", False):
         index = 0
     parameters = attached.pop("initializeParams", {})
+    assign(attached, "diskEncryptionKey", _sealed_key(attached.get("diskEncryptionKey", {})) or None)
     if attached.setdefault("type", "PERSISTENT") == "SCRATCH":
         size = parameters.get("diskSizeGb", "375")
         fill(attached, {"deviceName": f"local-ssd-{index}", "diskSizeGb": size})
@@ -188,7 +199,17 @@ def stop(call: Call) -> Operation:
 @routes.on("POST", INSTANCE, verb="start|resume")
 @routes.on("POST", INSTANCE, "InstancesStartWithEncryptionKeyRequest", verb="startWithEncryptionKey")
 def start(call: Call) -> Operation:
-    common.edit(call.tx, call.id).update(status="RUNNING", lastStartTimestamp=now())
+    """Documented: a disk under a customer-supplied key needs that key at every start."""
+    instance = common.edit(call.tx, call.id)
+    given = {
+        unlink(disk["source"]): _sealed_key(disk.get("diskEncryptionKey", {}))
+        for disk in call.body.get("disks", [])
+    }
+    for disk in instance["disks"]:
+        key = disk.get("diskEncryptionKey", {})
+        if "sha256" in key and call.verb != "resume" and given.get(unlink(disk["source"])) != key:
+            raise invalid(f"The disk '{disk['source']}' is protected with a customer supplied key.")
+    instance.update(status="RUNNING", lastStartTimestamp=now())
     return begin(call)
 
 

@@ -78,7 +78,11 @@ def delete_cluster(call: Call) -> Operation:
 @routes.on("PATCH", f"{_CLUSTERS}/*", "Cluster")
 def update_cluster(call: Call) -> Operation:
     cluster = _edit_running(call, call.id)
-    for mask in call.query.get("updateMask", "").split(","):
+    masks = call.query.get("updateMask", "").split(",")
+    if any("elete" in mask for mask in masks) and not all("lifecycle" in mask for mask in masks):
+        # Documented for gcloud, and assumed for the API.
+        raise invalid("Scheduled deletion cannot be updated together with other settings.")
+    for mask in masks:
         path = re.sub(r"_([a-z])", lambda match: match[1].upper(), mask)
         if path not in _MASKS:
             raise invalid(f"The update mask path '{mask}' is not supported.")
@@ -91,6 +95,9 @@ def update_cluster(call: Call) -> Operation:
         elif path == _USER_MAPPING and not lookup(cluster, _USER_MAPPING):
             # Assumed: multi-tenancy cannot be switched on later.
             raise invalid("The user mapping can only be updated on a cluster created with one.")
+        elif path.endswith(("idleDeleteTtl", "autoDeleteTime")) and _sooner(value, lookup(cluster, path)):
+            # Documented: a deletion timer can be put off or cancelled, not brought forward.
+            raise invalid(f"The new value of '{mask}' must be greater than the current one.")
         elif value is None and ".auto" in path and path.endswith("Ttl"):
             path = path.removesuffix("Ttl") + "Time"
         assign(cluster, path, value)
@@ -98,6 +105,12 @@ def update_cluster(call: Call) -> Operation:
     cluster["statusHistory"] += [cluster["status"], {"state": "UPDATING", "stateStartTime": now()}]
     cluster["status"] = {"state": "RUNNING", "stateStartTime": now()}
     return begin("UPDATE", call.id, cluster, cluster)
+
+
+def _sooner(new: str | None, old: str | None) -> bool:
+    if not (new and old):
+        return False
+    return float(new[:-1]) < float(old[:-1]) if new.endswith("s") else new < old
 
 
 def _node_group(cluster: Json, group_id: str) -> Json:

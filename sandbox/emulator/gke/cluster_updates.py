@@ -126,6 +126,11 @@ def _refuse_if_impossible(cluster: Json, key: str, value: Json) -> None:
             raise invalid("NodeLocal DNSCache cannot be disabled on Autopilot clusters.")
         if enabled and versions.numbers(cluster["currentMasterVersion"]) < (1, 15):
             raise invalid("NodeLocal DNSCache requires GKE 1.15 or later.")
+    dns = lookup(cluster, "networkConfig.dnsConfig", {})
+    scoped = ("clusterDns", "clusterDnsScope", "clusterDnsDomain")
+    moved = key == "desiredDnsConfig" and any(value.get(name) != dns.get(name) for name in scoped)
+    if moved and dns.get("clusterDnsScope") == "VPC_SCOPE":
+        raise invalid("Cloud DNS with VPC scope cannot be disabled, nor its domain changed.")
     if key == "desiredDatapathProvider":
         raise invalid("The datapath provider of an existing cluster cannot be changed.")
     subsetting = lookup(cluster, "networkConfig.enableL4ilbSubsetting")

@@ -3,7 +3,7 @@
 import secrets
 
 from sandbox.emulator.documents import Json, assign, fill, lookup
-from sandbox.emulator.errors import ApiError
+from sandbox.emulator.errors import ApiError, invalid
 from sandbox.emulator.gke import model, versions
 from sandbox.emulator.names import checked_name, unlink
 from sandbox.emulator.store import Transaction
@@ -78,6 +78,11 @@ def complete_pool(pool: Json) -> None:
     disk_type = "hyperdisk-balanced" if machine_type.startswith(_HYPERDISK_SERIES) else "pd-balanced"
     config.setdefault("diskType", lookup(config, "bootDisk.diskType", disk_type))
     config.setdefault("diskSizeGb", int(lookup(config, "bootDisk.sizeGb", 100)))
+    # Documented limits; the wording is assumed.
+    if config["diskSizeGb"] < 10:
+        raise invalid("The boot disk of a node has at least 10 GB.")
+    if any("effect" not in taint for taint in config.get("taints", [])):
+        raise invalid("A node taint needs an effect.")
     assign(config, "bootDisk.diskType", config["diskType"])
     assign(config, "bootDisk.sizeGb", str(config["diskSizeGb"]))
     config["imageType"] = config.get("imageType", "COS_CONTAINERD").upper()
