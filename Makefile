@@ -31,12 +31,13 @@ lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 
-# mypy cannot follow setuptools' package-dir, so it is shown the package as it is installed.
+# mypy and import-linter cannot follow setuptools' package-dir, so they are shown the package as it is installed.
 typecheck: setup
 	@mkdir -p $(TYPED)
 	@ln -sf $(addprefix ../../../,$(wildcard package/*.py) package/py.typed cli components providers) $(TYPED)/
 	$(BIN)/mypy $(addprefix -p ,pulumi_gcp_steady sandbox $(wildcard tools benchmarks))
 	$(BIN)/mypy __main__.py
+	cd $(dir $(TYPED)) && ../../$(BIN)/lint-imports --no-cache --no-logo ../../pyproject.toml
 
 docs: setup
 	$(BIN)/python -m tools.signatures

@@ -6,7 +6,8 @@ import json
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
-from . import urns
+from ..providers import kinds, urns
+from . import wrapping
 from .escaping import printable
 from .findings import TITLES, Finding, Message, Outcome, Report, Status
 
@@ -37,7 +38,7 @@ def render(report: Report, colour: bool = False) -> str:
 
 def subject(finding: Finding) -> str:
     """Our class, or else the type as Pulumi displays it, and the name."""
-    component = urns.component_of(finding.urn, None) and urns.RESOURCES.get(finding.type)
+    component = wrapping.component_of(finding.urn, None) and kinds.RESOURCES.get(finding.type)
     kind = component.component if component else urns.short_type(finding.type)
     return f"{kind.removeprefix(urns.COMPONENT_PREFIX)} {json.dumps(finding.name, ensure_ascii=False)}"
 
@@ -47,7 +48,7 @@ def _finding(finding: Finding, paint: Paint) -> Iterator[str]:
     status = f" [{paint(finding.status.value, colour)}]" if colour else ""
     yield f"  {paint(_line(subject(finding)), _BOLD)}: {finding.what}{status}"
     for row in finding.rows:
-        yield "      " + _line(f"{row.field}: {row.old} -> {row.new}" + (row.why and f" ({row.why})"))
+        yield "      " + _line(str(row))
     for text in (finding.consequence, *finding.way_out):
         yield f"    {_line(text)}"
     yield ""

@@ -6,8 +6,7 @@ import enum
 from collections import Counter
 from dataclasses import dataclass, field
 
-from ..providers import messages
-from ..providers.plan import Change
+from ..providers.decision.wording import Row
 
 
 class Grade(enum.Enum):
@@ -87,21 +86,6 @@ _NEEDS = {
     Need.UNDETERMINED: "replacement",
 }
 _RANKS = {member: rank for kind in (Grade, Status, Action) for rank, member in enumerate(kind)}
-
-
-@dataclass(frozen=True, slots=True)
-class Row:
-    """One field. The values are text in Python spelling, with secrets masked."""
-
-    field: str
-    old: str
-    new: str
-    why: str = ""
-
-    @classmethod
-    def of(cls, change: Change) -> Row:
-        why = "; ".join(filter(None, (change.why, change.disruption)))
-        return cls(change.field, *messages.old_and_new(change), why)
 
 
 @dataclass(slots=True)

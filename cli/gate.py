@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection
 from fnmatch import fnmatchcase
 
-from . import notices, steps, urns
+from ..providers import kinds, urns
+from . import notices, steps, wrapping
 from .escaping import shell_word
 from .findings import Finding, Grade, Message, Report, Status
 from .preview import Preview
@@ -13,8 +14,8 @@ from .preview import Preview
 #: The types that are always gated: our four, and pulumi-gcp's other ways to declare one VM.
 GATED = frozenset(
     {
-        *urns.RESOURCES,
-        *urns.COMPONENTS,
+        *kinds.RESOURCES,
+        *kinds.COMPONENTS,
         "gcp:compute/instanceFromMachineImage:InstanceFromMachineImage",
         "gcp:compute/instanceFromTemplate:InstanceFromTemplate",
     }
@@ -55,9 +56,9 @@ def judge(preview: Preview, approved: Collection[str] = (), patterns: Collection
 
 def _names(finding: Finding) -> set[str]:
     """A component and the resource that it wraps are approved by either's URN."""
-    if table := urns.COMPONENTS.get(finding.type):
-        return {finding.urn, urns.wrapped_by(finding.urn, table)}
-    return {finding.urn, urns.component_of(finding.urn, None) or finding.urn}
+    if table := kinds.COMPONENTS.get(finding.type):
+        return {finding.urn, str(urns.Urn.parse(finding.urn).child(table.token))}
+    return {finding.urn, wrapping.component_of(finding.urn, None) or finding.urn}
 
 
 def _gated(token: str, patterns: Collection[str]) -> bool:

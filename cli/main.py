@@ -10,12 +10,12 @@ import sys
 import traceback
 from collections.abc import Sequence
 
-from ..providers.messages import shown
+from ..providers.decision.wording import shown
+from ..providers.urns import Urn
 from . import as_json, as_markdown, as_text, gate, reading, running
 from .escaping import printable
 from .findings import Message, Report
 from .preview import Unreadable
-from .urns import Urn
 
 _EXIT_CODES = """exit codes:
   0  nothing destructive, or all of it approved

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from ..providers.shapes import SECRET, SIGNATURE
+from ..providers.fields.wire import SECRET, SIGNATURE
 
 #: Property names and map keys, without list positions.
 Keys = tuple[str, ...]

@@ -1,41 +1,48 @@
-"""Reading back what our components said in a preview, in the form that `providers.messages` documents."""
+"""What our components said in a preview, as findings."""
 
 from __future__ import annotations
 
+import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ..providers.messages import Headline
-from ..providers.table import Table
-from . import urns
-from .findings import Action, Finding, Grade, Message, Row, Status
+from ..providers.decision import wording
+from ..providers.decision.notices import Kind
+from ..providers.kinds import COMPONENTS
+from ..providers.urns import COMPONENT_PREFIX, Urn
+from . import printed
+from .findings import Action, Finding, Grade, Message, Status
 from .preview import Diagnostic
 
+_CANNOT = (Grade.IMPOSSIBLE, Action.UPDATE, Status.REFUSED)
+_CANNOT_REPLACE = (Grade.IMPOSSIBLE, Action.REPLACE, Status.REFUSED)
+#: A kind that is not listed is a warning, or an error, of its own.
 _MEANINGS = {
-    Headline.REFUSED: (Grade.DESTROYS, Action.REPLACE, Status.REFUSED),
-    Headline.REFUSED_REBUILD: (Grade.DESTROYS, Action.REBUILD_POOL, Status.REFUSED),
-    Headline.IMPOSSIBLE: (Grade.IMPOSSIBLE, Action.UPDATE, Status.REFUSED),
-    Headline.APPROVED: (Grade.DESTROYS, Action.REPLACE, Status.APPROVED),
-    Headline.APPROVED_REBUILD: (Grade.DESTROYS, Action.REBUILD_POOL, Status.APPROVED),
-    Headline.MAY_REPLACE: (Grade.MAY_REPLACE, Action.REPLACE, Status.BLOCKED),
-    Headline.MAY_REPLACE_APPROVED: (Grade.MAY_REPLACE, Action.REPLACE, Status.APPROVED),
-    Headline.DEFERRED: (Grade.MAY_REPLACE, Action.REPLACE, Status.OK),
-    Headline.WEAKENS: (Grade.DISRUPTS, Action.UPDATE, Status.OK),
-    Headline.REMOVES_POOL: (Grade.DESTROYS, Action.DELETE_POOL, Status.BLOCKED),
-    Headline.DISRUPTS: (Grade.DISRUPTS, Action.UPDATE, Status.OK),
-    Headline.IN_PLACE: (Grade.IN_PLACE, Action.UPDATE, Status.OK),
-    Headline.NO_EFFECT: (Grade.HELD, Action.NO_EFFECT, Status.OK),
-    Headline.NOT_IN_FORCE: (Grade.HELD, Action.NOT_IN_FORCE, Status.OK),
-    Headline.DRIFTED: (Grade.HELD, Action.DRIFT, Status.OK),
-    Headline.HELD: (Grade.HELD, Action.HOLD, Status.OK),
+    Kind.REFUSED: (Grade.DESTROYS, Action.REPLACE, Status.REFUSED),
+    Kind.REFUSED_REBUILD: (Grade.DESTROYS, Action.REBUILD_POOL, Status.REFUSED),
+    Kind.IMPOSSIBLE: _CANNOT,
+    Kind.APPROVED: (Grade.DESTROYS, Action.REPLACE, Status.APPROVED),
+    Kind.APPROVED_REBUILD: (Grade.DESTROYS, Action.REBUILD_POOL, Status.APPROVED),
+    Kind.MAY_REPLACE: (Grade.MAY_REPLACE, Action.REPLACE, Status.BLOCKED),
+    Kind.MAY_REPLACE_APPROVED: (Grade.MAY_REPLACE, Action.REPLACE, Status.APPROVED),
+    Kind.DEFERRED: (Grade.MAY_REPLACE, Action.REPLACE, Status.OK),
+    Kind.WEAKENS: (Grade.DISRUPTS, Action.UPDATE, Status.OK),
+    Kind.REMOVES_POOL: (Grade.DESTROYS, Action.DELETE_POOL, Status.BLOCKED),
+    Kind.DISRUPTS: (Grade.DISRUPTS, Action.UPDATE, Status.OK),
+    Kind.IN_PLACE: (Grade.IN_PLACE, Action.UPDATE, Status.OK),
+    Kind.NO_EFFECT: (Grade.HELD, Action.NO_EFFECT, Status.OK),
+    Kind.NOT_IN_FORCE: (Grade.HELD, Action.NOT_IN_FORCE, Status.OK),
+    Kind.DRIFTED: (Grade.HELD, Action.DRIFT, Status.OK),
+    Kind.HELD: (Grade.HELD, Action.HOLD, Status.OK),
+    Kind.UNFORESEEN: (Grade.DESTROYS, Action.REPLACE, Status.REFUSED),
+    Kind.DUPLICATED: (Grade.DESTROYS, Action.REPLACE, Status.REFUSED),
+    Kind.WITH_CLUSTER: (Grade.DESTROYS, Action.REPLACE, Status.APPROVED),
+    **dict.fromkeys((Kind.UNFORCED, Kind.HALF_UPDATED, Kind.CLUSTER_REFUSED), _CANNOT),
+    **dict.fromkeys((Kind.NAMES_OLD_CLUSTER, Kind.NOT_RECREATED, Kind.POOL_IN_THE_WAY), _CANNOT_REPLACE),
 }
-#: What a pool says about its cluster. These have no count and no rows.
-_WITH_CLUSTER = {
-    "will be recreated, because its cluster is": (Grade.DESTROYS, Action.REPLACE, Status.APPROVED),
-    "is left as it is, because a change to its cluster": (Grade.IMPOSSIBLE, Action.UPDATE, Status.REFUSED),
-    "cannot be replaced yet": (Grade.IMPOSSIBLE, Action.REPLACE, Status.REFUSED),
-    "goes with its cluster, but": (Grade.IMPOSSIBLE, Action.REPLACE, Status.REFUSED),
-}
+_KINDS = {kind.value: kind for kind in Kind}
+_NEWER = "This notice is unknown here. Check with the release of pulumi-gcp-steady that the program uses."
 #: The errors that only say that the run has ended.
 _AFTERMATH = re.compile(
     r"pulumi-gcp-steady refused a change\..*"
@@ -43,13 +50,6 @@ _AFTERMATH = re.compile(
     r"|preview failed",
     re.IGNORECASE,
 )
-
-_DOUBLE, _SINGLE = r'"(?:[^"\\]|\\.)*"', r"'(?:[^'\\]|\\.)*'"
-_VALUE = rf"""(?:[^'"(>]|{_DOUBLE}|{_SINGLE})+"""
-_ROW = re.compile(rf'  ((?:[^\s:"]|{_DOUBLE})+): ({_VALUE}) -> ({_VALUE}) \((.*)\)')
-_SUBJECT = re.compile(rf"\w+ {_DOUBLE}:? (.*)")
-_COUNTED = re.compile(r"\d+ changes? (.*)\.")
-_MISTAKES = re.compile(r"\d+ mistakes? in the arguments\.")
 
 
 @dataclass
@@ -74,59 +74,53 @@ def hear(diagnostics: list[Diagnostic], failed: bool) -> Heard:
             heard.warnings.append(message)
     if failed and not heard.errors and not any(each.status is Status.REFUSED for each in heard.findings):
         # A program that dies by itself leaves its reason on standard error.
-        printed = "\n".join(each.text for each in diagnostics if each.severity == "info#err")
-        heard.errors = [Message(printed)] * bool(printed) + (aftermath or [Message("The preview failed.")])
+        output = "\n".join(each.text for each in diagnostics if each.severity == "info#err")
+        heard.errors = [Message(output)] * bool(output) + (aftermath or [Message("The preview failed.")])
     return heard
 
 
-def _ours(text: str) -> urns.Urn | None:
+def _ours(text: str) -> Urn | None:
     try:
-        urn = urns.Urn.parse(text)
+        urn = Urn.parse(text)
     except ValueError:
         return None
-    return urn if urn.types[-1].startswith(urns.COMPONENT_PREFIX) else None
+    return urn if urn.types[-1].startswith(COMPONENT_PREFIX) else None
 
 
-def _hear_component(heard: Heard, diagnostic: Diagnostic, urn: urns.Urn) -> None:
-    first, *lines = diagnostic.text.split("\n")
-    said = match[1] if (match := _SUBJECT.fullmatch(first)) else ""
-    table = urns.COMPONENTS.get(urn.types[-1])
-    finding = table and _finding(table, urn, said, lines)
-    message = Message(diagnostic.text, diagnostic.urn)
-    if finding and finding.grade is Grade.MAY_REPLACE and diagnostic.severity == "error":
-        finding.status = Status.REFUSED
-    if finding and (diagnostic.severity != "error" or finding.status is Status.REFUSED):
-        heard.findings.append(finding)
-    elif diagnostic.severity == "error" or _MISTAKES.fullmatch(said):
-        heard.errors.append(message)
-    elif _COUNTED.fullmatch(said) or ("in the arguments" not in said and any(map(_ROW.fullmatch, lines))):
+def _read(text: str) -> wording.Message | None:
+    if not text.startswith(wording.AS_DATA):
+        return printed.read(text)
+    # Pulumi masks a secret of the config wherever it finds one, which can break the JSON.
+    with suppress(ValueError, TypeError, KeyError):
+        data = json.loads(text.removeprefix(wording.AS_DATA))
+        return wording.Message(**data | {"rows": [wording.Row(*row) for row in data["rows"]]})
+    return wording.Message("", "", text, [], [])
+
+
+def _hear_component(heard: Heard, diagnostic: Diagnostic, urn: Urn) -> None:
+    said, failed = _read(diagnostic.text), diagnostic.severity == "error"
+    table, kind = COMPONENTS.get(urn.types[-1]), said and _KINDS.get(said.kind)
+    text = str(said) if kind and diagnostic.text.startswith(wording.AS_DATA) else diagnostic.text
+    if said and table and kind in _MEANINGS:
+        grade, action, status = _MEANINGS[kind]
+        status = Status.REFUSED if failed and kind is Kind.MAY_REPLACE else status
+        if status is Status.REFUSED or not failed:
+            unsaid = (
+                "Nothing is sent to the cloud for this."
+                if grade is Grade.HELD
+                else f"The {table.noun} is kept."
+            )
+            consequence, *way_out = ([] if said.rows else [f"It{said.headline}"]) + said.closing or [unsaid]
+            heard.findings.append(
+                Finding(
+                    str(urn), urn.types[-1], urn.name, grade, action, consequence, way_out, said.rows, status
+                )
+            )
+            return
+    if failed or kind is Kind.MISTAKES:
+        heard.errors.append(Message(text, diagnostic.urn))
+    elif said and not (kind and table):
         # It may be one that blocks.
-        advice = (
-            "This notice is unknown here. Check with the release of pulumi-gcp-steady that the program uses."
-        )
-        heard.errors.append(Message(f"{diagnostic.text}\n{advice}", diagnostic.urn))
+        heard.errors.append(Message(f"{text}\n{_NEWER}", diagnostic.urn))
     elif diagnostic.severity == "warning":
-        heard.warnings.append(message)
-
-
-def _finding(table: Table, urn: urns.Urn, said: str, lines: list[str]) -> Finding | None:
-    rows = [_row(line) for line in lines if line.startswith("  ")]
-    closing = [line for line in lines if line and not line.startswith("  ")]
-    if counted := _COUNTED.fullmatch(said):
-        meanings = (
-            _MEANINGS.get(each) for each in Headline if each.value.format(noun=table.noun) == counted[1]
-        )
-    else:
-        meanings = (meaning for start, meaning in _WITH_CLUSTER.items() if said.startswith(start))
-        closing.insert(0, f"It {said}")
-    if (meaning := next(meanings, None)) is None:
-        return None
-    grade, action, status = meaning
-    unsaid = "Nothing is sent to the cloud for this." if grade is Grade.HELD else f"The {table.noun} is kept."
-    consequence, *way_out = closing or [unsaid]
-    return Finding(str(urn), urn.types[-1], urn.name, grade, action, consequence, way_out, rows, status)
-
-
-def _row(line: str) -> Row:
-    match = _ROW.fullmatch(line)
-    return Row(*match.groups()) if match else Row(line.strip(), "?", "?")
+        heard.warnings.append(Message(text, diagnostic.urn))

@@ -11,9 +11,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from ..providers.messages import shown
-from ..providers.values import Tree
-from .urns import RESOURCES, STACK, Urn
+from ..providers.decision.wording import shown
+from ..providers.fields.values import Tree
+from ..providers.kinds import RESOURCES
+from ..providers.urns import STACK, Urn
 
 T = TypeVar("T")
 

@@ -8,17 +8,15 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from ..providers import paths, shapes
-from ..providers.catalog import Field, snake
-from ..providers.messages import shown
-from ..providers.plan import Change, Verdict
-from ..providers.routing import DEFAULT_POOL
-from ..providers.tables import CLUSTER
-from ..providers.values import UNKNOWN, Path, Tree, dig
+from ..providers.decision.change import Change, Verdict
+from ..providers.decision.wording import Row, shown
+from ..providers.fields import paths, wire
+from ..providers.fields.catalog import Field, snake
+from ..providers.fields.values import UNKNOWN, Path, Tree, dig
+from ..providers.gke.rest_cluster import DEFAULT_POOL
+from ..providers.kinds import CLUSTER, RESOURCES
 from . import masking
-from .findings import Row
 from .preview import Step
-from .urns import RESOURCES
 
 _SEGMENT = re.compile(r'([^.\[\]"]+)|\[(\d{1,9})\]|\["((?:[^"\\]|\\.)*)"\]')
 _NAME = re.compile(r"[a-z][A-Za-z0-9]*")
@@ -99,7 +97,7 @@ def _copies_a_pool(step: Step, field: Field) -> bool:
 
 def _spelled(field: Field, value: Any) -> Any:
     try:
-        return shapes.read(field, value)
+        return wire.read(field, value)
     except TypeError:
         # Not of the shape that the catalog has, so it is shown as it came.
         return value
@@ -119,12 +117,7 @@ def _entry(value: Any, step: str | int) -> Any:
         return value[step] if isinstance(step, int) and step < len(value) else None
     if isinstance(value, dict):
         return value.get(step)
-    return UNKNOWN if shapes.unwrapped(value)[0] is UNKNOWN else None
-
-
-def overlap(one: str, other: str) -> bool:
-    """Whether one dotted path is, or is inside, the other."""
-    return f"{one}.".startswith(f"{other}.") or f"{other}.".startswith(f"{one}.")
+    return UNKNOWN if wire.unwrapped(value)[0] is UNKNOWN else None
 
 
 def dotted(root: Field, text: str) -> str:

@@ -9,7 +9,7 @@ import re
 import sys
 from typing import Any, BinaryIO
 
-from ..providers.messages import shown
+from ..providers.decision.wording import shown
 from .preview import Preview, Unreadable, several
 
 MAX_BYTES = 512 * 2**20

@@ -5,16 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from ..providers import compare, diffing, messages, paths, shapes
-from ..providers.catalog import Field, camel
-from ..providers.memory import Memory
-from ..providers.plan import IN_PLACE, Change, Verdict
-from ..providers.table import Table
-from ..providers.values import Tree, dig, put
+from ..providers.decision import wording
+from ..providers.decision.change import IN_PLACE, Change, Verdict
+from ..providers.decision.decide import decide
+from ..providers.decision.facts import Facts
+from ..providers.decision.memory import Memory
+from ..providers.decision.table import Table
+from ..providers.decision.wording import Row
+from ..providers.fields import compare, paths, wire
+from ..providers.fields.catalog import Field, camel
+from ..providers.fields.handling import UNCLASSIFIED
+from ..providers.fields.values import Tree, dig, overlap, put
 from . import masking, properties
-from .findings import Need, Row
+from .findings import Need
 from .preview import Step
-from .properties import overlap
 
 _HARMLESS = (Verdict.HELD, Verdict.NO_EFFECT)
 _AVOIDING = (Verdict.ROUTED, Verdict.REBUILDS)
@@ -59,13 +63,16 @@ class Review:
         if not (sides[0] and sides[2]):
             return
         try:
-            trees = [shapes.read(self._root, masking.without(side, self._secrets)) for side in sides]
+            trees = [wire.read(self._root, masking.without(side, self._secrets)) for side in sides]
             if "allow_stopping_for_update" in self._root.children:
                 # What the API can do is asked here, not what the code permits so far.
                 trees = [tree | {"allow_stopping_for_update": True} for tree in trees]
             self._declared, self._last, self._state = trees
-            plan = diffing.compute(table, self._declared, Memory(last=self._last, adopting=True), self._state)
-            changes = [*plan.changes, *self._dropped_pools()]
+            plan = decide(
+                table,
+                Facts(self._declared, self._state, Memory(last=self._last, adopting=True), routing=False),
+            ).plan
+            changes = [*{each.path: each for each in (*plan.changes, *self._dropped_pools())}.values()]
             changes = [self._if_sent(each) for each in changes] if step.op == "update" else changes
         except (TypeError, ValueError, AttributeError, LookupError):
             # Another version of pulumi-gcp may give a field another shape. The step is judged all the same.
@@ -86,7 +93,7 @@ class Review:
         rows += [row for text, why in excuses.items() for row in properties.rows(self._step, [text], why)]
         # A replacement that is not needed must not hide the edits that come with it.
         rows += [Row.of(each) for each in everything if each.verdict in IN_PLACE and each not in found]
-        opinion = Opinion(Need.UNDETERMINED, list(dict.fromkeys(rows)), hints=messages.hints(found))
+        opinion = Opinion(Need.UNDETERMINED, list(dict.fromkeys(rows)), hints=wording.hints(found))
         verdicts = {each.verdict for each in found}
         # A short reference means something only in its project and location.
         unplaced = any(self._secret_at(name) for name in ("project", camel(self._table.located_by)))
@@ -100,7 +107,7 @@ class Review:
             opinion.doubt, opinion.unknown = _UNKNOWN, bool(self._step.diffs)
         elif verdicts & {Verdict.NOT_IN_FORCE, Verdict.DRIFTED}:
             opinion.doubt, opinion.hints = _CLOUD_DIFFERS, [_TAKE_THE_CLOUDS]
-        elif not all(excuses.values()) or any(each.rule is diffing.UNCLASSIFIED for each in found):
+        elif not all(excuses.values()) or any(each.rule is UNCLASSIFIED for each in found):
             opinion.doubt = _UNEXPLAINED
         elif Verdict.REPLACES in verdicts:
             opinion.doubt, opinion.hints = _LOOKALIKE, [_TAKE_THE_CLOUDS]
@@ -138,12 +145,12 @@ class Review:
         if change.verdict is not Verdict.HELD or not self._field(change).owned:
             return change
         last: Tree = put(self._declared, change.path, dig(self._state, change.path))
-        plan = diffing.compute(self._table, self._declared, Memory(last=last), self._state)
+        plan = decide(self._table, Facts(self._declared, self._state, Memory(last=last), routing=False)).plan
         sent = next((each for each in plan.in_place if each.path == change.path), None)
         return replace(sent, why=f"pulumi-gcp sets it back, although {change.why}") if sent else change
 
     def _certain(self, change: Change) -> bool:
-        if change.verdict is not Verdict.REPLACES or change.rule is diffing.UNCLASSIFIED:
+        if change.verdict is not Verdict.REPLACES or change.rule is UNCLASSIFIED:
             return False
         if not (isinstance(change.old, str) and isinstance(change.new, str)):
             return True

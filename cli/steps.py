@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..providers import messages
-from ..providers.plan import Change, Verdict
-from ..providers.table import Table
-from ..providers.tables import CLUSTER, NODE_POOL
-from . import properties, urns
-from .findings import Action, Finding, Grade, Need, Row, Status
+from ..providers import kinds, urns
+from ..providers.decision import wording
+from ..providers.decision.change import Change, Verdict
+from ..providers.decision.table import Table
+from ..providers.decision.wording import Row
+from ..providers.fields.values import overlap
+from ..providers.kinds import CLUSTER, NODE_POOL
+from . import properties, wrapping
+from .findings import Action, Finding, Grade, Need, Status
 from .preview import REPLACING, Diagnostic, Step
 from .second_opinion import Review
 
@@ -39,7 +42,7 @@ def findings(steps: Sequence[Step], announced: Sequence[Finding], ended_early: b
     found = []
     replaced: list[tuple[Step, Finding]] = []
     for step in _principal(steps):
-        component = urns.component_of(step.urn, (step.new or step.old).get("parent"))
+        component = wrapping.component_of(step.urn, (step.new or step.old).get("parent"))
         notices = said.get(component, [])
         if step.op == "update":
             found += _update(step, notices, wrapped=component is not None)
@@ -115,10 +118,10 @@ def _approves(notice: Finding, step: Step) -> bool:
     if notice.grade is Grade.DESTROYS:
         return True
     # An approval of a field that may change does not extend to a replacement for another reason.
-    root = urns.COMPONENTS[notice.type].root
+    root = kinds.COMPONENTS[notice.type].root
     approved = [properties.row_field(root, row) for row in notice.rows]
     causes = (properties.dotted(root, text) for text in step.causes)
-    return any(properties.overlap(cause, name) for cause in causes for name in approved)
+    return any(overlap(cause, name) for cause in causes for name in approved)
 
 
 def _finding(step: Step, grade: Grade, action: Action, consequence: str, rows: Sequence[Row] = ()) -> Finding:
@@ -129,7 +132,7 @@ def _finding(step: Step, grade: Grade, action: Action, consequence: str, rows: S
 def _loss(step: Step) -> str:
     if step.old.get("retainOnDelete"):
         return "A new one would be created, and the old one left in the cloud, outside the stack."
-    table = urns.RESOURCES.get(step.type)
+    table = kinds.RESOURCES.get(step.type)
     return table.loss if table else "It would be deleted."
 
 
@@ -146,7 +149,7 @@ def _deletion(step: Step) -> Finding:
 
 def _replacement(step: Step, wrapped: bool) -> Finding:
     finding = _finding(step, Grade.DESTROYS, Action.REPLACE, _loss(step))
-    table = urns.RESOURCES.get(step.type)
+    table = kinds.RESOURCES.get(step.type)
     if table is None or wrapped:
         finding.rows = properties.rows(step, step.causes, "forces the replacement")
         finding.way_out.append(_UNASKED if wrapped else "Revert the change.")
@@ -181,12 +184,12 @@ def _follow_clusters(replaced: Sequence[tuple[Step, Finding]]) -> None:
             if cluster.need and Review(NODE_POOL, step).unchanged_but("cluster"):
                 finding.need = cluster.need
             finding.way_out = [
-                f"It goes with the cluster {messages.shown(cluster.name)}. Keep that, and it stays."
+                f"It goes with the cluster {wording.shown(cluster.name)}. Keep that, and it stays."
             ]
 
 
 def _update(step: Step, notices: Sequence[Finding], wrapped: bool) -> list[Finding]:
-    table = urns.RESOURCES.get(step.type)
+    table = kinds.RESOURCES.get(step.type)
     if table is None:
         return [
             _finding(step, Grade.IN_PLACE, Action.UPDATE, "It is kept.", properties.rows(step, step.diffs))
@@ -215,7 +218,7 @@ def _update(step: Step, notices: Sequence[Finding], wrapped: bool) -> list[Findi
         found.append(
             _finding(step, Grade.DISRUPTS, Action.UPDATE, kept, [Row.of(each) for each in disrupting])
         )
-        found[-1].way_out += messages.hints(disrupting)
+        found[-1].way_out += wording.hints(disrupting)
     if quiet or not found:
         found.append(_finding(step, Grade.IN_PLACE, Action.UPDATE, kept, quiet))
     return found

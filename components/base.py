@@ -6,37 +6,32 @@ import asyncio
 import threading
 from collections.abc import Callable, Mapping
 from functools import partial
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import pulumi
+import pulumi_gcp
 
-from ..providers import messages, paths, shapes, validation
-from ..providers.table import Problem, Table
-from ..providers.values import Tree, has_unknown
-from . import sdk
-from .engine import UNKNOWN_SDK, Registration, plain_map
-from .errors import ArgumentError, SteadyError
+from ..providers.decision import validation
+from ..providers.decision.notices import Problem
+from ..providers.decision.table import Table
+from ..providers.fields import paths, wire
+from ..providers.fields.values import Tree, has_unknown
+from ..providers.urns import Urn
+from .engine import types
+from .engine.outputs import later
+from .engine.registration import Guarded, Registration
+from .engine.resources import close_family
+from .engine.support import unknown_sdk
 from .guard import Guard
-from .ledger import Ledger
+from .ledger_resource import Ledger
 from .options import Options
-from .resolving import later
+from .past import unwrapped
 from .run import Run
-from .urns import Urn, component_token
 
 # pulumi-gcp loads its modules lazily, and a second thread would see one half loaded.
 _LOADING = threading.Lock()
 _NO_ARGUMENT = "is not an argument of the installed pulumi-gcp."
-
-
-class _OwnParts(set[pulumi.Resource]):
-    """What `depends_on=[component]` waits for.
-
-    A user's children stay out of it, as they would under a plain resource. Otherwise two that depend on their
-    parent would depend on each other.
-    """
-
-    def add(self, child: pulumi.Resource) -> None:
-        pass
 
 
 class Steady(pulumi.ComponentResource):
@@ -44,46 +39,49 @@ class Steady(pulumi.ComponentResource):
 
     _table: ClassVar[Table]
     _guard_class: ClassVar[type[Guard]] = Guard
-    #: Returns pulumi-gcp's class. Importing one of its modules is slow, so only those in use are.
-    _wrapped: ClassVar[Callable[[], type[pulumi.CustomResource]]]
 
     def __init__(
         self, resource_name: str, *positional: Any, allow_replace: Any = False, **arguments: Any
     ) -> None:
-        with _LOADING:
-            table, wrapped = self._table, type(self)._wrapped()
-        installed = partial(sdk.has_field, wrapped)
+        table, wrapped = self._table, self._wrapped()
+        installed = partial(types.has_field, wrapped)
         opts, arguments = _overloads(wrapped, positional, arguments)
         self._options = options = Options(table, opts, allow_replace, installed)
-        if problems := options.problems + self._mistakes(wrapped, arguments, installed):
-            raise ArgumentError(messages.problems(table, str(resource_name), problems))
-
         self._run = run = Run.current()
+        self._guard = guard = self._guard_class(run, table, resource_name, options)
+        guard.reject(options.problems + self._mistakes(wrapped, arguments, installed))
+
         run.enrol()
         self._arguments = arguments
-        self._guard = guard = self._guard_class(run, table, resource_name, options, installed)
         self._ledger = Ledger(guard)
         self._live: Tree = {}
         self._building = True
         inherited = [partial(self._on_behalf, each) for each in options.given.transformations or ()]
         # The component goes the resource's way first, to show that this SDK lets us stand in between.
-        self._trial = Registration(run.engine, component_token(table), resource_name)
+        self._trial = Registration(run.engine, table.component_token, resource_name)
         own_options = options.for_component([*inherited, self._adopt])
-        self._trial.of(partial(super().__init__, component_token(table), resource_name, None, own_options))
+        self._trial.of(partial(super().__init__, table.component_token, resource_name, None, own_options))
 
         self._recalled = asyncio.ensure_future(self._recall())
-        self._registration = Registration(run.engine, table.token, resource_name, guard.prepare, guard.decide)
+        self._registration = Guarded(run.engine, table.token, resource_name, guard.decide)
         child_options = options.for_resource(self, later(self._gate()))
         construct = partial(wrapped, resource_name, opts=child_options, **self._forwarded())
         self.resource: Any = self._registration.of(construct)
         self._record = None if run.engine.mocked else self._ledger.register(self, later(self._conclude()))
         self._building = False
-        self._childResources = _OwnParts(self._childResources)
+        close_family(self)
         self._done = later(self._finish())
+
+    @classmethod
+    def _wrapped(cls) -> type[pulumi.CustomResource]:
+        """pulumi-gcp's class. Importing one of its modules is slow, so only those in use are."""
+        with _LOADING:
+            found: type[pulumi.CustomResource] = attrgetter(cls._table.kind)(pulumi_gcp)
+        return found
 
     def _mistakes(self, wrapped: type, arguments: Tree, installed: Callable[[str], bool]) -> list[Problem]:
         """What can be seen to be wrong at once. Values that are Outputs are checked when they are known."""
-        table, known = self._table, sdk.arguments(wrapped) | set(self._table.extra)
+        table, known = self._table, types.arguments(wrapped) | set(self._table.extra)
         problems = [
             Problem((), f"{name!r} {_NO_ARGUMENT}{paths.suggestion(name, table.root)}")
             for name in arguments
@@ -93,7 +91,7 @@ class Steady(pulumi.ComponentResource):
             each.name for each in table.root.children.values() if each.required and each.name != "name"
         )
         problems += [Problem((name,), "is required.") for name in required if arguments.get(name) is None]
-        given = shapes.read(table.root, {name: value for name, value in arguments.items() if name in known})
+        given = wire.read(table.root, {name: value for name, value in arguments.items() if name in known})
         return problems + validation.mistakes(table, given, installed)
 
     def _forwarded(self) -> Tree:
@@ -103,8 +101,8 @@ class Steady(pulumi.ComponentResource):
     async def _recall(self) -> None:
         urn = await self.urn.future()
         if urn and not self._run.engine.mocked:
-            if self._trial.response is None:
-                raise SteadyError(UNKNOWN_SDK)
+            if not self._trial.answered:
+                raise unknown_sdk("it registers resources in another way")
             await self._guard.recall(urn)
 
     async def _project(self) -> str | None:
@@ -124,16 +122,16 @@ class Steady(pulumi.ComponentResource):
         resource that has dependents.
         """
         await self.resource.urn.future()
-        if self._registration.response:
-            self._ledger.take(self._registration.response)
+        if self._registration.answered:
+            self._ledger.take(self._registration)
         return []
 
     async def _finish(self) -> None:
         await (self._record or self.resource).urn.future()
         if self._record:
             self._live = self._ledger.finish()
-        elif response := self._registration.response:
-            self._live = self._ledger.stored = shapes.read(self._table.root, plain_map(response.object))
+        elif self._registration.answered:
+            self._live = self._ledger.stored = wire.read(self._table.root, self._registration.outputs)
 
     def _on_behalf(
         self, transformation: pulumi.ResourceTransformation, args: pulumi.ResourceTransformationArgs
@@ -179,24 +177,24 @@ class Steady(pulumi.ComponentResource):
         if has_unknown(value):
             return output.apply(lambda _: pulumi.UNKNOWN)
         return output.apply(
-            lambda _: sdk.typed_output(type(self.resource), field.wire, shapes.write(field, value))
+            lambda _: types.typed_output(type(self.resource), field.wire, wire.write(field, value))
         )
 
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
             # Made on first use: a cluster has a hundred outputs, and a program reads a few.
-            if "_done" not in vars(self) or name not in sdk.outputs(type(self.resource)):
+            if "_done" not in vars(self) or name not in types.outputs(type(self.resource)):
                 raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
             vars(self)[name] = output = self._done.apply(lambda _: self._output(name))
             return output
 
         def __dir__(self) -> list[str]:
-            return sorted({*super().__dir__(), *sdk.outputs(type(self)._wrapped())})
+            return sorted({*super().__dir__(), *types.outputs(type(self)._wrapped())})
 
 
 def _unwrapped(depth: int, urn: str) -> str:
-    return str(Urn.parse(urn).unwrapped()[depth])
+    return str(unwrapped(Urn.parse(urn))[depth])
 
 
 def _overloads(
@@ -206,11 +204,11 @@ def _overloads(
     arguments = dict(keywords)
     bundle, opts = arguments.pop("args", None), arguments.pop("opts", None)
     for value in positional:
-        if isinstance(value, sdk.args_class(wrapped)):
+        if isinstance(value, types.args_class(wrapped)):
             bundle = value
         elif value is not None:
             opts = value
-    if isinstance(bundle, sdk.args_class(wrapped)):
+    if isinstance(bundle, types.args_class(wrapped)):
         arguments = vars(bundle) | arguments
     elif bundle is not None:
         arguments["args"] = bundle

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import pulumi_gcp
-
-from ..providers.tables import INSTANCE
+from ..providers.kinds import INSTANCE
 from .base import Steady
 from .signatures import ComputeInstanceSignature
 
@@ -13,4 +11,3 @@ class ComputeInstance(ComputeInstanceSignature, Steady):
     """`pulumi_gcp.compute.Instance` behind the custom diff. It takes its arguments and `allow_replace`."""
 
     _table = INSTANCE
-    _wrapped = staticmethod(lambda: pulumi_gcp.compute.Instance)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import pulumi_gcp
-
-from ..providers.tables import DATAPROC
+from ..providers.kinds import DATAPROC
 from .base import Steady
 from .signatures import DataprocClusterSignature
 
@@ -13,4 +11,3 @@ class DataprocCluster(DataprocClusterSignature, Steady):
     """`pulumi_gcp.dataproc.Cluster` behind the custom diff. It takes its arguments and `allow_replace`."""
 
     _table = DATAPROC
-    _wrapped = staticmethod(lambda: pulumi_gcp.dataproc.Cluster)

@@ -25,3 +25,7 @@ class Refused(SteadyError):
 
 class StateError(SteadyError):
     pass
+
+
+def refused() -> Refused:
+    return Refused("pulumi-gcp-steady refused a change. The reason is listed under the resource.")

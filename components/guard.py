@@ -1,313 +1,183 @@
-"""The decision on one resource, made after every transform and before the engine sees it."""
+"""Gathers the facts on one resource after every transform, and carries the decision out."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from ..providers import diffing, holds, messages, shapes, validation
-from ..providers.approval import Approval
-from ..providers.diffing import holds_secret
-from ..providers.memory import FormatError, Memory, Reading
-from ..providers.plan import Plan, Verdict
-from ..providers.ruling import Ruling, rule_on
-from ..providers.table import Problem, Table
-from ..providers.values import Path, Tree, dig, has_unknown, put
-from . import journal, urns
-from .engine import Request, TransformRequest, TransformResponse, plain, plain_map
-from .errors import ArgumentError, StateError
-from .options import FORCING, Options
-from .provider_switch import Provider, stored_provider, switch
-from .recall import Past, recall
-from .run import Run, refused
-from .showing import for_import, show
-from .snapshot import Snapshot
+from ..providers.decision import validation, wording
+from ..providers.decision.change import Verdict
+from ..providers.decision.decide import Decision, decide
+from ..providers.decision.facts import Approval, Facts, Surroundings
+from ..providers.decision.memory import FormatError, Memory
+from ..providers.decision.notices import Kind, Notice, Problem
+from ..providers.decision.table import Table
+from ..providers.fields import paths, wire
+from ..providers.fields.times import seconds
+from ..providers.fields.values import Tree
+from ..providers.urns import Urn
+from . import journal, past
+from .engine import aliases
+from .engine.registration import Goal
+from .errors import ArgumentError, StateError, refused
+from .options import FORCES, Options
+from .provider import Provider, stored_provider
+from .run import Run
 
 
-class Guard:
-    """Holds, refuses or lets through. Subclasses add what one kind of resource needs."""
+class Guard(Surroundings):
+    """Subclasses add what one kind of resource needs."""
 
     #: Outputs that repeat each other's values, so that a secret in one is a secret in all.
     mirrored: ClassVar[frozenset[str]] = frozenset()
 
-    past: Past
-    snapshot: Snapshot
-    #: The component's URN.
-    urn: urns.Urn
+    past: past.Past
+    #: Set once the engine has asked. Mocks never do.
+    decision: Decision | None = None
+    provider = Provider()
+    timeout = 0.0
 
-    def __init__(
-        self, run: Run, table: Table, name: str, options: Options, installed: Callable[[str], bool]
-    ) -> None:
+    def __init__(self, run: Run, table: Table, name: str, options: Options) -> None:
         self.run, self.table, self.name, self.options = run, table, name, options
-        self.subject = messages.subject(table, name)
-        self._installed = installed
         self._said: set[str] = set()
-        # What `decide` found out.
-        self.declared: Tree = {}
-        self.settings: dict[str, Any] = {}
-        self.provider = self._stored_provider = Provider()
-        self.protected = bool(options.protect)
-        self.memory = Memory()
-        self.plan: Plan | None = None
-        self.ruling = Ruling()
-        self.ignore: list[Path] = list(options.ignore)
-        self.replace_on: list[Path] = list(options.replace_on)
-        self.importing = False
-        self.timeout = ""
         self._retained = bool(options.given.retain_on_delete)
-        self._half_updated = False
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.run.provider_settings(self.provider.urn)
 
     async def recall(self, urn: str) -> None:
         """Reads the previous state. This may wait, which the decision itself must never do."""
-        self.urn = urns.Urn.parse(urn)
-        given = self.options.given
-        aliases = await urns.aliased(given.aliases or (), self.urn) + await urns.inherited(
-            given.parent, self.urn
+        own, given = Urn.parse(urn), self.options.given
+        earlier = await aliases.aliased(given.aliases or (), own) + await aliases.inherited(given.parent, own)
+        snapshot = await self.run.snapshot(urn)
+        with self._reading():
+            self.past = past.find(self.table, own, earlier, self.run.engine, snapshot)
+
+    def decide(self, goal: Goal) -> None:
+        root, secrets = self.table.root, set[str]()
+        declared = wire.read(root, goal.inputs, secrets)
+        self.provider, self._retained = Provider.parse(goal.provider), goal.retained
+        self.timeout = float(seconds(goal.timeout) or self.table.timeout)
+        marked = {root.child(path.partition(".")[0]).wire for path in secrets}
+        # A held or routed secret never reaches pulumi-gcp, which would then read it back in the clear.
+        goal.keep_secret(marked | self.mirrored if marked & self.mirrored else marked)
+        secrets |= {str(path[0]) for path in self.options.lenient(goal.secret_outputs) if path}
+        declared = self.complete(declared)
+        problems = [Problem((), f"opts.{name} is not supported: {FORCES}") for name in goal.forcing]
+        self.reject(problems + validation.mistakes(self.table, declared, self.options.installed, secrets))
+
+        with self._reading():
+            if self.past.urn is None:
+                self.past.search(declared, self.settings)
+            was = stored_provider(self.past, self.provider)
+            facts = replace(
+                self.facts(declared, secrets),
+                ignore=(*self.options.ignore, *self.options.lenient(goal.ignore)),
+                replace_on=(*self.options.replace_on, *self.options.lenient(goal.replace_on)),
+                protected=goal.protected,
+                importing=(importing := goal.imports or bool(self.options.given.import_)),
+                imports_in_the_clear=importing
+                and self.run.engine.is_recent()
+                and self.options.installed("deletion_policy"),
+                provider=None if was.id == self.provider.id else (was.name, self.provider.name),
+            )
+        if self.past.urn == self.past.resource_urn and not self.past.ledger:
+            self.say(Notice(Kind.NO_LEDGER))
+        self.decision = decision = decide(self.table, facts)
+        self._carry_out(decision, goal, frozenset(secrets))
+        if entry := journal.entry(self.past, decision, was.id, self.run.engine.preview):
+            self.run.engine.record(str(self.past.homes[0]), entry)
+
+    def facts(self, declared: Tree, secrets: Collection[str]) -> Facts:
+        """As far as they are known before any transform."""
+        known, options = self.past, self.options
+        memory = Memory() if known.stored is None else known.memory()
+        doubtful = bool(known.urn and (memory.offered or memory.adopting))
+        return Facts(
+            declared,
+            known.stored,
+            replace(memory, secrets=memory.secrets.union(secrets)),
+            known.readings if known.urn else (),
+            Approval(options.allowed, self.run.tokens, self.run.reviewed),
+            options.ignore,
+            options.replace_on,
+            protected=bool(options.protect),
+            failed=doubtful and "initErrors" in known.snapshot.required(str(known.urn)),
+            explain=self.run.explain,
+            surroundings=self,
         )
-        self.snapshot = await self.run.snapshot(urn)
-        try:
-            self.past = recall(self.table, self.urn, aliases, self.run.engine, self.snapshot)
-        except FormatError as error:
-            raise self._unreadable(error) from None
 
-    @property
-    def resource_urn(self) -> str:
-        return str(self.urn.child(self.table.token, self.name))
+    def _carry_out(self, decision: Decision, goal: Goal, secrets: frozenset[str]) -> None:
+        if decision.creates:
+            self.reject([each for notice in decision.refusals for each in notice.problems])
+        # No hold keeps the engine from replacing a resource for its provider.
+        self.refuse(decision.refusals, holdable=not decision.facts.provider and self.holdable)
+        for notice in decision.notices:
+            self.say(notice)
+        root, shown = self.table.root, decision.shown
+        goal.alias(self.past.aliases)
+        goal.hold(paths.spell_wire(root, path) for path in shown.held)
+        for name, value in shown.rewritten.items():
+            field = root.child(name)
+            goal.set(field.wire, None if value is None else wire.write(field, value, secrets))
+        if "name" in goal.inputs:
+            # pulumi-gcp does this by itself, but ``--replace`` would create first, and collide.
+            goal.delete_first_by_default()
+        if decision.replaces and decision.plan.of(Verdict.REPLACES):
+            # For the edits that pulumi-gcp would plan as an update and never send.
+            goal.replace_on_any_change()
 
-    def say(self, severity: str, text: str) -> None:
+    def say(self, notice: Notice, severity: str = "") -> None:
+        message = wording.word(self.table, self.name, notice)
+        text = message.as_data() if self.run.reviewed else str(message)
         if text not in self._said:
             self._said.add(text)
-            self.run.engine.log(severity, text, str(self.urn))
+            self.run.engine.log(severity or wording.severity(notice), text, str(self.past.homes[0]))
 
-    def refuse(self, refusals: Collection[str], holdable: bool = True) -> None:
+    def refuse(self, refusals: Collection[Notice], holdable: bool = True) -> None:
         """Ends an update here. A preview goes on with everything held, to show every refusal at once."""
         held = holdable and self.run.hold_refused
-        for text in refusals:
-            self.say("warning" if held else "error", text)
-        if held:
-            return
-        if not self.run.engine.preview:
-            raise refused()
-        self.run.fail_later(refused())
+        for notice in refusals:
+            self.say(notice, "warning" if held else "error")
+        if refusals and not held:
+            if not self.run.engine.preview:
+                raise refused()
+            self.run.fail_later(refused())
 
-    def prepare(self, request: Request) -> None:
-        """Turns property dependencies into plain ones.
+    def reject(self, problems: Collection[Problem]) -> None:
+        if problems:
+            notice = Notice(Kind.MISTAKES, problems=tuple(problems))
+            raise ArgumentError(str(wording.word(self.table, str(self.name), notice)))
 
-        Before replacing a resource, the engine deletes whatever has a property dependency on it and might
-        be replaced in turn, and asks nobody.
-        """
-        self._reject_forcing(request)
-        for name in request.object.fields:
-            del request.propertyDependencies[name].urns[:]
-
-    def _reject_forcing(self, options: Any) -> None:
-        """Any transform may have added these options, for which the engine replaces without a diff."""
-        for field, value in options.ListFields():
-            if field.name in FORCING and not (field.name == "replacement_trigger" and plain(value) is None):
-                problem = Problem((), f"opts.{field.name} is not supported: {FORCING[field.name]}")
-                raise ArgumentError(messages.problems(self.table, self.name, [problem]))
-
-    def decide(self, request: TransformRequest) -> TransformResponse:
-        response = TransformResponse(properties=request.properties, options=request.options)
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
         try:
-            self._decide(plain_map(request.properties), response)
+            yield
         except FormatError as error:
-            raise self._unreadable(error) from None
-        return response
+            subject = wording.subject(self.table.component, self.name)
+            raise StateError(f"{subject} was not touched: {error}") from None
 
-    def _decide(self, inputs: dict[str, Any], response: TransformResponse) -> None:
-        root, options, past = self.table.root, response.options, self.past
-        secrets: set[str] = set()
-        declared = shapes.read(root, inputs, secrets)
-        self._take_options(options)
-        marked = {root.child(path.partition(".")[0]).wire for path in secrets}
-        marked |= self.mirrored if marked & self.mirrored else set()
-        secrets |= {path[0] for path in self.options.lenient(options.additional_secret_outputs) if path}  # type: ignore[misc]
-        # A held or routed secret never reaches pulumi-gcp, which would then read it back in the clear.
-        options.additional_secret_outputs.extend(sorted(marked - set(options.additional_secret_outputs)))
-        self.declared = declared = self.complete(declared)
-        for alias in past.aliases:
-            options.aliases.add(urn=alias)
-        if past.urn is None:
-            past.search(declared, self.settings)
-        self._stored_provider = stored_provider(past, self.snapshot, self.provider)
-        if "name" in inputs and not options.HasField("delete_before_replace"):
-            # pulumi-gcp does this by itself, but ``--replace`` would create first, and collide.
-            options.delete_before_replace = True
+    def stored_inputs(self) -> Tree | None:
+        return self.past.snapshot.inputs(self.table, self.past.urn or "")
 
-        mistakes = validation.mistakes(self.table, declared, self._installed, secrets)
-        if mistakes:
-            raise ArgumentError(messages.problems(self.table, self.name, mistakes))
-        if past.stored is None:
-            self._create(response, frozenset(secrets))
-        else:
-            self._remember(past.stored, frozenset(secrets))
-            self._update(past.stored, response, frozenset(secrets))
-
-    def _remember(self, stored: Tree, secrets: frozenset[str]) -> None:
-        """Loads the memory, and catches up with an update whose end the ledger has missed."""
-        if self.past.urn == self.resource_urn and not self.past.ledger:
-            self.say("warning", messages.no_ledger(self.table, self.name))
-        memory = self.past.memory()
-        self._half_updated = bool(
-            memory.offered or memory.adopting
-        ) and "initErrors" in self.snapshot.required(self.past.urn or "")
-        if (offered := memory.offered) and not self._half_updated:
-            memory = self.diff(offered, memory, stored, self.past.readings).memory
-            last = memory.last
-            for path in memory.doubted:
-                if dig(last, path) is None and dig(self.declared, path) is None:
-                    # A route may have added what the code has since given up, so that is a removal.
-                    last = put(last, path, dig(offered, path))
-            memory = replace(memory, last=last, offered=None)
-        self.memory = replace(memory, secrets=memory.secrets | secrets)
-
-    def _take_options(self, options: Any) -> None:
-        self._reject_forcing(options)
-        self.provider = Provider.parse(options.provider)
-        self.settings, self.protected = self.run.provider_settings(self.provider.urn), options.protect
-        self.ignore += self.options.lenient(options.ignore_changes)
-        self.replace_on += self.options.lenient(options.replace_on_changes)
-        self.timeout, self._retained = options.custom_timeouts.update, options.retain_on_delete
-        del options.ignore_changes[:], options.replace_on_changes[:]
-
-    def _create(self, response: TransformResponse, secrets: frozenset[str]) -> None:
-        if problems := self._check({}):
-            raise ArgumentError(problems[0])
-        self.importing = bool(self.options.given.import_ or getattr(response.options, "import", ""))
-        if self.importing:
-            show(self.table, for_import(self.table, self.declared, secrets), secrets, response)
-            self.memory = Memory(secrets=secrets, adopting=True)
-        else:
-            show(self.table, holds.at_creation(self.table.root, self.declared), secrets, response)
-            self.memory = Memory(secrets=secrets, intent=self.declared)
-        self._write_journal(self.memory, acting=True)
-
-    def _update(self, stored: Tree, response: TransformResponse, secrets: frozenset[str]) -> None:
-        options, switched = response.options, switch(self._stored_provider, self.provider)
-        plan = self.diff(self.declared, self.memory, stored, self.past.readings)
-        self.plan = plan = replace(plan, changes=plan.changes + switched)
-        self.ruling = ruling = self.rule_on(plan)
-        if problems := self._check(plan.state) + self._untrustworthy(plan, ruling) + self.obstacles(ruling):
-            self.ruling = ruling = Ruling(problems + ruling.refusals)
-        if ruling.refusals:
-            # No hold keeps the engine from replacing a resource for its provider.
-            self.refuse(ruling.refusals, holdable=not switched and self.holdable)
-        for severity, text in ruling.notices:
-            self.say(severity, text)
-
-        if ruling.replaces:
-            show(self.table, holds.spelled_out(plan), secrets, response)
-            if plan.of(Verdict.REPLACES):
-                # For the edits that pulumi-gcp would plan as an update and never send.
-                options.replace_on_changes.append("*")
-        else:
-            show(self.table, holds.show(plan, ruling.passed, self._stored_inputs), secrets, response)
-        self._write_journal(journal.beforehand(plan, ruling, self.declared), acting=not plan.empty)
-
-    def _untrustworthy(self, plan: Plan, ruling: Ruling) -> list[str]:
-        """After a failed update, pulumi-gcp's outputs may show edits that never arrived.
-
-        If it then sees no difference, the engine updates the resource all the same, and without any hold.
-        """
-        if not self._half_updated or ruling.replaces or ruling.refusals:
-            return []
-        unproven = [
-            each.field
-            for each in plan.of(Verdict.HELD)
-            if dig(plan.memory.last, each.path) != dig(self.memory.last, each.path)
-        ]
-        return (
-            [messages.half_updated(self.table, self.name, unproven)] if unproven or not ruling.passed else []
+    def is_retained(self) -> bool:
+        # Some engines go by the option that is stored, others by the one in the code.
+        return self._retained or bool(
+            (self.past.snapshot.record(self.past.urn or "") or {}).get("retainOnDelete")
         )
-
-    def _write_journal(self, memory: Memory, acting: bool) -> None:
-        engine, past, provider = self.run.engine, self.past, self._stored_provider.id
-        rebuilds = memory.rebuilds + len(
-            self.plan.of(Verdict.REBUILDS) if self.plan and not self.ruling.refusals else ()
-        )
-        unknown = has_unknown(self.declared)
-        entry = None if unknown else journal.entry(past, memory, provider, acting, rebuilds)
-        if engine.preview and (
-            entry or unknown or memory.secrets or holds_secret(self.table.root, self.declared)
-        ):
-            engine.record(str(self.urn), journal.FORESEEN)
-        elif entry:
-            engine.record(str(self.urn), entry)
-
-    def _check(self, state: Tree) -> list[str]:
-        """Warns about what the table's checks find, and returns the message for what they forbid."""
-        found: list[Problem] = list(self.table.check(self.declared, state))
-        if warnings := [each for each in found if not each.fatal]:
-            self.say("warning", messages.problems(self.table, self.name, warnings))
-        fatal = [each for each in found if each.fatal]
-        return [messages.problems(self.table, self.name, fatal)] if fatal else []
-
-    def _record(self) -> dict[str, Any]:
-        return self.snapshot.record(self.past.urn or "") or {}
-
-    def _stored_inputs(self) -> Tree | None:
-        return self.snapshot.inputs(self.table, self.past.urn or "")
-
-    def _unreadable(self, error: FormatError) -> StateError:
-        return StateError(f"{self.subject} was not touched: {error}")
 
     @property
     def holdable(self) -> bool:
         """Whether nothing is deleted if a refused resource is left as it is and the run goes on."""
         return True
 
-    @property
-    def may_replace(self) -> bool:
-        """Whether pulumi-gcp is shown an approved change for which only it can tell if it replaces."""
-        return any(each.verdict is not Verdict.PASSED for each in self.ruling.passed)
-
-    def obstacles(self, ruling: Ruling) -> list[str]:
-        """What other resources have against `ruling`."""
-        return []
-
-    def approval(self) -> Approval:
-        return Approval(self.options.allowed, self.run.tokens, self.run.reviewed)
-
     def complete(self, declared: Tree) -> Tree:
         """`declared` with what the resource gets from elsewhere."""
         return {key: self.settings[key] for key in self.table.inherits if key in self.settings} | declared
 
-    def diff(self, declared: Tree, memory: Memory, stored: Tree, readings: tuple[Reading, ...]) -> Plan:
-        return diffing.compute(
-            self.table, declared, memory, stored, readings, ignore=self.ignore, replace_on=self.replace_on
-        )
-
-    def rule_on(self, plan: Plan) -> Ruling:
-        # Some engines go by the option that is stored, others by the one in the code.
-        retained = bool(
-            plan.of(Verdict.REPLACES) and (self._retained or self._record().get("retainOnDelete"))
-        )
-        named = "name" in self.declared
-        return rule_on(
-            plan, self.name, self.approval(), explain=self.run.explain, retained=retained, named=named
-        )
-
     def after(self, outputs: Tree) -> Tree:
         """pulumi-gcp's new outputs, with what the resource gets from elsewhere."""
         return outputs
-
-    def unasked(self) -> list[str]:
-        """Reports a new incarnation that the diff did not ask for, and returns the refusal of it, if any.
-
-        Next to an edit, the likely cause is a pulumi-gcp that differs from the tables. A preview stops that.
-        """
-        assert self.plan
-        edits = [
-            each for each in self.ruling.passed if not Approval(self.options.allowed).covers(self.plan, each)
-        ]
-        if edits and self.run.engine.preview:
-            return [messages.unforeseen(self.table, self.name, edits)]
-        self.say("warning", messages.unasked(self.table, self.name))
-        return []
-
-    def unrecreated(self) -> str:
-        """Why the run fails when the resource should have been replaced and was not."""
-        assert self.plan
-        return messages.unforced(self.plan, self.name, self.resource_urn)

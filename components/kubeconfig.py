@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from ..providers.api.settings import Settings
-from ..providers.values import UNKNOWN, Tree, dig
+from ..providers.cloud.settings import Settings
+from ..providers.fields.values import UNKNOWN, Tree, dig
 
 #: The outputs that a kubeconfig is made of.
 SOURCES = ("name", "project", "location", "endpoint", "master_auth", "control_plane_endpoints_config")

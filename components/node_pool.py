@@ -2,28 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pulumi
-import pulumi_gcp
 
-from ..providers import shapes
-from ..providers.approval import Approval
-from ..providers.plan import Plan
-from ..providers.ruling import Ruling
-from ..providers.tables import CLUSTER, NODE_POOL
-from ..providers.values import Tree
+from ..providers.decision.facts import PROVIDER, Cluster, Facts
+from ..providers.fields import wire
+from ..providers.fields.values import Tree
+from ..providers.kinds import CLUSTER, NODE_POOL
+from ..providers.urns import Urn
 from .base import Steady
-from .engine import Request, TransformRequest, TransformResponse, plain, plain_map
+from .engine.outputs import resolved, shareable
+from .engine.registration import Goal
+from .gke import GkeCluster
 from .guard import Guard
-from .provider_switch import PATH
-from .resolving import resolved, shareable
 from .signatures import GkeNodePoolSignature
-from .urns import Urn, component_token
-
-if TYPE_CHECKING:
-    from .gke import GkeCluster
 
 
 class PoolGuard(Guard):
@@ -32,91 +27,54 @@ class PoolGuard(Guard):
     #: The components whose clusters this pool is declared in and was in, if the program has them.
     cluster: GkeCluster | None = None
     home: GkeCluster | None = None
-    _cluster_urns: list[str]
-
-    def prepare(self, request: Request) -> None:
-        """Keeps one property dependency, or the pool would die with its cluster and stay in state."""
-        urns = [urn for urn in request.propertyDependencies["cluster"].urns if f"{CLUSTER.token}::" in urn]
-        plain_ones = [urn for urn in urns if component_token(CLUSTER) not in Urn.parse(urn).types[-2:]]
-        declared = shapes.read(NODE_POOL.root, plain_map(request.object)) if plain_ones else {}
-        wanted = (
-            _identity(declared, self.past.stored or {}) if plain_ones and not self.run.engine.mocked else {}
-        )
-        outputs = (shapes.read(CLUSTER.root, self.run.engine.outputs_of(urn)) for urn in plain_ones)
-        found = (
-            [urn for urn, each in zip(plain_ones, outputs, strict=True) if _may_be(each, wanted)]
-            if wanted
-            else plain_ones
-        )
-        self._cluster_urns = [self.cluster._guard.resource_urn] if self.cluster else sorted(found)
-        super().prepare(request)
-
-    def decide(self, request: TransformRequest) -> TransformResponse:
-        response = super().decide(request)
-        if self._cluster_urns and "cluster" in response.properties:
-            # Attached last, because a transform that returns a result drops it.
-            value, secret = shapes.unwrapped(plain(response.properties.fields["cluster"]))
-            known = {"value": value} if isinstance(value, str) else {}
-            marks = {
-                shapes.SIGNATURE: shapes.OUTPUT_VALUE,
-                "secret": secret,
-                "dependencies": self._cluster_urns,
-            }
-            response.properties["cluster"] = marks | known
-        return response
-
-    def approval(self) -> Approval:
-        """Older engines replace a cluster for its new provider, so that approval covers its pools on all."""
-        approval, home = super().approval(), self.home and self.home._guard
-        moved = (
-            home and home.provider == self.provider and any(each.path == PATH for each in home.ruling.passed)
-        )
-        if not moved or approval.allowed is True:
-            return approval
-        return replace(approval, allowed=(*(approval.allowed or ()), PATH))
-
-    def rule_on(self, plan: Plan) -> Ruling:
-        ruling = super().rule_on(plan)
-        if plan is not self.plan:
-            return ruling
-        if any(each and each._guard.ruling.refusals for each in (self.cluster, self.home)):
-            reason = f"{self.subject} is left as it is, because a change to its cluster was refused."
-            return ruling if ruling.refusals or plan.empty else Ruling([reason])
-        if self.home and self._goes_with_cluster():
-            wanted, new = self.declared.get("cluster"), self.home._guard.declared.get("name")
-            old = plan.stored.get("id", "").partition("/nodePools/")[0].rpartition("/")[2]
-            if self.cluster is None and isinstance(new, str) and str(wanted).rpartition("/")[2] == old != new:
-                return Ruling(
-                    [f"{self.subject} goes with its cluster, but names the old one. Update `cluster`."]
-                )
-            text = f"{self.subject} will be recreated, because its cluster is."
-            return Ruling(notices=[("warning", text)], replaces=True)
-        return ruling
 
     @property
     def was_in(self) -> str:
         """The ID of the cluster that state has the pool in."""
         return str((self.past.stored or {}).get("id", "")).partition("/nodePools/")[0]
 
-    def _goes_with_cluster(self) -> bool:
-        """Wherever the code puts the pool now, the old one is deleted with the old cluster."""
-        if self.home is None:
-            return False
-        cluster = self.home._guard
-        if self.home._ledger.reborn:
-            return self.was_in == (cluster.past.stored or {}).get("id")
-        # The cluster was replaced under another name, in a run that ended before it got to this pool.
-        return self.was_in == cluster.memory.predecessor != self.home._ledger.stored.get("id")
+    def decide(self, goal: Goal) -> None:
+        super().decide(goal)
+        # Without this one property dependency, the pool would die with its cluster and stay in state.
+        urns = [self.cluster._guard.past.resource_urn] if self.cluster else self._plain_clusters(goal)
+        if urns and "cluster" in goal.inputs:
+            goal.depend("cluster", urns)
 
-    def unrecreated(self) -> str:
-        if not self._goes_with_cluster():
-            return super().unrecreated()
-        return (
-            f"{self.subject} goes with its cluster, but this run does not recreate it: the pool is not "
-            "targeted, or the state does not record yet that it belongs to that cluster.\n"
-            "If the cluster has been replaced, run `pulumi refresh`, then `pulumi up`. If not, apply the "
-            "code without the cluster's change first."
+    def _plain_clusters(self, goal: Goal) -> list[str]:
+        assert self.decision
+        wanted = _identity(self.decision.facts.declared, self.past.stored or {})
+        types = {urn: Urn.parse(urn).types for urn in sorted(goal.sources.get("cluster", ()))}
+        plain = (
+            urn
+            for urn, each in types.items()
+            if each[-1] == CLUSTER.token and CLUSTER.component_token not in each[-2:]
         )
+        return [
+            urn for urn in plain if _may_be(wire.read(CLUSTER.root, self.run.engine.outputs_of(urn)), wanted)
+        ]
+
+    def facts(self, declared: Tree, secrets: Collection[str]) -> Facts:
+        facts = replace(super().facts(declared, secrets), cluster=self._fate(declared))
+        home = self.home and self.home._guard
+        # Older engines replace a cluster for its new provider, so that approval covers its pools on all.
+        moves = home and home.decision and home.decision.facts.provider and home.provider == self.provider
+        if not moves or facts.approval.allowed is True:
+            return facts
+        return replace(
+            facts, approval=replace(facts.approval, allowed=(*(facts.approval.allowed or ()), PROVIDER))
+        )
+
+    def _fate(self, declared: Tree) -> Cluster:
+        decisions = (each._guard.decision for each in (self.cluster, self.home) if each)
+        if any(each and each.refusals for each in decisions):
+            return Cluster.REFUSED
+        # Wherever the code puts the pool now, the old one is deleted with the old cluster. That may also
+        # have been replaced under another name, in a run that ended before it got to this pool.
+        if not (self.home and (self.home._ledger.reborn or not _was(self.home, self.was_in))):
+            return Cluster.KEPT
+        old, new = self.was_in.rpartition("/")[2], self.home._guard.identity({}).get("name")
+        stays = self.cluster is None and str(declared.get("cluster")).rpartition("/")[2] == old != new
+        return Cluster.RENAMED if stays else Cluster.REPLACED
 
 
 class GkeNodePool(GkeNodePoolSignature, Steady):
@@ -127,7 +85,6 @@ class GkeNodePool(GkeNodePoolSignature, Steady):
 
     _table = NODE_POOL
     _guard_class = PoolGuard
-    _wrapped = staticmethod(lambda: pulumi_gcp.container.NodePool)
     _guard: PoolGuard
 
     def _forwarded(self) -> Tree:
@@ -152,7 +109,7 @@ class GkeNodePool(GkeNodePoolSignature, Steady):
         reference, guard = self._arguments["cluster"], self._guard
         given = {name: self._arguments.get(name) for name in ("cluster", "location", "project")}
         known = {"project": await self._project()} | (guard.past.stored or {})
-        wanted = _identity(shapes.read(NODE_POOL.root, await resolved(given)), known)
+        wanted = _identity(wire.read(NODE_POOL.root, await resolved(given)), known)
         sources = await reference.resources() if isinstance(reference, pulumi.Output) else set()
         found = [each for each in self._run.clusters if each.resource in sources]
         for cluster in found:
@@ -177,7 +134,8 @@ class GkeNodePool(GkeNodePoolSignature, Steady):
     async def _home(self) -> GkeCluster | None:
         """The cluster that the pool was in, once that has been decided on."""
         guard = self._guard
-        if guard.cluster and guard.was_in == guard.cluster._guard.memory.predecessor:
+        decision = guard.cluster and guard.cluster._guard.decision
+        if decision and guard.was_in and guard.was_in == decision.facts.memory.predecessor:
             return guard.cluster
         for cluster in filter(None, (guard.cluster, *self._run.clusters)) if guard.was_in else ():
             await cluster._recalled

@@ -8,18 +8,18 @@ from typing import Any
 
 import pulumi
 
-from ..providers import paths
-from ..providers.table import Problem, Table
-from ..providers.values import Path
-from . import provider_switch
-from .urns import Urn, component_token
+from ..providers.decision.facts import PROVIDER
+from ..providers.decision.notices import Problem
+from ..providers.decision.table import Table
+from ..providers.fields import paths
+from ..providers.fields.values import Path
+from ..providers.urns import COMPONENT_PREFIX, Urn
+from .engine.registration import FORCING
+from .engine.resources import is_protected
 
-FORCING = dict.fromkeys(
-    ("replace_with", "replacement_trigger"),
-    "the engine would replace the resource without asking for approval. Remove it.",
-)
+FORCES = "the engine would replace the resource without asking for approval. Remove it."
 _REJECTED = {
-    **FORCING,
+    **dict.fromkeys(FORCING, FORCES),
     "id": "it reads a resource without managing it, so there is nothing to guard. Use pulumi-gcp's get().",
     "urn": "it looks a resource up without managing it, so there is nothing to guard.",
 }
@@ -29,7 +29,7 @@ class Options:
     """A user's options, checked. `problems` lists what is wrong with them."""
 
     def __init__(self, table: Table, opts: Any, allow_replace: Any, installed: Callable[[str], bool]) -> None:
-        self.table, self._installed = table, installed
+        self.table, self.installed = table, installed
         self.problems: list[Problem] = []
         if opts is not None and not isinstance(opts, pulumi.ResourceOptions):
             self._reject("opts", "must be a pulumi.ResourceOptions.")
@@ -46,8 +46,7 @@ class Options:
         self.allowed: bool | tuple[Path, ...] = allow_replace is True
         if not isinstance(allow_replace, bool):
             self.allowed = self._patterns("allow_replace", allow_replace)
-        parent = self.given.parent
-        self.protect = getattr(parent, "_protect", None) if self.given.protect is None else self.given.protect
+        self.protect = is_protected(self.given.parent) if self.given.protect is None else self.given.protect
 
     def _reject(self, name: str, text: str) -> None:
         self.problems.append(Problem((), f"{name} {text}"))
@@ -59,10 +58,10 @@ class Options:
             )
             return ()
         found = []
-        special = {provider_switch.FIELD: provider_switch.PATH} if name == "allow_replace" else {}
+        special = {".".join(PROVIDER): PROVIDER} if name == "allow_replace" else {}
         for text in texts or ():
             try:
-                found.append(special.get(str(text)) or paths.parse(self.table.root, text, self._installed))
+                found.append(special.get(str(text)) or paths.parse(self.table.root, text, self.installed))
             except ValueError as error:
                 self._reject(f"{name}:", str(error))
         return tuple(found)
@@ -72,7 +71,7 @@ class Options:
         found = []
         for text in texts:
             try:
-                found.append(paths.parse(self.table.root, text, self._installed))
+                found.append(paths.parse(self.table.root, text, self.installed))
             except ValueError:
                 continue
         return found
@@ -94,7 +93,7 @@ class Options:
         if not isinstance(alias, (str, pulumi.Alias)):
             return pulumi.Output.from_input(alias).apply(self._own)
         token = Urn.parse(alias).types[-1] if isinstance(alias, str) else alias.type_
-        return alias if token in (..., None, component_token(self.table)) else pulumi.Alias()
+        return alias if token in (..., None, self.table.component_token) else pulumi.Alias()
 
     def for_resource(self, parent: pulumi.Resource, gate: pulumi.Output[Any]) -> pulumi.ResourceOptions:
         """All that the component does not take, and all that is newer than this release, is forwarded."""
@@ -112,4 +111,8 @@ class Options:
 
 def wrapped(resource: Any) -> Any:
     """The resource behind one of our components. Deleting a component deletes nothing in the cloud."""
-    return resource.resource if getattr(resource, "_type", "").startswith("gcp-steady:") else resource
+    return (
+        resource.resource
+        if resource and resource.pulumi_resource_type.startswith(COMPONENT_PREFIX)
+        else resource
+    )

@@ -6,36 +6,26 @@ import asyncio
 import gc
 import json
 import os
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pulumi
 
-from ..providers import shapes
-from ..providers.api import SETTINGS
-from ..providers.catalog import camel, snake
-from .engine import Engine, registrations, wait_in_turn
-from .errors import ArgumentError, Refused, SteadyError
-from .snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from .gke import GkeCluster
+from ..providers.cloud.settings import of_provider
+from .engine.monitor import Engine, registrations, wait_in_turn
+from .engine.snapshot import Snapshot
+from .errors import ArgumentError, SteadyError
 
 # Set by `pulumi-steady check`, which must not write to the stack's config.
 _EXPLAIN, _CHECK = "PULUMI_STEADY_EXPLAIN", "PULUMI_STEADY_CHECK"
 #: From this many components on, speed is worth more than noticing an error in an update at once.
 _FLEET = 10
-_PLACE_VARIABLES = {
-    "project": ("GOOGLE_PROJECT", "GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT", "CLOUDSDK_CORE_PROJECT"),
-    "region": ("GOOGLE_REGION", "GCLOUD_REGION", "CLOUDSDK_COMPUTE_REGION"),
-    "zone": ("GOOGLE_ZONE", "GCLOUD_ZONE", "CLOUDSDK_COMPUTE_ZONE"),
-}
 
 
 class Run:
     def __init__(self) -> None:
         self.engine = Engine()
-        self.clusters: list[GkeCluster] = []
+        #: The program's GkeCluster components.
+        self.clusters: list[Any] = []
         #: The pools whose `cluster` is given as text: their names, with that text.
         self.literal_pools: list[tuple[str, str]] = []
         #: The IDs of the pools that are being imported as resources of their own.
@@ -91,17 +81,13 @@ class Run:
     def provider_settings(self, urn: str) -> dict[str, Any]:
         """The settings of the explicit provider at `urn`, or of the default one, in Python spelling."""
         if urn not in self._providers:
-            given = self.engine.outputs_of(urn) if urn else self._default_provider
-            settings = {key: _bare(given.get(camel(key))) for key in (*SETTINGS, *_PLACE_VARIABLES)}
-            for key, variables in _PLACE_VARIABLES.items():
-                settings[key] = settings[key] or next(filter(None, map(os.environ.get, variables)), None)
-            self._providers[urn] = {key: value for key, value in settings.items() if value is not None}
+            given = (
+                self.engine.outputs_of(urn).get
+                if urn
+                else lambda key: pulumi.runtime.get_config(f"gcp:{key}")
+            )
+            self._providers[urn] = of_provider(given)
         return self._providers[urn]
-
-    @cached_property
-    def _default_provider(self) -> dict[str, Any]:
-        keys = map(camel, (*SETTINGS, *_PLACE_VARIABLES))
-        return {key: pulumi.runtime.get_config(f"gcp:{key}") for key in keys}
 
     def fail_later(self, error: SteadyError) -> None:
         """Lets the other resources have their say, then fails the run before the engine deletes anything.
@@ -116,20 +102,6 @@ class Run:
         if not self._failing:
             self._failing = True
             pulumi.Output.from_input(fail())
-
-
-REFUSED = "pulumi-gcp-steady refused a change. The reason is listed under the resource."
-
-
-def refused() -> Refused:
-    return Refused(REFUSED)
-
-
-def _bare(value: Any) -> Any:
-    value = shapes.unwrapped(value)[0]
-    if isinstance(value, dict):
-        return {snake(key): _bare(item) for key, item in value.items() if not key.startswith("__")}
-    return [_bare(item) for item in value] if isinstance(value, list) else value
 
 
 def _tokens(text: str | None) -> frozenset[str]:

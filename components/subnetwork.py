@@ -2,61 +2,24 @@
 
 from __future__ import annotations
 
-import hashlib
-import re
 from collections.abc import Awaitable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pulumi
 import pulumi_gcp
 
-from ..providers import messages, shapes, validation
-from ..providers.meanings import Place
-from ..providers.plan import Verdict
-from ..providers.tables import CLUSTER
-from ..providers.tables.cluster import NODE_RANGE
-from ..providers.tables.common import NETWORK
-from ..providers.values import UNKNOWN, Tree, has_unknown
-from .errors import ArgumentError
-from .recall import bare
-from .resolving import later, resolved
-from .run import refused
-
-if TYPE_CHECKING:
-    from .gke import ClusterGuard
-
-_TOKEN = "gcp:compute/subnetwork:Subnetwork"
-
-
-def _name(component: str) -> str:
-    """A stored format. pulumi-gcp makes the cloud's name from it, so it has to suit Compute Engine."""
-    if _stem(component) == component:
-        return _suffixed(component)
-    # Two components must not end up with one URN for their subnetworks.
-    return _suffixed(f"{_stem(component)[:37]}-{hashlib.sha256(component.encode()).hexdigest()[:6]}")
-
-
-def _stem(component: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", component.lower()).strip("-")[:44]
-
-
-def _suffixed(stem: str) -> str:
-    return f"{stem}-nodes" if stem[:1].isalpha() else f"gke-{stem}-nodes"
-
-
-def stored_subnetwork(guard: ClusterGuard) -> tuple[str | None, dict[str, Any]]:
-    """The URN and outputs of the subnetwork from earlier runs, which may have a name without the hash."""
-    snapshot, homes = guard.snapshot, guard.past.homes
-    for home in homes:
-        own, unhashed = (
-            str(home.child(_TOKEN, name)) for name in (_name(home.name), _suffixed(_stem(home.name)))
-        )
-        for urn in (own, unhashed):
-            ambiguous = _stem(home.name) != home.name and urn == unhashed
-            if urn in snapshot and (not ambiguous or snapshot.required(urn).get("parent") in map(str, homes)):
-                return urn, bare(snapshot.outputs(urn) or {})
-    return None, {}
+from ..providers.decision import validation
+from ..providers.decision.change import Verdict
+from ..providers.decision.decide import decide
+from ..providers.fields import wire
+from ..providers.fields.common import NETWORK
+from ..providers.fields.meanings import Place
+from ..providers.fields.values import UNKNOWN, Tree, has_unknown
+from ..providers.gke.cluster import CLUSTER, NODE_RANGE
+from .cluster_guard import ClusterGuard, stored_subnetwork, subnetwork_name
+from .engine.outputs import later, resolved
+from .errors import refused
 
 
 class NodeSubnetwork:
@@ -88,7 +51,7 @@ class NodeSubnetwork:
             plugin_download_url=given.plugin_download_url,
         )
         return pulumi_gcp.compute.Subnetwork(
-            _name(self._guard.name),
+            subnetwork_name(self._guard.name),
             opts=pulumi.ResourceOptions.merge(options, pulumi.ResourceOptions(depends_on=given.depends_on)),
             private_ip_google_access=True,
             **{name: argument(name) for name in ("ip_cidr_range", "network", "region", "project")},
@@ -97,16 +60,15 @@ class NodeSubnetwork:
     async def _decide(self) -> Tree:
         await self._recalled
         guard, secrets = self._guard, set[str]()
-        declared = shapes.read(CLUSTER.root, await resolved(self._arguments), secrets)
+        declared = wire.read(CLUSTER.root, await resolved(self._arguments), secrets)
         guard.node_range = declared[NODE_RANGE]
         only_range = {NODE_RANGE: guard.node_range}
-        if found := validation.mistakes(CLUSTER, only_range, bool, secrets) or list(
-            CLUSTER.check(only_range, {})
-        ):
-            raise ArgumentError(messages.problems(CLUSTER, guard.name, found))
+        guard.reject(
+            validation.mistakes(CLUSTER, only_range, bool, secrets) or list(CLUSTER.check(only_range, {}))
+        )
         mocked = guard.run.engine.mocked
         provider = await self._provider.urn.future() if self._provider and not mocked else ""
-        urn, before = (None, {}) if mocked else stored_subnetwork(guard)
+        urn, before = (None, {}) if mocked else stored_subnetwork(guard.past)
         stored = None if mocked else guard.past.stored
         wanted = self._wanted(declared, stored or {}, guard.run.provider_settings(provider or ""))
         kept = {
@@ -148,20 +110,18 @@ class NodeSubnetwork:
 
         No transform has run yet, so an argument that the code does not set is taken to be unchanged.
         """
-        guard, past = self._guard, self._guard.past
-        assert past.stored is not None
-        memory = past.memory()
-        memory = replace(memory, secrets=memory.secrets | secrets)
-        unset = {name: value for name, value in memory.last.items() if name != "network"}
-        plan = guard.diff(unset | declared, memory, past.stored, past.readings)
-        ruling = guard.rule_on(plan)
-        if ruling.refusals:
-            guard.refuse(ruling.refusals)
-        if ruling.replaces or (has_unknown(wanted) and guard.options.allowed is True):
+        guard = self._guard
+        facts = guard.facts(declared, secrets)
+        unset = {name: value for name, value in facts.memory.last.items() if name != "network"}
+        decision = decide(CLUSTER, replace(facts, declared=unset | declared, failed=False))
+        guard.refuse(decision.refusals)
+        if decision.replaces or (has_unknown(wanted) and guard.options.allowed is True):
             return wanted
         if kept["ip_cidr_range"] is None:
-            if ruling.refusals:
+            if decision.refusals:
                 raise refused()
             return wanted
-        widened = not ruling.refusals and any(each.path == (NODE_RANGE,) for each in plan.of(Verdict.PASSED))
+        widened = not decision.refusals and any(
+            each.path == (NODE_RANGE,) for each in decision.plan.of(Verdict.PASSED)
+        )
         return {**kept, "ip_cidr_range": wanted["ip_cidr_range"]} if widened else kept

@@ -11,11 +11,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from .providers import diffing, messages, paths, removals, settling, shapes, validation
-from .providers.memory import Memory
-from .providers.plan import Change, Plan, Verdict
-from .providers.tables import TABLES
-from .providers.values import UNKNOWN
+from .providers.decision import evidence, removals, validation, wording
+from .providers.decision.change import Change, Verdict
+from .providers.decision.decide import decide
+from .providers.decision.facts import Facts
+from .providers.decision.memory import Memory
+from .providers.decision.notices import Kind, Notice
+from .providers.decision.plan import Plan
+from .providers.fields import paths, wire
+from .providers.fields.values import UNKNOWN
+from .providers.kinds import TABLES
 
 __all__ = ["UNKNOWN", "Change", "Plan", "Verdict", "diff"]
 
@@ -50,16 +55,15 @@ def diff(
         raise ValueError("There is nothing to compare with: pass `last`, `state` or both.")
     inherited = {"project": project} if project else {}
     now, before, live, answer = (
-        None if values is None else inherited | shapes.read(table.root, values)
+        None if values is None else inherited | wire.read(table.root, values)
         for values in (declared, last, state, settled)
     )
     assert now is not None
     if found := validation.mistakes(table, now, lambda dotted: False):
-        raise ValueError(messages.problems(table, "declared", found))
+        raise ValueError(str(wording.word(table, "declared", Notice(Kind.MISTAKES, problems=tuple(found)))))
     live = live if live is not None else removals.as_created(table.root, before or {})
     memory = (
-        Memory(adopting=True) if before is None else settling.born(table, before, answer or live, Memory())
+        Memory(adopting=True) if before is None else evidence.born(table, before, answer or live, Memory())
     )
-    return diffing.compute(
-        table, now, memory, live, ignore=[paths.parse(table.root, each) for each in ignore_changes]
-    )
+    ignore = [paths.parse(table.root, each) for each in ignore_changes]
+    return decide(table, Facts(now, live, memory, ignore=ignore)).plan

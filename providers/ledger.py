@@ -70,26 +70,27 @@ def _apply(props: dict[str, Any]) -> dict[str, Any]:
     if not props.get("work"):
         return outs
 
-    from .applying import Application, Watch, Work
-    from .memory import Memory, dump_readings, load_readings
+    from .decision.memory import Memory, dump_readings, load_readings
+    from .update import Update, Watch, Work
 
-    application = Application(
-        Watch(**json.loads(props["watch"])),
-        Work.load(props["work"]),
+    watch = Watch(**json.loads(props["watch"]))
+    update = Update(
+        watch,
+        Work.load(props["work"], watch.table),
         Memory.load(props["memory"]),
         load_readings(props.get("readings")),
         progress=lambda text: print(text, file=sys.stderr, flush=True),
     )
-    application.run()
-    outs.update(memory=application.memory.dump(), readings=dump_readings(application.readings))
-    if application.error:
-        outs["error"] = application.error
+    update.run()
+    outs.update(memory=update.memory.dump(), readings=dump_readings(update.readings))
+    if update.error:
+        outs["error"] = update.error
     return outs
 
 
 def _refreshed(olds: dict[str, Any], news: dict[str, Any]) -> dict[str, Any]:
     """Under ``up --refresh``, the component has worked from the readings before the refresh."""
-    from .memory import dump_readings, load_readings
+    from .decision.memory import dump_readings, load_readings
 
     if not news.get("readings"):
         return {}
@@ -102,20 +103,11 @@ def _refreshed(olds: dict[str, Any], news: dict[str, Any]) -> dict[str, Any]:
     return {"readings": dump_readings(readings)}
 
 
-def _stack_settings(config: Config | None) -> dict[str, Any]:
-    """The default provider's settings as they are now. Older engines do not pass the stack's config on."""
-    from .api import SETTINGS
-    from .catalog import camel
-
-    found = {key: config.get(f"gcp:{camel(key)}") for key in SETTINGS} if config else {}
-    return {key: value for key, value in found.items() if value is not None}
-
-
 def _reread(props: dict[str, Any], config: Config | None) -> dict[str, Any]:
-    from .applying import Watch, reread
-    from .jobs import RouteError
-    from .memory import FormatError, check_format, dump_readings, load_readings
-    from .routing import unread
+    from .cloud.settings import SETTINGS, of_provider
+    from .decision.memory import FormatError, check_format, dump_readings, load_readings
+    from .fields.route import RouteError
+    from .update import Watch, reread
 
     try:
         check_format(props.get("format"))
@@ -125,14 +117,16 @@ def _reread(props: dict[str, Any], config: Config | None) -> dict[str, Any]:
         return {}
     record = json.loads(props["watch"])
     if record["default_provider"]:
-        record["settings"] = _stack_settings(config) or record["settings"]
+        # Older engines do not pass the stack's config on.
+        current = of_provider(lambda key: config and config.get(f"gcp:{key}"))
+        record["settings"] = current if current.keys() & set(SETTINGS) else record["settings"]
     watch = Watch(**record)
     try:
         return {"readings": dump_readings(reread(watch, readings))}
     except RouteError as failure:
         # An expired token must not break a refresh. pulumi-gcp is reading the same resource in this run,
         # so its outputs take over, except where it cannot see.
-        kept = [reading for reading in readings if unread(watch.table, reading.path)]
+        kept = [reading for reading in readings if reading.path in watch.table.unread]
         if kept:
             print(
                 f"warning: drift in routed fields of {watch.id} was not checked. {failure}", file=sys.stderr

@@ -18,12 +18,12 @@ from sandbox import toolchain
 from sandbox.standin.schema import CLUSTER, DATAPROC, INSTANCE, NODE_POOL, Field, Schema
 from sandbox.standin.survey import schema_path
 
-DIRECTORY = toolchain.ROOT / "providers" / "catalog"
+DIRECTORY = toolchain.ROOT / "providers"
 FILES = {
-    "cluster.tsv": CLUSTER,
-    "node_pool.tsv": NODE_POOL,
-    "dataproc.tsv": DATAPROC,
-    "instance.tsv": INSTANCE,
+    "gke/cluster.tsv": CLUSTER,
+    "gke/node_pool.tsv": NODE_POOL,
+    "dataproc/cluster.tsv": DATAPROC,
+    "compute/instance.tsv": INSTANCE,
 }
 
 

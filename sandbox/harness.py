@@ -26,6 +26,7 @@ from sandbox import warm as warm_python
 from sandbox.emulator import Emulator
 from sandbox.fence import ACCESS_TOKEN, PROJECT, Fence
 from sandbox.process import Run
+from sandbox.real import RealPlugin
 from sandbox.results import Result, Step
 from sandbox.standin.bridge import Bridge
 from sandbox.standin.schema import Schema
@@ -165,6 +166,12 @@ class Sandbox:
         return self._resources.enter_context(
             Bridge(schema, binary, self.env, self.provider_config() | config)
         )
+
+    def plugin(self) -> Bridge | RealPlugin:
+        """The same for the plugin that the stacks use, real or not."""
+        if (binary := pair.real_plugin()) is None:
+            return self.bridge()
+        return self._resources.enter_context(RealPlugin(binary, self.env, self.provider_config()))
 
     def install_plugin(self, version: str, python: str) -> None:
         """Make the real plugin answer for one version, or else the stand-in with `python`'s types."""

@@ -16,6 +16,10 @@ def pytest_runtest_setup(item):
     for mark in item.iter_markers("real_plugin"):
         if not pair.real_plugin():
             pytest.skip(f"needs the real plugin: {mark.args[0]}")
+    for mark in item.iter_markers("engine_before"):
+        (major, minor), reason = mark.args
+        if pair.engine_version() >= (major, minor):
+            pytest.skip(f"needs an engine before {major}.{minor}: {reason}")
     for mark in item.iter_markers("engine_from"):
         (major, minor), reason = mark.args
         if pair.engine_version() < (major, minor):

@@ -7,19 +7,19 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from pulumi_gcp_steady.providers import meanings, rules
-from pulumi_gcp_steady.providers.catalog import Field, snake
-from pulumi_gcp_steady.providers.diffing import UNCLASSIFIED
-from pulumi_gcp_steady.providers.rules import Handling, Rule
-from pulumi_gcp_steady.providers.table import Table
-from pulumi_gcp_steady.providers.tables import CLUSTER, NODE_POOL, TABLES
-from pulumi_gcp_steady.providers.tables.common import API_DEFAULT, AT_CREATION, IN_PLACE, SPELLINGS
+from pulumi_gcp_steady.providers.decision.table import Table
+from pulumi_gcp_steady.providers.fields import meanings, rules
+from pulumi_gcp_steady.providers.fields.catalog import Field, snake
+from pulumi_gcp_steady.providers.fields.common import API_DEFAULT, AT_CREATION, IN_PLACE, SPELLINGS
+from pulumi_gcp_steady.providers.fields.handling import UNCLASSIFIED
+from pulumi_gcp_steady.providers.fields.rules import Handling, Rule
+from pulumi_gcp_steady.providers.kinds import CLUSTER, NODE_POOL, TABLES
 
 ROOT = Path(__file__).resolve().parent.parent
 INDEX = ROOT / "docs" / "fields.md"
 PAGES = ROOT / "docs" / "fields"
 
-_GENERATED = "<!-- Generated from providers/tables/ by `python -m tools.fields`. Do not edit. -->"
+_GENERATED = "<!-- Generated from the tables in providers/ by `python -m tools.fields`. Do not edit. -->"
 
 _RESULTS: dict[type, tuple[str, str]] = {
     rules.Updatable: ("updated", "pulumi-gcp updates it in place."),

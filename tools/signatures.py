@@ -18,9 +18,9 @@ from pathlib import Path
 
 import pulumi_gcp
 
-from pulumi_gcp_steady.providers.catalog import snake
-from pulumi_gcp_steady.providers.table import Table
-from pulumi_gcp_steady.providers.tables import TABLES
+from pulumi_gcp_steady.providers.decision.table import Table
+from pulumi_gcp_steady.providers.fields.catalog import snake
+from pulumi_gcp_steady.providers.kinds import TABLES
 
 ROOT = Path(__file__).resolve().parent.parent
 STUB = ROOT / "components" / "signatures.pyi"

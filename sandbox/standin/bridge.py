@@ -233,7 +233,11 @@ class Bridge:
         if state.values is None or not state.values["id"]:
             gone = "The resource no longer exists. If it was deleted outside Pulumi, run `pulumi refresh`."
             raise ProviderError("\n".join(errors) or gone)
-        outputs = self._outputs(resource, label.out_of_state(state, planned))
+        state = label.out_of_state(state, planned)
+        if errors and label.field and prior.values and planned.values and not prior.values[label.field]:
+            # In the real plugin, labels that were null take their planned value even when the call fails.
+            state = State({**(state.values or {}), label.field: planned.values[label.field]}, state.private)
+        outputs = self._outputs(resource, state)
         if errors:
             raise PartialFailure(errors, outputs)
         return outputs

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -62,6 +63,8 @@ def conclude(block: Block, prior: State, planned: State, forcing: list[Steps], h
         return Plan(planned, False, {})
 
     values = copy.deepcopy(planned.values)
+    # The real plugin matches a hold as text, and writes a dot before every key.
+    holds = [hold.replace('.["', '["') for hold in holds if not re.search(r'[^.]\["', hold)]
     held = [steps for hold in holds if (steps := to_steps(block, hold)) and _resolves(prior.values, steps)]
     for steps in held:
         _restore(block, values, steps, _at(prior.values, steps))

@@ -1,11 +1,27 @@
 """Resources made straight in the emulator, and sessions on them."""
 
 import re
+from typing import NamedTuple
 
 import requests
 
-from pulumi_gcp_steady.providers.api import Session
-from pulumi_gcp_steady.providers.jobs import Job, Target
+from pulumi_gcp_steady.providers.cloud.session import session
+from pulumi_gcp_steady.providers.fields.route import Step
+from pulumi_gcp_steady.providers.kinds import TABLES
+
+ROUTES = {name: route for table in TABLES.values() for name, route in table.routes.items()}
+
+
+class Target(NamedTuple):
+    kind: str
+    id: str
+
+
+def step(route, fields, values, pool=None, **others):
+    return Step(
+        ROUTES[route], (fields,) if isinstance(fields, str) else tuple(fields), values, pool, **others
+    )
+
 
 TOKEN = "a-token-for-tests"
 CLUSTER = Target("container.Cluster", "projects/demo-project/locations/us-central1-a/clusters/main")
@@ -61,7 +77,7 @@ class Cloud:
         self.post(f"compute/v1/{VM.id.rpartition('/')[0]}", vm | fields)
 
     def session(self, target, timeout=30, progress=lambda text: None, **settings):
-        return Session(target, self.settings | settings, timeout, progress)
+        return session(TABLES[target.kind].service, target.id, self.settings | settings, timeout, progress)
 
     def observe(self, target, **settings):
         with self.session(target, **settings) as session:
@@ -69,10 +85,11 @@ class Cloud:
 
     def run(self, target, route, fields, values, pool=None, *, stop=False, **options):
         """Run one job whose own check never says that it has arrived, and return what is live afterwards."""
-        job = Job(route, (fields,) if isinstance(fields, str) else tuple(fields), values, pool)
+        job = step(route, fields, values, pool)
         with self.session(target, **options) as session:
+            session.check(job)
             if stop:
-                with session.stopped(resume=False):
+                with session.stopped(False, values):
                     session.run(job, lambda: False)
             else:
                 session.run(job, lambda: False)

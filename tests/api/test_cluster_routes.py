@@ -1,6 +1,6 @@
 import pytest
 
-from pulumi_gcp_steady.providers.jobs import RouteError
+from pulumi_gcp_steady.providers.fields.route import RouteError
 from tests.api.cloud import CLUSTER
 
 DNS = "addons_config.dns_cache_config.enabled"

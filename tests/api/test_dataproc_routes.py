@@ -1,7 +1,8 @@
 import pytest
 
-from pulumi_gcp_steady.providers.jobs import RouteError
-from pulumi_gcp_steady.providers.rest.convert import dig, nest
+from pulumi_gcp_steady.providers.cloud.rest import nest
+from pulumi_gcp_steady.providers.fields.route import RouteError
+from pulumi_gcp_steady.providers.fields.values import dig
 from tests.api.cloud import DATAPROC
 
 SECONDARY = "cluster_config.preemptible_worker_config.num_instances"

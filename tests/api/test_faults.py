@@ -2,11 +2,12 @@ import threading
 
 import pytest
 
-from pulumi_gcp_steady.providers.api import Gone, Session
-from pulumi_gcp_steady.providers.jobs import Job, RouteError, Target
-from pulumi_gcp_steady.providers.rest.convert import dig, nest
+from pulumi_gcp_steady.providers.cloud.errors import Gone
+from pulumi_gcp_steady.providers.cloud.rest import nest
+from pulumi_gcp_steady.providers.fields.route import RouteError
+from pulumi_gcp_steady.providers.fields.values import dig
 from sandbox.emulator import Fault
-from tests.api.cloud import CLUSTER, DATAPROC, POOL, TOKEN, VM, Cloud
+from tests.api.cloud import CLUSTER, DATAPROC, POOL, TOKEN, VM, Cloud, Target, step
 
 WRITE = "PUT|POST|PATCH|DELETE"
 TAGS = "node_config.tags"
@@ -133,7 +134,7 @@ def test_the_callers_check_is_heeded_after_a_call_in_doubt(cloud):
     cloud.pool()
     cloud.inject(Fault("PUT", "", "drop"))
     with cloud.session(POOL) as session:
-        session.run(Job("pool-update", (TAGS,), nest(TAGS, ["web"])), lambda: True)
+        session.run(step("pool-update", (TAGS,), nest(TAGS, ["web"])), lambda: True)
     assert len(cloud.writes()) == 1
 
 
@@ -142,7 +143,7 @@ def test_a_rebuild_survives_a_lost_reply(cloud, method):
     cloud.pool()
     cloud.inject(Fault(method, "", "lost_reply"))
     cloud.inject(Fault(method, "", "slow", polls=4))
-    cloud.run(POOL, "pool-rebuild", (), nest("node_config.spot", True))
+    cloud.run(CLUSTER, "pool-rebuild", (), nest("node_config.spot", True), "workers")
     assert [write.method for write in cloud.writes()] == ["DELETE", "POST"]
     assert cloud.get(POOL.id)["config"]["spot"] is True
 
@@ -189,13 +190,13 @@ def test_progress_names_the_step_and_the_reason_to_wait(cloud):
     assert "incompatible operation" in lines[1]
 
 
-def test_a_cluster_and_its_pools_take_turns_while_others_do_not_wait():
+def test_a_cluster_and_its_pools_take_turns_while_others_do_not_wait(cloud):
     def enters(target):
         outcome = []
 
         def enter():
             try:
-                with Session(target, {}, timeout=0):
+                with cloud.session(target, timeout=0):
                     outcome.append(True)
             except RouteError:
                 outcome.append(False)
@@ -205,15 +206,15 @@ def test_a_cluster_and_its_pools_take_turns_while_others_do_not_wait():
         thread.join()
         return outcome[0]
 
-    with Session(CLUSTER, {}, timeout=30):
+    with cloud.session(CLUSTER):
         assert not enters(POOL)
         assert enters(Target(CLUSTER.kind, CLUSTER.id + "2"))
     assert enters(POOL)
 
 
-def test_a_malformed_target_or_a_foreign_route_is_refused(cloud):
+def test_a_malformed_target_or_a_foreign_field_is_refused(cloud):
     with pytest.raises(RouteError, match="not the ID"):
-        cloud.session(Target(VM.kind, "vm"))
-    with pytest.raises(RouteError, match="no route 'dns-cache'"):
-        cloud.run(VM, "dns-cache", (), {})
+        cloud.observe(Target(VM.kind, "vm"))
+    with pytest.raises(RouteError, match="scheduling cannot change hostname"):
+        cloud.run(VM, "scheduling", "hostname", {})
     assert cloud.requests == []

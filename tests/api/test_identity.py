@@ -10,9 +10,9 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
-from pulumi_gcp_steady.providers.api import credentials
-from pulumi_gcp_steady.providers.api.settings import Settings
-from pulumi_gcp_steady.providers.jobs import RouteError
+from pulumi_gcp_steady.providers.cloud import credentials
+from pulumi_gcp_steady.providers.cloud.settings import Settings
+from pulumi_gcp_steady.providers.fields.route import RouteError
 from tests.api.cloud import CLUSTER, DATAPROC, TOKEN, VM
 
 FEDERATION = {

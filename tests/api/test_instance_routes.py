@@ -1,9 +1,10 @@
 import pytest
 
-from pulumi_gcp_steady.providers.jobs import Job, RouteError
-from pulumi_gcp_steady.providers.rest.convert import dig, nest
+from pulumi_gcp_steady.providers.cloud.rest import nest
+from pulumi_gcp_steady.providers.fields.route import RouteError
+from pulumi_gcp_steady.providers.fields.values import dig
 from sandbox.emulator import Fault
-from tests.api.cloud import DISK, VM
+from tests.api.cloud import DISK, VM, step
 
 MODEL = "scheduling.provisioning_model"
 PARAMS = "boot_disk.initialize_params"
@@ -58,7 +59,7 @@ def test_an_ordinary_sibling_changes_alone_on_a_running_vm(cloud):
 
 def test_check_refuses_a_beta_sibling_before_the_vm_is_stopped(cloud):
     cloud.vm()
-    job = Job(
+    job = step(
         "scheduling",
         (MODEL,),
         {"scheduling": {"provisioning_model": "SPOT", "maintenance_interval": "PERIODIC"}},
@@ -109,24 +110,15 @@ def test_snapshot_policy_is_swapped_old_one_first_and_removed(cloud):
 def test_a_stopped_vm_is_started_only_on_request(cloud, resume, verbs):
     cloud.vm()
     cloud.post(f"compute/v1/{VM.id}/stop", None)
-    with cloud.session(VM) as session, session.stopped(resume):
+    with cloud.session(VM) as session, session.stopped(resume, {}):
         assert cloud.verbs() == []
     assert cloud.verbs() == verbs
-
-
-def test_resume_starts_once(cloud):
-    cloud.vm()
-    cloud.post(f"compute/v1/{VM.id}/stop", None)
-    with cloud.session(VM) as session:
-        session.resume()
-        session.resume()
-    assert cloud.verbs() == ["start"]
 
 
 def test_local_ssd_data_is_kept(cloud):
     ssd = {"type": "SCRATCH", "initializeParams": {"diskType": "zones/us-central1-a/diskTypes/local-ssd"}}
     cloud.vm(scratch=[ssd])
-    with cloud.session(VM) as session, session.stopped(False):
+    with cloud.session(VM) as session, session.stopped(False, {}):
         assert cloud.writes()[0].query["discardLocalSsd"] == "false"
 
 
@@ -149,8 +141,8 @@ def test_the_vm_is_started_after_a_failure(cloud):
 def test_the_vm_is_started_after_time_ran_out(cloud):
     cloud.vm()
     cloud.inject(Fault("POST", "/start", "slow", polls=3))
-    with cloud.session(VM) as session, session.stopped(False):
-        session._deadline._end = 0
+    with cloud.session(VM) as session, session.stopped(False, {}):
+        session.caller.deadline._end = 0
     assert cloud.verbs() == ["stop", "start"]
 
 

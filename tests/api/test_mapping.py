@@ -4,14 +4,15 @@ import sys
 import pytest
 from google.cloud import compute_v1, container_v1
 
-from pulumi_gcp_steady.providers import catalog
-from pulumi_gcp_steady.providers.api import messages
-from pulumi_gcp_steady.providers.rest import carries, unsendable
-from pulumi_gcp_steady.providers.rest.cluster import CLUSTER
-from pulumi_gcp_steady.providers.rest.convert import from_rest, to_rest
-from pulumi_gcp_steady.providers.rest.instance import INSTANCE
-from pulumi_gcp_steady.providers.rest.pool import POOL
-from pulumi_gcp_steady.providers.rest.pool_updates import CONCERNS
+from pulumi_gcp_steady.providers import kinds
+from pulumi_gcp_steady.providers.cloud import protos
+from pulumi_gcp_steady.providers.cloud.rest import from_rest, to_rest, unmapped
+from pulumi_gcp_steady.providers.compute.rest_instance import INSTANCE
+from pulumi_gcp_steady.providers.gke.pool_checks import unsendable
+from pulumi_gcp_steady.providers.gke.pool_updates import CONCERNS
+from pulumi_gcp_steady.providers.gke.rest_cluster import CLUSTER
+from pulumi_gcp_steady.providers.gke.rest_pool import POOL
+from tests.api.cloud import ROUTES
 
 WORDS = {
     "architecture_taint_behavior": "NONE",
@@ -86,43 +87,45 @@ def contains(whole, part):
 
 
 def under(resource, name):
-    return [(path, {name: inner}) for path, inner in samples(catalog.load(resource).find(name))]
+    return [
+        (path, {name: inner}) for path, inner in samples(getattr(kinds, resource.upper()).root.find(name))
+    ]
 
 
 @pytest.mark.parametrize(
-    ("kind", "table", "message", "cases"),
+    ("table", "message", "cases"),
     [
-        ("pool", POOL, container_v1.NodePool, list(samples(catalog.load("node_pool")))),
-        ("pool", POOL, container_v1.NodePool, list(samples(catalog.load("cluster").find("node_pools")))),
-        ("pool", POOL, container_v1.NodePool, under("cluster", "node_config")),
-        ("cluster_autoscaling", CLUSTER, container_v1.Cluster, under("cluster", "cluster_autoscaling")),
-        ("scheduling", INSTANCE, compute_v1.Instance, under("instance", "scheduling")),
+        (POOL, container_v1.NodePool, list(samples(kinds.NODE_POOL.root))),
+        (POOL, container_v1.NodePool, list(samples(kinds.CLUSTER.root.find("node_pools")))),
+        (POOL, container_v1.NodePool, under("cluster", "node_config")),
+        (CLUSTER, container_v1.Cluster, under("cluster", "cluster_autoscaling")),
+        (INSTANCE, compute_v1.Instance, under("instance", "scheduling")),
     ],
     ids=["pool", "inline pool", "default pool", "cluster_autoscaling", "scheduling"],
 )
-def test_every_field_survives_the_client_or_is_reported(kind, table, message, cases):
+def test_every_field_survives_the_client_or_is_reported(table, message, cases):
     assert len(cases) > 20
     for path, values in cases:
         if any(name in path for name in BETA_ONLY):
-            assert unsendable(kind, values) == [path.removeprefix("node_pools.")]
+            assert unmapped(table, values) == [path.removeprefix("node_pools.")]
             continue
-        assert unsendable(kind, values) == [], path
-        back = from_rest(table, messages.dump(messages.parse(message, to_rest(table, values))))
+        assert unmapped(table, values) == [], path
+        back = from_rest(table, protos.dump(protos.parse(message, to_rest(table, values))))
         assert contains(back, values), path
 
 
 def test_unset_beta_fields_are_not_reported():
     config = {"host_maintenance_policy": {"maintenance_interval": None}, "ephemeral_storage_config": {}}
-    assert unsendable("pool", {"name": "a", "node_config": config, "newer": None, "cluster": "main"}) == []
+    assert unsendable({"name": "a", "node_config": config, "newer": None, "cluster": "main"}) == []
 
 
 def test_fields_newer_than_the_mapping_are_reported():
     values = {"node_config": {"taints": [{"key": "a", "newer": 1}], "shiny": {"enabled": True}}}
-    assert unsendable("pool", values) == ["node_config.shiny.enabled", "node_config.taints.newer"]
+    assert unsendable(values) == ["node_config.shiny.enabled", "node_config.taints.newer"]
 
 
 def test_a_pool_needs_more_than_a_prefix():
-    assert unsendable("pool", {"name_prefix": "a-"}) == ["name_prefix"]
+    assert unsendable({"name_prefix": "a-"}) == ["name_prefix"]
 
 
 @pytest.mark.parametrize(
@@ -130,7 +133,7 @@ def test_a_pool_needs_more_than_a_prefix():
     [
         ("pool-update", "node_config.guest_accelerators.gpu_sharing_config.gpu_sharing_strategy", True),
         ("pool-update", "node_config.guest_accelerators.count", False),
-        ("pool-update", "node_config.guest_accelerators", False),
+        ("pool-update", "node_config.guest_accelerators", True),
         ("pool-update", "node_config.labels.example.com/team", True),
         ("pool-update", "node_config.kubelet_config", True),
         ("pool-update", "node_config.kubelet_config.newer", False),
@@ -144,23 +147,23 @@ def test_a_pool_needs_more_than_a_prefix():
         ("scheduling", "scheduling.max_run_duration.seconds", True),
         ("scheduling", "scheduling.maintenance_interval", False),
         ("boot-disk-performance", "boot_disk.initialize_params.size", False),
-        ("no-such-route", "version", False),
     ],
 )
 def test_carries(route, field, expected):
-    assert carries(route, field) is expected
+    assert ROUTES[route].carries(field) is expected
 
 
 def test_every_concern_names_real_arguments():
-    pool = catalog.load("node_pool")
+    pool = kinds.NODE_POOL.root
     for concern in CONCERNS:
         for path in concern.paths:
-            assert pool.find(path) and carries("pool-update", path)
+            assert pool.find(path) and ROUTES["pool-update"].carries(path)
 
 
 def test_importing_loads_no_google_library():
     code = (
-        "import sys; before = set(sys.modules); import pulumi_gcp_steady.providers.api; "
-        "print([name for name in set(sys.modules) - before if name.startswith(('google', 'requests'))])"
+        "import sys; before = set(sys.modules); import pulumi_gcp_steady.providers.update; "
+        "print([name for name in set(sys.modules) - before "
+        "if name.startswith(('google.cloud', 'google.auth', 'requests'))])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

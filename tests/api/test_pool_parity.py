@@ -1,7 +1,7 @@
 """A pool that a route creates is the pool that the real provider creates."""
 
-from pulumi_gcp_steady.providers import catalog
-from pulumi_gcp_steady.providers.rest import scopes
+from pulumi_gcp_steady.providers import kinds
+from pulumi_gcp_steady.providers.fields import scopes
 from tests.api.cloud import CLUSTER, POOL, Cloud
 
 TAINT = {"key": "team", "value": "a", "effect": "NO_SCHEDULE"}
@@ -102,7 +102,7 @@ def stored(cloud):
 
 
 def test_the_same_arguments_make_the_same_pool(box):
-    cloud, provider, fields = Cloud(box.cloud), box.bridge(pollInterval="10ms"), catalog.load("node_pool")
+    cloud, provider, fields = Cloud(box.cloud), box.bridge(pollInterval="10ms"), kinds.NODE_POOL.root
     cloud.cluster()
     for values in POOLS:
         address = {"name": "workers", "cluster": "main", "location": "us-central1-a"}

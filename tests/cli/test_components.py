@@ -67,7 +67,10 @@ def steady(tmp_path_factory):
                 return run("--format", "json", "--", "--cwd", stack.dir, *arguments)
 
         edit("approved", "unknown", "pool", "mild", "removed")
+        # As `check` runs it, so that an unknown value does not end the preview.
+        stack.env["PULUMI_STEADY_CHECK"] = "1"
         keep(stack, directory, "edited", "--replace", wrapped("inline"))
+        stack.env.clear()
         edit("refused")
         keep(stack, directory, "refused")
         yield SimpleNamespace(saved=directory, stack=stack, edit=edit, live=live)

@@ -1,20 +1,19 @@
-"""The parser of notices against the code that writes them."""
-
-from unittest import mock
+"""Notices as data, as printed today, and as the first release printed them."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pulumi_gcp_steady.cli import notices
-from pulumi_gcp_steady.cli.findings import Row, Status
+from pulumi_gcp_steady.cli.findings import Status
 from pulumi_gcp_steady.cli.preview import Diagnostic
-from pulumi_gcp_steady.components.node_pool import PoolGuard
-from pulumi_gcp_steady.providers import messages, paths
-from pulumi_gcp_steady.providers.messages import Headline
-from pulumi_gcp_steady.providers.plan import Change, Verdict
-from pulumi_gcp_steady.providers.tables import CLUSTER, TABLES
-from pulumi_gcp_steady.providers.values import UNKNOWN
+from pulumi_gcp_steady.providers.decision import wording
+from pulumi_gcp_steady.providers.decision.change import Change, Verdict
+from pulumi_gcp_steady.providers.decision.notices import Kind, Notice, Token
+from pulumi_gcp_steady.providers.decision.wording import Message, Row
+from pulumi_gcp_steady.providers.fields import paths
+from pulumi_gcp_steady.providers.fields.values import UNKNOWN
+from pulumi_gcp_steady.providers.kinds import CLUSTER, TABLES
 from tests.cli.previews import HOME
 
 CHANGE = Change("description", Verdict.REPLACES, "a", "b", "fixed at creation")
@@ -31,24 +30,59 @@ def hear(text, urn=OURS, severity="warning"):
     return notices.hear([Diagnostic(severity, text, urn)], failed=severity == "error")
 
 
-@pytest.mark.parametrize("headline", Headline)
-def test_every_headline_is_understood(headline):
+def worded(kind, *changes, name="prod", table=CLUSTER):
+    return wording.word(table, name, Notice(kind, changes, token=Token("replace-0", "id"), about="it"))
+
+
+each_form = pytest.mark.parametrize("form", [str, Message.as_data])
+
+
+@pytest.mark.parametrize("kind", Kind)
+def test_every_kind_is_understood_alike_as_data_and_as_text(kind):
     for table in TABLES.values():
-        text = messages.notice(table, "prod", headline, [CHANGE, CHANGE], "The loss.", "The way out.")
-        (finding,) = hear(text, f"{HOME}my:index:App$gcp-steady:index:{table.component}::prod").findings
-        assert finding.rows == [Row("description", "'a'", "'b'", "fixed at creation")] * 2
-        assert (finding.consequence, finding.way_out) == ("The loss.", ["The way out."])
+        message, urn = (
+            worded(kind, CHANGE, CHANGE, table=table),
+            f"{HOME}my:index:App${table.component_token}::prod",
+        )
+        heard = hear(message.as_data(), urn)
+        assert heard == hear(str(message), urn)
+        assert len(heard.findings + heard.warnings) == (kind is not Kind.MISTAKES)
+        for finding in heard.findings if message.rows else ():
+            assert finding.rows == [Row("description", "'a'", "'b'", "fixed at creation")] * 2
 
 
+@each_form
+def test_the_verdict_does_not_rest_on_the_words(form):
+    message = Message(
+        "refused", 'GkeCluster "prod"', ": 1 change will be made in place.", [Row("a", "1", "2", "b")], []
+    )
+    assert [each.status for each in hear(form(message)).findings] == [Status.REFUSED]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'GkeCluster "prod": 1 change would replace this cluster.\n  description: 1 -> 2 (fixed at creation)',
+        'GkeCluster "prod" is the cluster that state has as urn, but the engine takes it for a new one.',
+        'GkeCluster "prod" was not touched: pulumi-gcp\'s last operation on it failed.',
+        'GkeCluster "prod" goes with its cluster, but this run does not recreate it.',
+    ],
+)
+@pytest.mark.parametrize("severity", ["warning", "error"])
+def test_a_refusal_of_the_first_release_is_a_refusal(text, severity):
+    assert [each.status for each in hear(text, severity=severity).findings] == [Status.REFUSED]
+
+
+@each_form
 @given(name=TEXT, key=TEXT, old=VALUES, new=VALUES)
-def test_any_name_and_value_is_read_back_and_approves_nothing(name, key, old, new):
+def test_any_name_and_value_is_read_back_and_approves_nothing(form, name, key, old, new):
     field = paths.spell(CLUSTER.root, ("resource_labels", key))
     change = Change(field, Verdict.REPLACES, old, new, "why (really)")
-    name += f'": 1 change {Headline.APPROVED.value.format(noun="cluster")}.\n'
-    (finding,) = hear(messages.notice(CLUSTER, name, Headline.MAY_REPLACE, [change])).findings
+    name += '": 1 change will replace this cluster, as approved. [approved]\n'
+    (finding,) = hear(form(worded(Kind.MAY_REPLACE, change, name=name))).findings
     assert finding.blocks
     assert [(row.old, row.new, row.why) for row in finding.rows] == [
-        (*messages.old_and_new(change), change.why)
+        (*wording.old_and_new(change), change.why)
     ]
 
 
@@ -62,22 +96,16 @@ def test_any_name_and_value_is_read_back_and_approves_nothing(name, key, old, ne
     ],
 )
 def test_approval_counts_only_on_a_component(urn):
-    assert hear(messages.notice(CLUSTER, "prod", Headline.APPROVED, [CHANGE]), urn).findings == []
-
-
-def test_pool_that_is_not_recreated_with_its_cluster_is_a_refusal():
-    guard = mock.Mock(subject='GkeNodePool "batch"')
-    (finding,) = hear(PoolGuard.unrecreated(guard), f"{HOME}gcp-steady:index:GkeNodePool::batch").findings
-    assert finding.status is Status.REFUSED
+    assert hear(worded(Kind.APPROVED, CHANGE).as_data(), urn).findings == []
 
 
 def test_notice_from_a_newer_release_fails():
     assert "release" in hear('GkeCluster "prod": 1 change will melt this cluster.').errors[0].text
 
 
-def test_damaged_notice_fails():
-    text = messages.notice(CLUSTER, "prod", Headline.MAY_REPLACE, [CHANGE])
-    assert hear(text.replace("change", "[secret]")).errors
+@each_form
+def test_damaged_notice_fails(form):
+    assert hear(form(worded(Kind.MAY_REPLACE, CHANGE)).replace("may", "[secret]")).errors
 
 
 def test_mistake_fails_even_as_a_warning():

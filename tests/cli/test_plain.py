@@ -4,7 +4,7 @@ import copy
 
 import pytest
 
-from pulumi_gcp_steady.providers.shapes import SECRET, SIGNATURE
+from pulumi_gcp_steady.providers.fields.wire import SECRET, SIGNATURE
 from tests.cli.plain_stack import HOSTILE
 from tests.cli.previews import HOME, approving, check, rows, step_of
 

@@ -1,10 +1,10 @@
 import pytest
 
 from sandbox.harness import Sandbox
-from tests.diff.rig import Rig
+from tests.diff.direct import Direct
 
 
 @pytest.fixture(scope="module")
-def rig(tmp_path_factory):
-    with Sandbox(tmp_path_factory.mktemp("rig")) as box:
-        yield Rig(box)
+def direct(tmp_path_factory):
+    with Sandbox(tmp_path_factory.mktemp("direct")) as box:
+        yield Direct(box)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pulumi_gcp_steady.providers.tables import CLUSTER, DATAPROC, INSTANCE, NODE_POOL
+from pulumi_gcp_steady.providers.kinds import CLUSTER, DATAPROC, INSTANCE, NODE_POOL
 
 ZONE = "us-central1-a"
 BASES = {

@@ -4,9 +4,9 @@ from functools import cache
 
 from hypothesis import strategies as st
 
-from pulumi_gcp_steady.providers import meanings
-from pulumi_gcp_steady.providers.tables import TABLES
-from pulumi_gcp_steady.providers.values import UNKNOWN
+from pulumi_gcp_steady.providers.fields import meanings
+from pulumi_gcp_steady.providers.fields.values import UNKNOWN
+from pulumi_gcp_steady.providers.kinds import TABLES
 from tests.diff import samples
 
 tables = st.sampled_from(list(TABLES.values()))

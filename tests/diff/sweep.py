@@ -1,4 +1,4 @@
-"""Sets, changes and removes one field against the real provider, and says what went wrong.
+"""Sets, changes, empties and removes one field against the real provider, and says what went wrong.
 
 The judge is a twin that is created from the edited code. If the twin differs from the original, the edit is
 real and must not be held in silence; if it does not, the edit must not be refused.
@@ -8,28 +8,48 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterator
+from functools import cache
 
-from pulumi_gcp_steady.providers.plan import PENDING, Verdict
-from pulumi_gcp_steady.providers.tables.common import PULUMI_ONLY
+from pulumi_gcp_steady.providers.decision.change import PENDING, Verdict
+from pulumi_gcp_steady.providers.fields.common import PULUMI_ONLY
+from sandbox.pair import real_plugin
+from sandbox.standin.schema import Schema
+from sandbox.standin.survey import schema_path
 from sandbox.standin.terraform import ProviderError
 from tests.diff import samples
-from tests.diff.rig import Rejected
+from tests.diff.direct import Rejected
 
-# Other values would need another project, place or name than the rig's.
+# Other values would need another project, place or name than the direct's.
 IDENTITY = {"name", "project", "location", "region", "zone", "cluster", "node_ipv4_cidr_block"}
 IDENTITY |= {"name_prefix", "node_pools.name_prefix"}
-# The emulator lacks the first. The provider binary never sends the second, and crashes on the others.
-_BROKEN = ("virtual_cluster_config", "host_maintenance_policy", ".nanos", "internal_ipv6_prefix_length")
-# Nor does it send an inline pool's zones at creation, so no twin has them.
-_BROKEN += ("node_pools.node_locations",)
+_BROKEN = {
+    "virtual_cluster_config": "not in the emulator",
+    "host_maintenance_policy": "the provider never sends it",
+    ".nanos": "the provider crashes on it",
+    "internal_ipv6_prefix_length": "the provider crashes on it",
+    "node_pools.node_locations": "the provider does not send it at creation, so no twin has it",
+}
+_EMPTY = {"str": "", "list": [], "map": {}}
 
 
 def fields(table):
-    return [
-        each
-        for each in samples.settable(table.root)
-        if each.probed and each.path not in IDENTITY and not any(part in each.path for part in _BROKEN)
-    ]
+    return [each for each in samples.settable(table.root) if not unreachable(table, each)]
+
+
+def unreachable(table, field):
+    """Why the sweep cannot try a field with the plugin in use; empty if it can."""
+    if field.path in IDENTITY:
+        return "names or places the resource"
+    if why := next((why for part, why in _BROKEN.items() if part in field.path), ""):
+        return why
+    if field.path not in _installed(table):
+        return "newer than the plugin"
+    return "" if field.probed or real_plugin() else "not in the stand-in's provider"
+
+
+@cache
+def _installed(table):
+    return {path for path, _ in Schema.load(schema_path()).resources[table.token].block.walk()}
 
 
 # What is no fault of the diff's: the ending of a field's path, and words of the complaint.
@@ -75,6 +95,8 @@ def variants(table, field):
     """The code with either value, without the field, and without each of the blocks around it."""
     first, second = (samples.setting(table, field.path, value) for value in samples.values(field))
     found, path, node = {"first": first, "second": second}, field.path, field
+    if field.shape in _EMPTY and not field.enum and not field.required:
+        found["empty"] = samples.setting(table, path, _EMPTY[field.shape])
     while path:
         if not node.required and not node.keyed:
             found[f"no {node.name}"] = samples.setting(table, path, None)
@@ -83,32 +105,32 @@ def variants(table, field):
     return {name: code for name, code in found.items() if name == "first" or code != first}
 
 
-def faults(rig, table, field) -> Iterator[str]:
+def faults(direct, table, field) -> Iterator[str]:
     twins = {}
     for name, code in variants(table, field).items():
         key = table, repr(code)
-        if key not in rig.twins:
+        if key not in direct.twins:
             try:
-                twin = _refreshed(rig, table, code)
+                twin = _refreshed(direct, table, code)
             except (Rejected, ProviderError) as error:
                 if name == "first":
                     yield f"no valid sample: {error}"
                     return
                 if "panic:" in str(error):
                     # The provider crashes on some empty blocks.
-                    rig.restart()
+                    direct.restart()
                 continue
             twin.remove()
-            rig.twins[key] = twin
+            direct.twins[key] = twin
             yield from (f"{name}: {text}" for text in _guarded(_unsteady(twin, fresh=True)))
-        twins[name] = rig.twins[key]
+        twins[name] = direct.twins[key]
     for other in list(twins)[1:]:
         for old, new in ((other, "first"), ("first", other)):
             yield from (f"{old} -> {new}: {text}" for text in _guarded(_edit(twins[old], twins[new], field)))
 
 
-def _refreshed(rig, table, code):
-    resource = rig.deploy(table, code)
+def _refreshed(direct, table, code):
+    resource = direct.deploy(table, code)
     resource.refresh()
     return resource
 
@@ -134,18 +156,18 @@ def _edit(resource, edited, field):
     old, new = _at(resource.stored, field), _at(edited.stored, field)
     if mismatch := _mismatch(seen):
         yield mismatch
-    elif seen.ruling.refusals:
+    elif seen.decision.refusals:
         if old == new and _bare(resource) == _bare(edited):
             yield f"needless refusal: {_told(seen.plan.of(*PENDING))}"
     elif not seen.plan.empty:
-        yield from _update(_refreshed(resource.rig, resource.table, resource.arguments), edited, field)
+        yield from _update(_refreshed(resource.direct, resource.table, resource.arguments), edited, field)
     elif old != new and not seen.plan.of(Verdict.NO_EFFECT):
         yield f"hidden: {old} -> {new}"
 
 
 def _mismatch(seen):
-    if seen.upstream.replaces or seen.upstream.changed != bool(seen.ruling.passed):
-        return f"the provider plans {seen.upstream.details} when passed {_told(seen.ruling.passed)}"
+    if seen.upstream.replaces or seen.upstream.changed != bool(seen.decision.passed):
+        return f"the provider plans {seen.upstream.details} when passed {_told(seen.decision.passed)}"
     return None
 
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import pytest
 
 from pulumi_gcp_steady.diff import Verdict, diff
-from pulumi_gcp_steady.providers.rules import Handling, Owned
-from pulumi_gcp_steady.providers.tables import CLUSTER, DATAPROC, INSTANCE, NODE_POOL, TABLES
-from pulumi_gcp_steady.providers.values import merged, put
+from pulumi_gcp_steady.providers.fields.rules import Handling, Owned
+from pulumi_gcp_steady.providers.fields.values import merged, put
+from pulumi_gcp_steady.providers.kinds import CLUSTER, DATAPROC, INSTANCE, NODE_POOL, TABLES
 from tests.diff.samples import BASES, KEY, setting
 
 HELD, PASSED, ROUTED, REPLACES = Verdict.HELD, Verdict.PASSED, Verdict.ROUTED, Verdict.REPLACES

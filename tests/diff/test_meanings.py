@@ -9,9 +9,9 @@ from typing import NamedTuple
 import pytest
 
 from pulumi_gcp_steady.diff import Verdict, diff
-from pulumi_gcp_steady.providers import meanings
-from pulumi_gcp_steady.providers.rules import Default, Keyed, Means, Present, Unordered
-from pulumi_gcp_steady.providers.tables import TABLES
+from pulumi_gcp_steady.providers.fields import meanings
+from pulumi_gcp_steady.providers.fields.rules import Default, Keyed, Means, Present, Unordered
+from pulumi_gcp_steady.providers.kinds import TABLES
 from tests.diff import samples
 from tests.diff.samples import KEY, SCOPE
 

@@ -3,16 +3,18 @@
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
-from pulumi_gcp_steady.providers import compare, diffing, holds, settling, shapes
-from pulumi_gcp_steady.providers.approval import Approval
-from pulumi_gcp_steady.providers.meanings import Place
-from pulumi_gcp_steady.providers.memory import Memory
-from pulumi_gcp_steady.providers.paths import field_at
-from pulumi_gcp_steady.providers.plan import IN_PLACE, NEED_APPROVAL, Verdict
-from pulumi_gcp_steady.providers.rules import Resets
-from pulumi_gcp_steady.providers.ruling import rule_on
-from pulumi_gcp_steady.providers.tables import TABLES
-from pulumi_gcp_steady.providers.values import dig, within
+from pulumi_gcp_steady.providers.decision import evidence, holds
+from pulumi_gcp_steady.providers.decision.change import IN_PLACE, NEED_APPROVAL, Verdict
+from pulumi_gcp_steady.providers.decision.decide import decide, rule_on
+from pulumi_gcp_steady.providers.decision.facts import Facts
+from pulumi_gcp_steady.providers.decision.memory import Memory
+from pulumi_gcp_steady.providers.decision.tokens import Approval
+from pulumi_gcp_steady.providers.fields import compare, wire
+from pulumi_gcp_steady.providers.fields.meanings import Place
+from pulumi_gcp_steady.providers.fields.paths import field_at
+from pulumi_gcp_steady.providers.fields.rules import Resets
+from pulumi_gcp_steady.providers.fields.values import dig, within
+from pulumi_gcp_steady.providers.kinds import TABLES
 from tests.diff import samples
 from tests.diff.samples import overlay
 from tests.diff.strategies import arguments, odd_text, respelled, tables
@@ -34,9 +36,9 @@ SETTABLE = {table: st.sampled_from(samples.settable(table.root)) for table in TA
 
 def plan_for(table, declared, last):
     """The plan for a resource that was created from `last`, by a cloud that echoes what it is sent."""
-    before = shapes.read(table.root, last)
-    memory = settling.born(table, before, before, Memory())
-    return diffing.compute(table, shapes.read(table.root, declared), memory, before)
+    before = wire.read(table.root, last)
+    memory = evidence.born(table, before, before, Memory())
+    return decide(table, Facts(wire.read(table.root, declared), before, memory)).plan
 
 
 def news(plan):
@@ -46,7 +48,7 @@ def news(plan):
 @seeded
 @given(st.data(), tables)
 def test_normalising_arguments_twice_equals_once(data, table):
-    read = shapes.read(table.root, data.draw(arguments(table, unknowns=True)))
+    read = wire.read(table.root, data.draw(arguments(table, unknowns=True)))
     once = compare.canon(table.root, read, None, PLACE)
     assert compare.canon(table.root, once, None, PLACE) == once
 
@@ -64,10 +66,10 @@ def test_normalising_any_text_twice_equals_once(text):
 @given(st.data(), tables)
 def test_nothing_differs_from_itself(data, table):
     code = data.draw(arguments(table))
-    tree = shapes.read(table.root, code)
+    tree = wire.read(table.root, code)
     assert news(plan_for(table, code, code)) == []
-    assert news(diffing.compute(table, tree, Memory(adopting=True), tree)) == []
-    assert shapes.read(table.root, shapes.write(table.root, tree)) == tree
+    assert news(decide(table, Facts(tree, tree, Memory(adopting=True))).plan) == []
+    assert wire.read(table.root, wire.write(table.root, tree)) == tree
 
 
 @seeded

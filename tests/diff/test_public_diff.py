@@ -4,8 +4,8 @@ import pulumi_gcp
 import pytest
 
 from pulumi_gcp_steady.diff import UNKNOWN, Verdict, diff
-from pulumi_gcp_steady.providers import holds
-from pulumi_gcp_steady.providers.tables import CLUSTER, DATAPROC
+from pulumi_gcp_steady.providers.decision import holds
+from pulumi_gcp_steady.providers.kinds import CLUSTER, DATAPROC
 from tests.diff.samples import SCOPE
 
 THREE = [SCOPE + each for each in ("cloud.useraccounts.readonly", "devstorage.read_write", "logging.write")]

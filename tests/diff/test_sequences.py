@@ -5,10 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pulumi_gcp_steady.providers import holds, shapes
-from pulumi_gcp_steady.providers.plan import Verdict
-from pulumi_gcp_steady.providers.tables import CLUSTER, DATAPROC, INSTANCE, NODE_POOL
-from pulumi_gcp_steady.providers.values import dig, merged
+from pulumi_gcp_steady.providers.decision import holds
+from pulumi_gcp_steady.providers.decision.change import Verdict
+from pulumi_gcp_steady.providers.fields import wire
+from pulumi_gcp_steady.providers.fields.values import dig, merged
+from pulumi_gcp_steady.providers.kinds import CLUSTER, DATAPROC, INSTANCE, NODE_POOL
 from tests.diff.samples import BASES
 
 
@@ -55,11 +56,11 @@ VM_HISTORIES = {
 
 
 @pytest.fixture(scope="module")
-def vms(rig):
+def vms(direct):
     """The provider sleeps for five seconds whenever it creates a VM, so these run side by side."""
 
     def history(codes):
-        vm = rig.deploy(INSTANCE, BASES[INSTANCE] | codes[0])
+        vm = direct.deploy(INSTANCE, BASES[INSTANCE] | codes[0])
         vm.refresh()
         return vm, vm.up(BASES[INSTANCE] | codes[1])
 
@@ -75,8 +76,8 @@ def test_an_edit_to_a_vm_that_pulumi_gcp_would_miss_arrives(vms, name):
     assert steady(vm)
 
 
-def test_a_default_that_was_written_out_survives_a_siblings_edit(rig):
-    pool = rig.deploy(NODE_POOL, BASES[NODE_POOL])
+def test_a_default_that_was_written_out_survives_a_siblings_edit(direct):
+    pool = direct.deploy(NODE_POOL, BASES[NODE_POOL])
     defaults = {"local_ssd_encryption_mode": "STANDARD_ENCRYPTION", "confidential_nodes": {"enabled": False}}
     defaults |= {
         "kubelet_config": {"container_log_max_files": 5},
@@ -87,15 +88,15 @@ def test_a_default_that_was_written_out_survives_a_siblings_edit(rig):
     assert len(edit(pool, {"node_config": {"tags": ["web"]}})) == 1
 
 
-def test_a_default_that_is_all_of_its_block_is_steady(rig):
-    cluster = rig.deploy(DATAPROC, BASES[DATAPROC])
+def test_a_default_that_is_all_of_its_block_is_steady(direct):
+    cluster = direct.deploy(DATAPROC, BASES[DATAPROC])
     assert edit(cluster, {"cluster_config": {"engine": "DEFAULT"}}) == []
 
 
-def test_a_word_that_the_api_does_not_echo_is_steady_until_it_is_removed(rig):
+def test_a_word_that_the_api_does_not_echo_is_steady_until_it_is_removed(direct):
     unechoed = {"node_config": {"linux_node_config": {"cgroup_mode": "CGROUP_MODE_UNSPECIFIED"}}}
     unechoed["datapath_provider"] = "DATAPATH_PROVIDER_UNSPECIFIED"
-    cluster = rig.deploy(CLUSTER, BASES[CLUSTER] | unechoed)
+    cluster = direct.deploy(CLUSTER, BASES[CLUSTER] | unechoed)
     cluster.drift({"networkConfig": {"datapathProvider": None}})
     assert steady(cluster, adopting=True)
     assert len(edit(cluster, {"node_config": {"tags": ["web"]}})) == 1
@@ -103,31 +104,31 @@ def test_a_word_that_the_api_does_not_echo_is_steady_until_it_is_removed(rig):
     assert steady(cluster)
 
 
-def test_inline_pools_with_different_fields_survive_a_removal_and_a_refresh(rig):
+def test_inline_pools_with_different_fields_survive_a_removal_and_a_refresh(direct):
     special = {"name": "a", "node_config": {"linux_node_config": {"cgroup_mode": "CGROUP_MODE_V1"}}}
     plain = {"name": "b", "node_config": {"linux_node_config": {"sysctls": {"net.core.somaxconn": "4096"}}}}
-    cluster = rig.deploy(CLUSTER, {"location": "us-central1-a", "node_pools": [special, plain]})
+    cluster = direct.deploy(CLUSTER, {"location": "us-central1-a", "node_pools": [special, plain]})
     assert [each.method for each in edit(cluster, {"node_pools": [plain]})] == ["DELETE"]
 
 
-def test_an_autoscaled_count_stays_when_a_sibling_is_edited(rig):
+def test_an_autoscaled_count_stays_when_a_sibling_is_edited(direct):
     policy = "projects/demo-project/regions/us-central1/autoscalingPolicies/"
     config = {"worker_config": {"num_instances": 2}, "autoscaling_config": {"policy_uri": policy + "a"}}
-    cluster = rig.deploy(DATAPROC, BASES[DATAPROC] | {"cluster_config": config})
+    cluster = direct.deploy(DATAPROC, BASES[DATAPROC] | {"cluster_config": config})
     cluster.drift({"config": {"workerConfig": {"numInstances": 6}}})
     assert edit(cluster, {"cluster_config": {"autoscaling_config": {"policy_uri": policy + "b"}}})
     assert dig(cluster.stored, "cluster_config.worker_config.num_instances") == 6
 
 
 @pytest.mark.parametrize("added", ["DOCKER", "HIVE_WEBHCAT", "ZOOKEEPER"])
-def test_a_set_that_the_cloud_added_to_is_adopted_wherever_the_addition_sorts(rig, added):
+def test_a_set_that_the_cloud_added_to_is_adopted_wherever_the_addition_sorts(direct, added):
     def with_components(*names):
         return BASES[DATAPROC] | {"cluster_config": {"software_config": {"optional_components": list(names)}}}
 
-    cluster = rig.deploy(DATAPROC, with_components("JUPYTER"))
+    cluster = direct.deploy(DATAPROC, with_components("JUPYTER"))
     cluster.drift({"config": {"softwareConfig": {"optionalComponents": [added, "JUPYTER"]}}})
     assert steady(cluster, adopting=True)
-    assert cluster.preview(with_components("FLINK"), adopting=True).ruling.refusals
+    assert cluster.preview(with_components("FLINK"), adopting=True).decision.refusals
 
 
 WORKERS = {"worker_config": {"num_instances": 2}}
@@ -175,9 +176,9 @@ ROUTED_REMOVALS = {
 
 
 @pytest.mark.parametrize("name", ROUTED_REMOVALS)
-def test_what_a_route_removed_does_not_come_back_from_the_stored_inputs(rig, name):
+def test_what_a_route_removed_does_not_come_back_from_the_stored_inputs(direct, name):
     table, before, after, sibling = ROUTED_REMOVALS[name]
-    resource = rig.deploy(table, BASES[table] | before)
+    resource = direct.deploy(table, BASES[table] | before)
     assert resource.up(BASES[table] | after)
     # That a word was cleared shows in state only after a refresh, so the first ``--refresh`` fails in Check.
     if name != "confidential type":
@@ -186,11 +187,11 @@ def test_what_a_route_removed_does_not_come_back_from_the_stored_inputs(rig, nam
     assert len(edit(resource, sibling)) == 1
 
 
-def test_a_tag_that_was_added_before_adoption_is_taken_out(rig):
-    pool = rig.deploy(NODE_POOL, BASES[NODE_POOL] | {"node_config": {"tags": ["a"]}})
+def test_a_tag_that_was_added_before_adoption_is_taken_out(direct):
+    pool = direct.deploy(NODE_POOL, BASES[NODE_POOL] | {"node_config": {"tags": ["a"]}})
     pool.drift({"config": {"tags": ["a", "open"]}})
     seen = pool.preview(pool.arguments, adopting=True)
-    assert [change.field for change in seen.ruling.passed] == ["node_config.tags"]
+    assert [change.field for change in seen.decision.passed] == ["node_config.tags"]
     assert seen.upstream.changed
 
 
@@ -203,9 +204,11 @@ def test_a_tag_that_was_added_before_adoption_is_taken_out(rig):
         (CLUSTER, {"datapath_provider": "ADVANCED_DATAPATH"}, {}),
     ],
 )
-def test_the_provider_replaces_for_an_approved_removal(rig, table, before, after):
-    resource = rig.deploy(table, BASES[table] | before)
+def test_the_provider_replaces_for_an_approved_removal(direct, table, before, after):
+    resource = direct.deploy(table, BASES[table] | before)
     resource.refresh()
     plan = resource.diff(BASES[table] | after)
-    shown = shapes.write(table.root, plan.declared | holds.spelled_out(plan).rewritten)
-    assert rig.bridge.diff(table.token, resource.outputs, rig.check(table, shown, resource.inputs)).replaces
+    shown = wire.write(table.root, plan.declared | holds.spelled_out(plan).rewritten)
+    assert direct.bridge.diff(
+        table.token, resource.outputs, direct.check(table, shown, resource.inputs)
+    ).replaces

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pulumi_gcp_steady.providers.tables import CLUSTER, DATAPROC, INSTANCE, NODE_POOL
+from pulumi_gcp_steady.providers.kinds import CLUSTER, DATAPROC, INSTANCE, NODE_POOL
 from tests.diff import sweep
 
 # Each of these has been got wrong in its own way.
@@ -23,13 +23,13 @@ SAMPLE = [
 ]
 
 
-def faults(rig, table, field):
-    return [text for text in sweep.faults(rig, table, field) if not sweep.is_known(field, text)]
+def faults(direct, table, field):
+    return [text for text in sweep.faults(direct, table, field) if not sweep.is_known(field, text)]
 
 
 @pytest.mark.parametrize(("table", "path"), SAMPLE, ids=[path for _, path in SAMPLE])
-def test_a_sample(rig, table, path):
-    assert faults(rig, table, table.root.find(path)) == []
+def test_a_sample(direct, table, path):
+    assert faults(direct, table, table.root.find(path)) == []
 
 
 @pytest.mark.slow
@@ -41,13 +41,15 @@ def test_a_sample(rig, table, path):
         for field in sweep.fields(table)
     ],
 )
-def test_every_field(rig, table, field):
-    assert faults(rig, table, field) == []
+def test_every_field(direct, table, field):
+    assert faults(direct, table, field) == []
 
 
 @pytest.mark.slow
-def test_every_field_of_a_vm(rig):
+def test_every_field_of_a_vm(direct):
     """The provider sleeps for five seconds whenever it creates a VM, so these run side by side."""
     with ThreadPoolExecutor(40) as threads:
-        found = threads.map(lambda field: (field.path, faults(rig, INSTANCE, field)), sweep.fields(INSTANCE))
+        found = threads.map(
+            lambda field: (field.path, faults(direct, INSTANCE, field)), sweep.fields(INSTANCE)
+        )
     assert {path: texts for path, texts in found if texts} == {}

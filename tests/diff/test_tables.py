@@ -4,10 +4,10 @@ from functools import cache, reduce
 
 import pytest
 
-from pulumi_gcp_steady.providers import shapes
-from pulumi_gcp_steady.providers.plan import Verdict
-from pulumi_gcp_steady.providers.rules import NoEffect, Updatable
-from pulumi_gcp_steady.providers.tables import NODE_POOL, TABLES
+from pulumi_gcp_steady.providers.decision.change import Verdict
+from pulumi_gcp_steady.providers.fields import wire
+from pulumi_gcp_steady.providers.fields.rules import NoEffect, Updatable
+from pulumi_gcp_steady.providers.kinds import NODE_POOL, TABLES
 from sandbox.standin.schema import Schema
 from sandbox.standin.survey import schema_path
 from sandbox.standin.terraform import ProviderError
@@ -18,8 +18,8 @@ each_table = pytest.mark.parametrize("table", TABLES.values(), ids=lambda table:
 
 
 @cache
-def deployed(rig, table):
-    resource = rig.deploy(table, BASES[table])
+def deployed(direct, table):
+    resource = direct.deploy(table, BASES[table])
     resource.refresh()
     return resource
 
@@ -56,14 +56,14 @@ def alone(table, field, value):
     return value
 
 
-def replacements(rig, table, fields):
+def replacements(direct, table, fields):
     """What the provider replaces for when `fields` are all set, then changed, then removed."""
-    resource = deployed(rig, table)
+    resource = deployed(direct, table)
     base = resource.inputs
     first, second = (
         reduce(
             overlay,
-            (shapes.write(table.root, alone(table, each, samples.values(each)[i])) for each in fields),
+            (wire.write(table.root, alone(table, each, samples.values(each)[i])) for each in fields),
         )
         for i in (0, 1)
     )
@@ -74,12 +74,12 @@ def replacements(rig, table, fields):
         (applied, dict.fromkeys(first.keys() - base.keys())),
     )
     try:
-        plans = [rig.bridge.diff(table.token, state, overlay(base, edit)) for state, edit in edits]
+        plans = [direct.bridge.diff(table.token, state, overlay(base, edit)) for state, edit in edits]
     except ProviderError:
         if len(fields) == 1:
             raise
         # Some of them exclude each other.
-        return replacements(rig, table, fields[::2]) + replacements(rig, table, fields[1::2])
+        return replacements(direct, table, fields[::2]) + replacements(direct, table, fields[1::2])
     return sorted({path for plan in plans for path in plan.replaces})
 
 
@@ -94,17 +94,17 @@ def updatable(table):
 
 
 @each_table
-def test_the_provider_replaces_for_no_field_that_is_listed_as_updatable(rig, table):
+def test_the_provider_replaces_for_no_field_that_is_listed_as_updatable(direct, table):
     by_argument = {}
     for field in updatable(table):
         by_argument.setdefault(field.path.partition(".")[0], []).append(field)
     assert by_argument
-    assert [path for fields in by_argument.values() for path in replacements(rig, table, fields)] == []
+    assert [path for fields in by_argument.values() for path in replacements(direct, table, fields)] == []
 
 
-def test_the_probe_finds_a_field_that_replaces(rig):
+def test_the_probe_finds_a_field_that_replaces(direct):
     fields = [NODE_POOL.root.find(f"node_config.{name}") for name in ("tags", "spot")]
-    assert replacements(rig, NODE_POOL, fields) == ["nodeConfig.spot"]
+    assert replacements(direct, NODE_POOL, fields) == ["nodeConfig.spot"]
 
 
 def live_values(node, state):
@@ -127,8 +127,8 @@ def planned(resource, field, value):
 
 
 @each_table
-def test_writing_down_what_the_cloud_chose_plans_nothing(rig, table):
-    resource = deployed(rig, table)
+def test_writing_down_what_the_cloud_chose_plans_nothing(direct, table):
+    resource = deployed(direct, table)
     # False in state is no value where leaving the field out means true.
     values = [
         (field, value)
@@ -149,8 +149,8 @@ def test_writing_down_what_the_cloud_chose_plans_nothing(rig, table):
 
 
 @each_table
-def test_writing_out_an_empty_value_plans_nothing(rig, table):
-    resource, found = deployed(rig, table), []
+def test_writing_out_an_empty_value_plans_nothing(direct, table):
+    resource, found = deployed(direct, table), []
     taken = {field for field, value in live_values(table.root, resource.stored) if value}
     for field in table.root.descendants():
         empty = {"bool": False, "int": 0, "float": 0, "str": "", "list": [], "map": {}, "block": {}}.get(

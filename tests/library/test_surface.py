@@ -24,7 +24,7 @@ def test_importing_the_components_loads_no_google_client():
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
-    assert "pulumi_gcp_steady.providers.applying" in loaded
+    assert "pulumi_gcp_steady.providers.update" in loaded
     assert [
         name for name in loaded if name.startswith(("google.cloud", "google.auth", "google.api_core"))
     ] == []

@@ -6,9 +6,9 @@ from importlib import metadata
 
 import pytest
 
-from pulumi_gcp_steady.providers.diffing import UNCLASSIFIED
-from pulumi_gcp_steady.providers.rules import Fixed, Impossible, NoEffect, Rebuilds, Routed, Updatable
-from pulumi_gcp_steady.providers.tables import TABLES
+from pulumi_gcp_steady.providers.fields.handling import UNCLASSIFIED
+from pulumi_gcp_steady.providers.fields.rules import Fixed, Impossible, NoEffect, Rebuilds, Routed, Updatable
+from pulumi_gcp_steady.providers.kinds import TABLES
 from tools import fields, signatures
 
 each_table = pytest.mark.parametrize("table", TABLES.values(), ids=lambda table: table.component)

@@ -78,12 +78,15 @@ def test_import(app):
 
     ids = {"prod": cluster_id(), "work": pool_id(), "box": vm_id()}
     app.preview(*program(plain=False, **ids))
-    assert app.up().ops("gcp:") == ["import"] * 3
+    # On newer engines, only an update of state gives the secret its mark.
+    assert sorted(app.up().ops("gcp:")) in (["import"] * 3, ["import"] * 3 + ["update"])
     assert app.writes() == []
     assert "hunter2" not in str(app.state())
     # The provider's own settings, such as deletion_protection, reach state in the next update.
     assert "replace" not in app.up(*program(plain=False)).ops()
     assert app.deletions() == []
+    assert app.record("box")["outputs"].get("deletionPolicy") != "PREVENT"
+    assert "hunter2" not in str(app.state())
     app.assert_settled()
     app.refused(*program(plain=False)[::2], pool(node_config=gpu(spot=True)))
 

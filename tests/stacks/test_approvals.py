@@ -166,8 +166,9 @@ def test_a_replacement_that_the_engine_decides_on_is_announced(app):
 
 def test_a_preview_refuses_a_replacement_that_the_tables_did_not_foresee(app):
     wrong_table = """
-        from pulumi_gcp_steady.providers import rules, tables
-        tables.CLUSTER.root.children["description"].handlings = (rules.Updatable("", "by mistake"),)
+        from pulumi_gcp_steady.providers import kinds
+        from pulumi_gcp_steady.providers.fields import rules
+        kinds.CLUSTER.root.children["description"].handlings = (rules.Updatable("", "by mistake"),)
     """
     app.up(cluster())
     message = app.failing_preview(wrong_table, cluster(description="new")).errors[0]

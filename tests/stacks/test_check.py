@@ -1,5 +1,7 @@
 """`pulumi-steady check` on live stacks."""
 
+import pytest
+
 from tests.stacks.app import (
     opts,
     vm,
@@ -18,6 +20,7 @@ def test_check_blocks_what_the_engine_could_not_diff(app):
     )
 
 
+@pytest.mark.engine_before((3, 165), "newer ones keep a VM whose provider changes")
 def test_check_names_both_providers(app):
     app.up(vm(plain=True))
     other = f"p = gcp.Provider('p', **{app.box.provider_args() | {'project': 'other'}!r})"

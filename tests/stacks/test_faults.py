@@ -151,7 +151,7 @@ def test_an_edit_that_pulumi_gcp_stored_and_failed_to_send_is_not_lost(app):
 
 
 def test_an_edit_that_pulumi_gcp_failed_to_send_is_sent_again(app):
-    app.up(cluster())
+    app.up(cluster(resource_labels={"team": "db"}))
     app.cloud.inject(Fault("POST", "setResourceLabels$", "operation_error", message="not today"))
     app.failing_up(cluster(resource_labels={"team": "web"}, addons_config=dns(True)))
     app.up()

@@ -1,6 +1,6 @@
 import json
 
-from tests.stacks.app import Code, cluster, cluster_id, dataproc, declare, dns, gpu, opts, pool
+from tests.stacks.app import Code, cluster, cluster_id, dataproc, declare, dns, gpu, opts, pool, tokens
 
 WATCH = "prod.kubeconfig.apply(lambda text: pulumi.log.warn('kubeconfig is known'))"
 
@@ -44,8 +44,11 @@ def test_a_value_unknown_at_preview_is_judged_by_the_update(app):
         )
 
     app.up(*program("first", text="same"))
-    result = app.preview(*program("second", text="same"))
-    assert "may replace this cluster" in result.warnings[0]
+    stopped = app.failing_preview(*program("second", text="same"))
+    assert "may replace this cluster" in stopped.errors[0]
+    app.stack.set_config("steady:approve", tokens(stopped))
+    result = app.preview()
+    assert "will be judged in the update" in result.warnings[0]
     assert result.ops("container") == []
     app.up()
     assert app.deletions() == ["first"]
@@ -68,7 +71,7 @@ def test_a_provider_whose_project_is_unknown_at_preview_may_replace(app):
         return dataproc(source), provider, dataproc(opts=opts("provider=late"))
 
     app.up(*program("first"))
-    (warning,) = (each for each in app.preview(*program("second")).warnings if "DataprocCluster" in each)
-    assert "project: 'demo-project' -> [unknown]" in warning
+    (error,) = (each for each in app.failing_preview(*program("second")).errors if "DataprocCluster" in each)
+    assert "project: 'demo-project' -> [unknown]" in error
     assert app.up().warnings == []
     assert app.deletions() == ["first"]

@@ -272,10 +272,12 @@ def _complete_autoscaling(autoscaling: Json) -> None:
 def _mirror_endpoints(cluster: Json) -> None:
     endpoints, private = lookup(cluster, _IP_ENDPOINTS), cluster["privateClusterConfig"]
     authorized = endpoints.setdefault("authorizedNetworksConfig", {})
+    # Assumed: switching the allow list off leaves none of its settings.
+    switched_off = lookup(cluster, "masterAuthorizedNetworksConfig.enabled")
     own_range = "masterIpv4CidrBlock" in private
     if own_range:
         authorized.setdefault("privateEndpointEnforcementEnabled", True)
-    elif not authorized.get("enabled"):
+    elif not (authorized.get("enabled") or switched_off):
         authorized.setdefault("gcpPublicCidrsAccessEnabled", True)
     cluster["masterAuthorizedNetworksConfig"] = clone(authorized)
 

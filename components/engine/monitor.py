@@ -1,0 +1,192 @@
+"""The engine of one run, spoken to through the resource monitor's protocol.
+
+The SDK's own transforms drop options and property dependencies, block until earlier resources are created,
+and turn a refusal into a traceback. So we speak the protocol ourselves, which is stable, and
+take only the connection and the callback server from the SDK.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import threading
+import time
+import uuid
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+import grpc
+import pulumi
+from google.protobuf.struct_pb2 import Struct
+from pulumi.runtime import settings
+from pulumi.runtime.mocks import MockMonitor
+from pulumi.runtime.proto import callback_pb2, engine_pb2, resource_pb2
+from pulumi.runtime.proto.resource_pb2 import RegisterResourceRequest, TransformRequest, TransformResponse
+
+from ...providers.fields.wire import plain_value
+from ..errors import SteadyError
+from . import support
+
+_MARK = "__steady"
+#: How long, in seconds, a request without our mark waits for its namesake with the mark.
+_NAMESAKE_WAIT = 5.0
+_SEVERITIES = {"info": engine_pb2.INFO, "warning": engine_pb2.WARNING, "error": engine_pb2.ERROR}
+
+
+class EngineError(Exception):
+    """The engine answered a call with an error."""
+
+
+class Decider(Protocol):
+    parent: str
+
+    def decide(self, request: TransformRequest) -> TransformResponse: ...
+
+    def stop(self, error: SteadyError) -> SteadyError: ...
+
+
+def struct_of(values: Mapping[str, Any]) -> Struct:
+    struct = Struct()
+    struct.update(values)
+    return struct
+
+
+async def registrations() -> None:
+    """Returns when the program has nothing more to register."""
+    while True:
+        # A resource that is made in an `apply` is registered a moment after the call that it waited for.
+        await asyncio.sleep(0.05)
+        calls = map(asyncio.ensure_future, settings._get_rpc_manager().rpcs)
+        if not (pending := [call for call in calls if not call.done()]):
+            return
+        await asyncio.wait(pending)
+
+
+def wait_in_turn() -> None:
+    """Makes the SDK await its calls one by one when the program's text has run.
+
+    It does so only if it finds a call under way at that moment. Otherwise it waits on every pending Output
+    anew whenever one resolves, which takes quadratic time but notices an error sooner.
+    """
+    settings._get_rpc_manager().rpcs.append(asyncio.ensure_future(asyncio.sleep(0)))
+
+
+class Engine:
+    """The engine of one run of one stack."""
+
+    def __init__(self) -> None:
+        self.monitor: Any = settings.get_monitor()
+        self.preview = pulumi.runtime.is_dry_run()
+        #: Mocks run no transforms, have no previous state and load no dynamic provider.
+        self.mocked = self.monitor is None or isinstance(self.monitor, MockMonitor)
+        #: An inline program of the Automation API has its own thread, and not the CLI's environment.
+        self.inline = threading.current_thread() is not threading.main_thread()
+        self._log: Any = settings.get_engine()
+        self._deciders: dict[str, Decider] = {}
+        self._undecided: dict[tuple[str, str], list[Decider]] = defaultdict(list)
+        self._callbacks: Any = None
+        self._final_token: str | None = None
+        self._ordering = threading.Lock()
+
+    def log(self, severity: str, text: str, urn: str = "") -> None:
+        """Unlike `pulumi.log`, this has reached the engine when it returns."""
+        self._log.Log(engine_pb2.LogRequest(severity=_SEVERITIES[severity], message=text, urn=urn))
+
+    def is_recent(self) -> bool:
+        """Engines do not tell their version. This feature came after all the changes that matter to us."""
+        request = resource_pb2.SupportsFeatureRequest(id="resourceHooks")
+        return bool(self.monitor.SupportsFeature(request).hasSupport)
+
+    def invoke(self, token: str, **args: str) -> Struct:
+        request = resource_pb2.ResourceInvokeRequest(tok=token, args=struct_of(args), acceptResources=True)
+        try:
+            response = self.monitor.Invoke(request)
+        except grpc.RpcError as error:
+            raise EngineError(error.details()) from None
+        if response.failures:
+            raise EngineError(response.failures[0].reason)
+        return getattr(response, "return")
+
+    def start_dynamic_provider(self) -> None:
+        """Has the engine start the ledgers' provider while it is only waiting for the program's text to run.
+
+        It does so to look for a function, which the provider then does not have.
+        """
+
+        def ask() -> None:
+            with contextlib.suppress(EngineError):
+                self.invoke("pulumi-python:index:start")
+
+        threading.Thread(target=ask, daemon=True).start()
+
+    def outputs_of(self, urn: str) -> dict[str, Any]:
+        """The outputs of a resource that was registered in this run. A component still has its old ones."""
+        return plain_value(self.invoke("pulumi:pulumi:getResource", urn=urn).fields["state"]) or {}
+
+    def record(self, urn: str, outputs: Mapping[str, Any]) -> None:
+        """Sets a component's outputs, and returns once they are in the checkpoint."""
+        request = resource_pb2.RegisterResourceOutputsRequest(urn=urn, outputs=struct_of(outputs))
+        self.monitor.RegisterResourceOutputs(request)
+
+    async def listen(self) -> None:
+        """Starts the server that the engine calls deciders on."""
+        self._callbacks = await settings._get_callbacks()
+        support.require(self._callbacks, "_callbacks _target")
+        self._register_transform = self.monitor.RegisterStackTransform
+
+        def register_theirs(*args: Any, **kwargs: Any) -> Any:
+            self._final_token = None
+            return self._register_transform(*args, **kwargs)
+
+        self.monitor.RegisterStackTransform = register_theirs
+
+    def expect(self, request: RegisterResourceRequest, registration: Decider) -> None:
+        """Arranges for `registration` to decide on `request` after every transform of the user's.
+
+        Stack transforms run last, in the order of registering, so ours is registered again after any other.
+        """
+        # Older engines do not tell a transform the parent, so type and name would be ambiguous. The mark
+        # travels in both the inputs and the options, because a user's transform may rebuild either.
+        mark = f"urn:pulumi:steady::steady::{_MARK}::{uuid.uuid4()}"
+        self._deciders[mark] = registration
+        self._undecided[request.type, request.name].append(registration)
+        request.object[_MARK] = mark
+        request.aliases.add(urn=mark)
+        with self._ordering:
+            if self._final_token is None:
+                token = self._final_token = str(uuid.uuid4())
+                self._callbacks._callbacks[token] = lambda payload: self._transform(token, payload)
+                self._register_transform(callback_pb2.Callback(token=token, target=self._callbacks._target))
+
+    async def _transform(self, token: str, payload: bytes) -> TransformResponse:
+        request = TransformRequest.FromString(payload)
+        aliases, inputs = request.options.aliases, request.properties.fields
+        marks = [alias.urn for alias in aliases] + ([inputs[_MARK].string_value] if _MARK in inputs else [])
+        mark = next((each for each in marks if each in self._deciders), None)
+        if token == self._final_token and mark is None:
+            await self._rule_out_ours(request)
+        if token != self._final_token or mark is None:
+            return TransformResponse(properties=request.properties, options=request.options)
+        inputs.pop(_MARK, None)
+        for alias in [alias for alias in aliases if alias.urn == mark]:
+            aliases.remove(alias)
+        registration = self._deciders.pop(mark)
+        self._undecided[request.type, request.name].remove(registration)
+        return registration.decide(request)
+
+    async def _rule_out_ours(self, request: TransformRequest) -> None:
+        """Stops a request that is one of ours from which a transform has taken both marks."""
+        waiting = self._undecided.get((request.type, request.name), [])
+        suspects = [each for each in waiting if request.parent in ("", each.parent)]
+        deadline = time.monotonic() + _NAMESAKE_WAIT * (not request.parent)
+        while unseen := [each for each in suspects if each in waiting]:
+            if time.monotonic() >= deadline:
+                raise unseen[0].stop(SteadyError(_UNMARKED.format(name=request.name)))
+            await asyncio.sleep(0.05)
+
+
+_UNMARKED = (
+    "pulumi-gcp-steady cannot guard {name!r}, so it was not touched: a transform has dropped both its inputs "
+    "and its options.\nMake the transform build on the ones that it is given."
+)

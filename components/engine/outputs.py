@@ -1,0 +1,42 @@
+"""Waiting for a user's arguments, for the few decisions that come before the resource is registered."""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Mapping
+from typing import Any, TypeVar
+
+import pulumi
+from pulumi import _types
+
+from ...providers.fields import wire
+
+T = TypeVar("T")
+
+
+def later(work: Awaitable[T]) -> pulumi.Output[T]:
+    """`work`'s result as an Output that is always known and depends on nothing."""
+    known: asyncio.Future[bool] = asyncio.Future()
+    known.set_result(True)
+    return pulumi.Output(set(), work, known)
+
+
+async def resolved(value: Any) -> Any:
+    """`value` with its Outputs replaced by their values, in a form that `wire.read` takes."""
+    if isinstance(value, pulumi.Output):
+        known = await value.is_known()
+        result = await resolved(await value.future()) if known else wire.UNKNOWN_TEXT
+        return wire.secret(result) if await value.is_secret() else result
+    if inspect.isawaitable(value):
+        return await resolved(await value)
+    if _types.is_input_type(type(value)):
+        value = vars(value)
+    if isinstance(value, Mapping):
+        return {key: await resolved(item) for key, item in value.items()}
+    return [await resolved(item) for item in value] if isinstance(value, (list, tuple)) else value
+
+
+def shareable(value: Any) -> Any:
+    """`value` such that it can be awaited twice, which a coroutine cannot."""
+    return pulumi.Output.from_input(value) if inspect.isawaitable(value) else value

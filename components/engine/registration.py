@@ -1,0 +1,188 @@
+"""Standing between the SDK and the engine while one resource is registered."""
+
+from __future__ import annotations
+
+import contextvars
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from typing import Any, TypeVar
+
+import grpc
+from pulumi.runtime import settings
+from pulumi.runtime.proto.resource_pb2 import RegisterResourceRequest, TransformRequest, TransformResponse
+
+from ...providers.fields import wire
+from ..errors import SteadyError
+from .monitor import Engine
+
+T = TypeVar("T")
+
+#: The options for which the engine replaces a resource without a diff.
+FORCING = ("replace_with", "replacement_trigger")
+_UNGUARDED = "The engine did not ask pulumi-gcp-steady about {name!r}. Use Pulumi 3.125 or later."
+
+
+class Registration:
+    """`amend` gives inputs, secret outputs and aliases that are known only just before the call."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        token: str,
+        name: str,
+        amend: Callable[[], tuple[Mapping[str, Any], Iterable[str], Iterable[str]]] = lambda: ({}, (), ()),
+    ) -> None:
+        self._engine, self._identity, self._amend = engine, (token, name), amend
+        self._response: Any = None
+
+    def of(self, construct: Callable[[], T]) -> T:
+        """The resource that `construct` makes, registered through this object."""
+
+        def intercepted() -> T:
+            if self._engine.monitor is not None:
+                settings.SETTINGS.monitor = self
+            return construct()
+
+        return contextvars.copy_context().run(intercepted)
+
+    @property
+    def answered(self) -> bool:
+        return self._response is not None
+
+    @property
+    def id(self) -> str:
+        return str(self._response.id)
+
+    @property
+    def skipped(self) -> bool:
+        """The engine left the resource out, because it or something that it depends on has failed."""
+        return bool(self._response.result)
+
+    @cached_property
+    def outputs(self) -> dict[str, Any]:
+        return wire.plain(self._response.object)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._engine.monitor, name)
+
+    def RegisterResource(self, request: RegisterResourceRequest) -> Any:
+        if (request.type, request.name) != self._identity:
+            # A transformation may create resources of its own meanwhile.
+            return self._engine.monitor.RegisterResource(request)
+        self._response = self._register(request)
+        return self._response
+
+    def _register(self, request: RegisterResourceRequest) -> Any:
+        inputs, secret_outputs, aliases = self._amend()
+        request.object.update(inputs)
+        request.additionalSecretOutputs.extend(secret_outputs)
+        for urn in aliases:
+            request.aliases.add(urn=urn)
+        return self._engine.monitor.RegisterResource(request)
+
+
+class Goal:
+    """A resource's inputs and options as every transform has left them, to be read and changed."""
+
+    def __init__(
+        self, response: TransformResponse, request: RegisterResourceRequest, sources: Mapping[str, list[str]]
+    ) -> None:
+        self._inputs, self._options = response.properties, response.options
+        options = response.options
+        self.inputs = wire.plain(response.properties)
+        #: The URNs that each input's value came from.
+        self.sources = sources
+        self.provider, self.protected, self.retained = (
+            options.provider,
+            options.protect,
+            options.retain_on_delete,
+        )
+        self.timeout, self.imports = options.custom_timeouts.update, bool(getattr(options, "import", ""))
+        self.secret_outputs = list(options.additional_secret_outputs)
+        # The decision applies these two itself, by meaning.
+        self.ignore, self.replace_on = list(options.ignore_changes), list(options.replace_on_changes)
+        del options.ignore_changes[:], options.replace_on_changes[:]
+        given = (
+            field.name
+            for each in (request, options)
+            for field, value in each.ListFields()
+            if field.name in FORCING and _is_set(value)
+        )
+        self.forcing = sorted(set(given))
+
+    def set(self, name: str, value: Any) -> None:
+        """None leaves the input out."""
+        if value is not None:
+            self._inputs[name] = value
+        elif name in self._inputs:
+            del self._inputs[name]
+
+    def depend(self, name: str, urns: list[str]) -> None:
+        """Gives an input a property dependency, which the engine reads from the value itself."""
+        value, secret = wire.unwrapped(wire.plain_value(self._inputs.fields[name]))
+        marks = {wire.SIGNATURE: wire.OUTPUT_VALUE, "secret": secret, "dependencies": urns}
+        self._inputs[name] = marks | ({"value": value} if isinstance(value, str) else {})
+
+    def hold(self, paths: Iterable[str]) -> None:
+        self._options.ignore_changes.extend(paths)
+
+    def keep_secret(self, outputs: Iterable[str]) -> None:
+        self._options.additional_secret_outputs.extend(sorted({*outputs} - {*self.secret_outputs}))
+
+    def alias(self, urns: Iterable[str]) -> None:
+        for urn in urns:
+            self._options.aliases.add(urn=urn)
+
+    def delete_first_by_default(self) -> None:
+        if not self._options.HasField("delete_before_replace"):
+            self._options.delete_before_replace = True
+
+    def replace_on_any_change(self) -> None:
+        self._options.replace_on_changes.append("*")
+
+
+def _is_set(option: Any) -> bool:
+    return not hasattr(option, "WhichOneof") or wire.plain_value(option) is not None
+
+
+class Guarded(Registration):
+    """A registration in which `decide` has the last word. A SteadyError keeps it from the engine."""
+
+    def __init__(self, engine: Engine, token: str, name: str, decide: Callable[[Goal], None]) -> None:
+        super().__init__(engine, token, name)
+        self.parent = ""
+        self._decide, self._decided = decide, engine.mocked
+        self._stopped: SteadyError | None = None
+
+    def _register(self, request: RegisterResourceRequest) -> Any:
+        self.parent, self._request = request.parent, request
+        self._sources = {name: list(each.urns) for name, each in request.propertyDependencies.items()}
+        # Before replacing a resource, the engine deletes whatever has a property dependency on it and might
+        # be replaced in turn, and asks nobody. So these become plain dependencies.
+        for name in request.object.fields:
+            del request.propertyDependencies[name].urns[:]
+        if not self._decided:
+            self._engine.expect(request, self)
+        try:
+            response = self._engine.monitor.RegisterResource(request)
+        except grpc.RpcError:
+            if self._stopped:
+                raise self._stopped from None
+            raise
+        if not self._decided:
+            raise SteadyError(_UNGUARDED.format(name=request.name))
+        return response
+
+    def decide(self, request: TransformRequest) -> TransformResponse:
+        self._decided = True
+        response = TransformResponse(properties=request.properties, options=request.options)
+        try:
+            self._decide(Goal(response, self._request, self._sources))
+        except SteadyError as error:
+            raise self.stop(error) from None
+        return response
+
+    def stop(self, error: SteadyError) -> SteadyError:
+        """Has the registration end in `error`, rather than in what the engine makes of it."""
+        self._stopped = error
+        return error

@@ -1,0 +1,156 @@
+"""The stack's state from before this run. The only user of the undocumented invoke that provides it."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import subprocess
+import time
+from collections import defaultdict
+from functools import cached_property
+from typing import Any
+
+import pulumi
+
+from ...providers.decision.table import Table
+from ...providers.fields.values import Tree
+from ...providers.fields.wire import SECRET, SIGNATURE, plain_value, read, unwrapped
+from ...providers.kinds import RESOURCES
+from ..errors import StateError
+from .monitor import Engine, EngineError
+
+_ATTEMPTS = 6
+_EXPORT_TIMEOUT = 300
+
+
+class Snapshot:
+    """Outputs by URN, read once, before any of our resources is registered."""
+
+    def __init__(self, engine: Engine, first_urn: str) -> None:
+        self._engine = engine
+        stack, organization = pulumi.get_stack(), pulumi.get_organization()
+        self._names = [f"{organization}/{pulumi.get_project()}/{stack}"] if organization else []
+        if organization in ("", None, "organization"):
+            # Legacy file backends take only the bare name. Elsewhere it could be another organization's.
+            self._names.append(stack)
+        self._invoked: Any = None
+        self._failure = ""
+        # Even without the passphrase, the CLI can tell whether the stack has been written to.
+        if self._can_invoke(first_urn) or (self._exported is None and self._export(secrets=False)):
+            self._invoked = self._invoke()
+        elif self._exported is None and engine.inline:
+            engine.log("warning", _BLIND_PREVIEW.format(cause=self._failure))
+            return
+        if self._invoked is None and self._exported is None:
+            raise StateError(_UNREADABLE.format(cause=self._failure))
+
+    def _can_invoke(self, urn: str) -> bool:
+        """Before 3.135 the invoke crashes the engine on a stack that has never been written to."""
+        engine = self._engine
+        written = not (engine.preview or os.environ.get("PULUMI_SKIP_CHECKPOINTS"))
+        return written or engine.is_recent() or bool(engine.outputs_of(urn))
+
+    def _invoke(self) -> Any:
+        # During an update the checkpoint is being rewritten, and a read can catch it half written.
+        for attempt in range(_ATTEMPTS):
+            for name in self._names:
+                try:
+                    result = self._engine.invoke("pulumi:pulumi:readStackResourceOutputs", stackName=name)
+                    return result.fields["outputs"].struct_value.fields
+                except EngineError as error:
+                    self._failure = self._failure or str(error)
+            time.sleep(0.05 * 2**attempt)
+        return None
+
+    def __contains__(self, urn: object) -> bool:
+        return str(urn) in ((self._exported or {}) if self._invoked is None else self._invoked)
+
+    def outputs(self, urn: str) -> dict[str, Any] | None:
+        if self._invoked is None:
+            found = (self._exported or {}).get(urn)
+            return None if found is None else found.get("outputs") or {}
+        if urn not in self._invoked:
+            return None
+        return plain_value(self._invoked[urn].struct_value.fields["outputs"]) or {}
+
+    def named(self, token: str, name: str) -> list[str]:
+        """The URNs of the resources of one type that have this name in the cloud."""
+        return self._by_name.get((token, name), [])
+
+    @cached_property
+    def _by_name(self) -> dict[tuple[str, Any], list[str]]:
+        index = defaultdict(list)
+        for urn in (self._exported or {}) if self._invoked is None else self._invoked:
+            token = urn.split("::")[2].rpartition("$")[2]
+            if token in RESOURCES:
+                index[token, unwrapped((self.outputs(urn) or {}).get("name"))[0]].append(urn)
+        return index
+
+    def record(self, urn: str, *, fresh: bool = False) -> dict[str, Any] | None:
+        """A resource as the state file has it, with inputs and secret marks. None if that cannot be had.
+
+        It costs a run of the CLI, so it is for adoptions and edits. `fresh` includes this run's writes.
+        """
+        return ((self._export() if fresh else self._exported) or {}).get(urn)
+
+    def records(self) -> dict[str, dict[str, Any]]:
+        """All records by URN, where nothing can be decided without them. Raises StateError."""
+        if self._exported is None:
+            raise StateError(_UNREADABLE.format(cause=self._failure))
+        return self._exported
+
+    def required(self, urn: str) -> dict[str, Any]:
+        return self.records().get(urn, {})
+
+    def inputs(self, table: Table, urn: str, *, fresh: bool = False) -> Tree | None:
+        """A resource's stored inputs, at the same cost."""
+        record = self.record(urn, fresh=fresh)
+        return read(table.root, record.get("inputs") or {}) if record else None
+
+    @cached_property
+    def _exported(self) -> dict[str, dict[str, Any]] | None:
+        return self._export()
+
+    def _export(self, secrets: bool = True) -> dict[str, dict[str, Any]] | None:
+        cli = shutil.which("pulumi")
+        if not cli:
+            self._failure = self._failure or "`pulumi` is not on PATH"
+            return None
+        for name in self._names * (1 if self._engine.preview else 2):
+            command = [cli, "stack", "export", "--non-interactive", f"--stack={name}"]
+            command += ["--show-secrets"] * secrets
+            try:
+                done = subprocess.run(
+                    command, capture_output=True, stdin=subprocess.DEVNULL, timeout=_EXPORT_TIMEOUT
+                )
+                if done.returncode == 0:
+                    deployment = json.loads(done.stdout, object_hook=_revealed).get("deployment") or {}
+                    return {
+                        each["urn"]: each
+                        for each in deployment.get("resources") or ()
+                        if not each.get("delete")
+                    }
+                cause = done.stderr.decode(errors="replace").strip()[:300]
+            except (OSError, ValueError, subprocess.TimeoutExpired) as error:
+                cause = type(error).__name__
+            self._failure = self._failure or f"`pulumi stack export` failed: {cause}"
+        return None
+
+
+def _revealed(value: dict[str, Any]) -> dict[str, Any]:
+    """A secret from a state file, in the form that the engine's protocol gives it."""
+    if value.get(SIGNATURE) == SECRET and "plaintext" in value:
+        return {SIGNATURE: SECRET, "value": json.loads(value["plaintext"], object_hook=_revealed)}
+    return value
+
+
+_UNREADABLE = (
+    "pulumi-gcp-steady cannot read this stack's previous state: {cause}\n"
+    "Without it, an edit cannot be told from a false difference, so the run stops before any write.\n"
+    "Check that `pulumi stack export` works here, and run again."
+)
+_BLIND_PREVIEW = (
+    "pulumi-gcp-steady cannot read this stack's previous state in an inline preview on this engine "
+    "({cause}), so the preview treats its resources as new. An update reads the state itself, and is guarded."
+)

@@ -1,0 +1,175 @@
+"""The ledger: runs after the wrapped resource, stores the memory and has the routes applied."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+from functools import cache
+from typing import Any
+
+import pulumi
+
+from ..providers.decision import answer, wording
+from ..providers.decision.change import Verdict
+from ..providers.decision.decide import Decision
+from ..providers.decision.facts import Cluster
+from ..providers.decision.memory import FORMAT, Memory, dump_readings, load_readings, overlaid
+from ..providers.decision.notices import Kind, Notice
+from ..providers.fields import wire
+from ..providers.fields.paths import field_at
+from ..providers.fields.values import UNKNOWN, Tree, dig, has_unknown, merged, put
+from ..providers.ledger import SECRETS, STORED
+from ..providers.update import Watch, Work
+from ..providers.urns import LEDGER, ledger_name
+from .engine.registration import Registration
+from .engine.resources import pickled_ledger_provider
+from .errors import SteadyError
+from .guard import Guard
+
+# An update plan accepts any value for an unknown one, and would print those that it does not.
+_IN_A_PREVIEW = dict.fromkeys(("memory", "readings", "watch", "work"), wire.UNKNOWN_TEXT)
+
+
+class Ledger:
+    """One component's ledger in one run."""
+
+    def __init__(self, guard: Guard) -> None:
+        self._guard, self._table, self._engine = guard, guard.table, guard.run.engine
+        self._registration = Registration(self._engine, LEDGER, ledger_name(guard.name), self._amend)
+        self._inputs: dict[str, Any] = {}
+        self._refusals: list[Notice] = []
+        #: What is left to do after pulumi-gcp. None if nothing may be, or that is not known yet.
+        self._left: Decision | None = None
+        #: pulumi-gcp's outputs in this run.
+        self.stored: Tree = {}
+        #: Whether this run creates the resource or replaces it.
+        self.reborn = False
+
+    def register(self, parent: pulumi.Resource, after: pulumi.Output[Any]) -> pulumi.CustomResource:
+        # Retained, so that deleting it needs no library: a stack can be destroyed after an uninstall.
+        options = pulumi.ResourceOptions(
+            parent=parent, depends_on=after, protect=False, retain_on_delete=True
+        )
+        name, props = ledger_name(self._guard.name), {"__provider": pickled_ledger_provider()}
+        return self._registration.of(lambda: pulumi.CustomResource(LEDGER, name, props, options))
+
+    def _amend(self) -> tuple[dict[str, Any], tuple[str, ...], list[str]]:
+        past = self._guard.past
+        inputs = {key: wire.secret(value) if key in SECRETS else value for key, value in self._inputs.items()}
+        moved = [past.ledger_urn] if past.ledger_urn and past.urn != past.resource_urn else []
+        return inputs | (_IN_A_PREVIEW if self._engine.preview else {}), SECRETS, moved
+
+    def take(self, resource: Registration) -> None:
+        """Works out the ledger's inputs from what the engine answered for the wrapped resource."""
+        guard, past, decision, preview = (
+            self._guard,
+            self._guard.past,
+            self._guard.decision,
+            self._engine.preview,
+        )
+        assert decision
+        self.stored = stored = guard.after(wire.read(self._table.root, resource.outputs))
+        self._inputs = {"format": FORMAT, "revision": 0} | {
+            key: past.ledger[key] for key in STORED if key in past.ledger
+        }
+        if decision.refusals or resource.skipped or not (resource.id or preview):
+            return
+        if preview and not decision.creates:
+            self.reborn = not resource.id
+        else:
+            self.reborn = answer.is_reborn(decision, stored)
+        changed = self.reborn or bool(decision.passed)
+        self._refusals = self._surprises(decision)
+        if any(each.kind is not Kind.UNFORESEEN for each in self._refusals):
+            return
+        # A provider whose own settings are unknown answers a preview with no outputs at all.
+        if preview and (changed or "name" not in stored or has_unknown(stored)):
+            self._left = None if self.reborn else decision
+        else:
+            sent = cache(lambda: past.snapshot.inputs(self._table, past.resource_urn, fresh=True))
+            self._left = answer.reconsider(decision, stored, self.reborn, sent)
+            self._refusals += self._left.refusals
+            for notice in self._left.notices:
+                guard.say(notice)
+        self._store(resource.id, changed)
+
+    def _surprises(self, decision: Decision) -> list[Notice]:
+        """The last check, which trusts no table: did the engine replace what was decided, and no more?"""
+        past, plan = self._guard.past, decision.plan
+        if decision.replaces and not self.reborn:
+            kind = Kind.NOT_RECREATED if decision.facts.cluster is Cluster.REPLACED else Kind.UNFORCED
+            return [Notice(kind, tuple(plan.of(Verdict.REPLACES)), about=past.resource_urn)]
+        if decision.replaces or decision.creates or not self.reborn:
+            return []
+        if past.urn != past.resource_urn:
+            # Failing the run keeps the engine from deleting the original.
+            return [Notice(Kind.DUPLICATED, about=str(past.urn))]
+        if decision.may_replace:
+            return []
+        # Next to an edit, the likely cause is a pulumi-gcp unlike the tables. A preview stops that.
+        edits = tuple(
+            each for each in decision.passed if not decision.facts.approval.covers(each, plan.sides)
+        )
+        if edits and self._engine.preview:
+            return [Notice(Kind.UNFORESEEN, edits)]
+        self._guard.say(Notice(Kind.UNASKED))
+        return []
+
+    def _store(self, resource_id: str, changed: bool) -> None:
+        """Raises the revision if there is anything to store or run."""
+        guard, left, past = self._guard, self._left, self._guard.past
+        memory, readings = answer.to_store(left) if left else (Memory(), ())
+        steps = left.steps if left else []
+        unwatched = bool(readings) and "watch" not in past.ledger
+        if not (changed or steps or memory.restart or unwatched or "memory" not in past.ledger):
+            return
+        self._inputs = {"format": FORMAT, "revision": past.revision + 1}
+        routed = left.plan.of(Verdict.ROUTED, Verdict.REBUILDS) if left and steps else []
+        lines = [str(wording.Row.of(each)) for each in routed]
+        if (
+            lines := lines
+            + ["start the VM, which an interrupted update may have left stopped"] * memory.restart
+        ):
+            self._inputs["changes"] = lines
+        if self._engine.preview or left is None:
+            return
+        self._inputs["memory"] = memory.dump()
+        if readings:
+            self._inputs["readings"] = dump_readings(readings)
+        if readings or steps or memory.restart:
+            watch = Watch(self._table.kind, resource_id, guard.settings, not guard.provider.id)
+            self._inputs["watch"] = json.dumps(asdict(watch))
+        if steps or memory.restart:
+            self._inputs["work"] = Work(steps, left.plan.declared, self.stored, guard.timeout).dump()
+
+    def finish(self) -> Tree:
+        """Reports what came of the routes, and returns the outputs as they are after them."""
+        guard, left = self._guard, self._left
+        # Once the engine has taken a new resource for granted, it would go on to delete the old one.
+        guard.refuse(self._refusals, holdable=not self.reborn)
+        readings = left.facts.readings if left else () if self.reborn else guard.past.readings
+        if left and self._engine.preview:
+            return self._foreseen(left)
+        if left and self._registration.answered:
+            outputs = wire.bare(self._registration.outputs)
+            if outputs.get("revision") != self._inputs["revision"]:
+                if fields := "; ".join(step.label for step in left.steps):
+                    guard.say(Notice(Kind.LEDGER_LEFT_OUT, about=fields))
+            elif "work" in self._inputs and outputs.get("error"):
+                guard.say(Notice(Kind.ROUTE_FAILED, about=outputs["error"]), "error")
+                raise SteadyError("An in-place update failed. The cause is listed under the resource.")
+            # Without work, the readings differ if the refresh of this very run has read another value.
+            elif "work" in self._inputs or outputs.get("readings") != self._inputs.get("readings"):
+                memory = Memory.load(outputs["memory"]) if "work" in self._inputs else left.plan.memory
+                readings = load_readings(outputs.get("readings"))
+                for notice in answer.after_routes(left, memory, readings):
+                    guard.say(notice)
+        return overlaid(self.stored, self.stored, readings)
+
+    def _foreseen(self, left: Decision) -> Tree:
+        live = overlaid(self.stored, self.stored, left.facts.readings)
+        for path in (path for step in left.steps for path in step.covers):
+            value, node = dig(left.plan.declared, path), field_at(self._table.root, path)
+            chosen = not value and node.computed and node.shape == "str"
+            live = put(live, path, UNKNOWN if chosen else value and merged(dig(live, path), value))
+        return live

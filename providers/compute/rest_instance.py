@@ -1,0 +1,202 @@
+"""The routed parts of a VM and its boot disk in the Compute Engine v1 API."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ..cloud.mapping import FLAG, INT, LONG, TEXT, TEXTS, Block, Json
+from ..cloud.rest import essence, from_rest, merge, overlaps, to_rest
+from ..fields.route import RouteError
+from ..fields.values import dig
+
+DISK = "boot_disk.initialize_params"
+POLICIES = f"{DISK}.resource_policies"
+PERFORMANCE = {
+    f"{DISK}.provisioned_iops": "provisionedIops",
+    f"{DISK}.provisioned_throughput": "provisionedThroughput",
+}
+
+# Zero seconds is a value of its own: "do not wait for local SSDs to recover".
+_SPAN = {"seconds": LONG(send=lambda value: str(int(value)), silent=0), "nanos": INT}
+
+_ACCESS = Block(
+    {"nat_ip": TEXT("natIP"), "network_tier": TEXT, "public_ptr_domain_name": TEXT}, many=True, marker=True
+)
+
+INSTANCE = Block(
+    {
+        "current_status": TEXT("status", output=True),
+        "guest_accelerators": Block(
+            {"count": INT("acceleratorCount"), "type": TEXT("acceleratorType")}, many=True
+        ),
+        "network_interfaces": Block({"access_configs": _ACCESS}, many=True),
+        # maintenance_interval exists in the beta API only.
+        "scheduling": Block(
+            {
+                "automatic_restart": FLAG(default=True, explicit=True),
+                "availability_domain": INT,
+                "graceful_shutdown": Block({"enabled": FLAG(explicit=True), "max_duration": Block(_SPAN)}),
+                "host_error_timeout_seconds": INT,
+                "instance_termination_action": TEXT,
+                "local_ssd_recovery_timeout": Block(_SPAN),
+                "max_run_duration": Block(_SPAN, excludes=("terminationTime",)),
+                "min_node_cpus": INT,
+                "node_affinities": Block({"key": TEXT, "operator": TEXT, "values": TEXTS}, many=True),
+                "on_host_maintenance": TEXT,
+                "on_instance_stop_action": Block({"discard_local_ssd": FLAG(explicit=True)}),
+                "preemptible": FLAG(default=False, explicit=True),
+                "preemption_notice_duration": Block(_SPAN),
+                "provisioning_model": TEXT(default="STANDARD"),
+                "skip_guest_os_shutdown": FLAG(explicit=True),
+                "termination_time": TEXT(excludes=("maxRunDuration",)),
+            }
+        ),
+    }
+)
+
+_BOOT_DISK = Block(
+    {
+        "provisioned_iops": LONG,
+        "provisioned_throughput": LONG,
+        "resource_policies": TEXTS,
+        "size": LONG("sizeGb"),
+    }
+)
+
+
+def instance_values(instance: Mapping[str, Any], disk: Mapping[str, Any] | None) -> Json:
+    """A live VM in the shape of pulumi-gcp's outputs."""
+    values = from_rest(INSTANCE, instance)
+    if disk is not None:
+        params = from_rest(_BOOT_DISK, disk)
+        # pulumi-gcp has room for one policy, and spells it as text.
+        if len(params.get("resource_policies", ())) == 1:
+            params["resource_policies"] = params["resource_policies"][0]
+        values["boot_disk"] = {"initialize_params": params}
+    return values
+
+
+def scheduling(instance: Mapping[str, Any], values: Mapping[str, Any], fields: Iterable[str]) -> Json:
+    """The VM's whole scheduling object with `fields` changed, and the settings that have to go with them."""
+    fields = tuple(fields)
+    live = instance.get("scheduling", {})
+    wanted: Json = merge(INSTANCE, {"scheduling": live}, values, fields).get("scheduling", {})
+    declared = values.get("scheduling") or {}
+    if overlaps("scheduling.provisioning_model", fields) or overlaps("scheduling.preemptible", fields):
+        if wanted.get("provisioningModel") == "SPOT" and not (
+            declared.get("provisioning_model") or declared.get("preemptible")
+        ):
+            wanted["provisioningModel"] = "STANDARD"
+        if wanted.get("provisioningModel") == "SPOT":
+            wanted["preemptible"] = True
+        elif live.get("provisioningModel") == "SPOT":
+            wanted["preemptible"] = bool(declared.get("preemptible"))
+        if live.get("preemptible"):
+            # What came with being preemptible goes with it, unless the code asks for it.
+            wanted["automaticRestart"] = declared.get("automatic_restart") is not False
+            if not declared.get("on_host_maintenance") and _can_migrate(instance):
+                wanted["onHostMaintenance"] = "MIGRATE"
+        if wanted.get("preemptible"):
+            wanted |= {"automaticRestart": False, "onHostMaintenance": "TERMINATE"}
+    # Only Spot and time-limited VMs may have a termination action.
+    ends = [
+        side.get("provisioningModel", "STANDARD") != "STANDARD"
+        or "maxRunDuration" in side
+        or "terminationTime" in side
+        for side in (live, wanted)
+    ]
+    if ends == [True, False] and not declared.get("instance_termination_action"):
+        wanted.pop("instanceTerminationAction", None)
+    # Left out, it would fall back to MIGRATE, which these VMs cannot do.
+    if instance.get("guestAccelerators") or wanted.get("preemptible"):
+        wanted.setdefault("onHostMaintenance", "TERMINATE")
+    return wanted
+
+
+def _can_migrate(instance: Mapping[str, Any]) -> bool:
+    special = instance.get("guestAccelerators") or essence(instance.get("confidentialInstanceConfig"))
+    return can_migrate(instance.get("machineType", "")) and not special
+
+
+def can_migrate(machine_type: str) -> bool:
+    """Only the general-purpose series count. An E2 VM that is not preemptible even has to migrate."""
+    return bool(re.fullmatch(r"(.*/)?(e2|n[124]d?|c[234]d?|t2d|custom)-[^/]*(?<!metal)", machine_type))
+
+
+def accelerators(values: Mapping[str, Any], project: str, zone: str) -> list[Json]:
+    """The declared accelerators, with their types as zonal paths."""
+    types = f"projects/{project}/zones/{zone}/acceleratorTypes/"
+    return [
+        {**entry, "acceleratorType": types + entry.get("acceleratorType", "").split("/")[-1]}
+        for entry in to_rest(INSTANCE, values).get("guestAccelerators", [])
+        if "acceleratorCount" in entry
+    ]
+
+
+def performance(disk: Mapping[str, Any], values: Mapping[str, Any], fields: Iterable[str]) -> Json:
+    """The figures that differ from the live disk. One that is not declared stays: it cannot be unset."""
+    fields, wanted = (
+        tuple(fields),
+        to_rest(_BOOT_DISK, {**(dig(values, DISK) or {}), "resource_policies": None}),
+    )
+    keys = [key for path, key in PERFORMANCE.items() if overlaps(path, fields)]
+    return {key: wanted[key] for key in keys if key in wanted and wanted[key] != disk.get(key)}
+
+
+def policies(references: str | Iterable[str] | None, project: str, region: str) -> list[str]:
+    """Resource policies, given by name, path or link, as paths."""
+    paths = []
+    for reference in [references] if isinstance(references, str) else references or ():
+        found = re.search(
+            r"(?:projects/([^/]+)/)?(?:regions/([^/]+)/)?(?:resourcePolicies/)?([^/]+)$", reference
+        )
+        if found:
+            paths.append(
+                f"projects/{found[1] or project}/regions/{found[2] or region}/resourcePolicies/{found[3]}"
+            )
+    return paths
+
+
+def access_config(values: Mapping[str, Any], index: int) -> Json | None:
+    """What the arguments ask for as the external address of one interface."""
+    interfaces = values.get("network_interfaces", [])[index : index + 1]
+    declared = next((each for interface in interfaces for each in interface.get("access_configs", [])), None)
+    if declared is None:
+        return None
+    access = {"type": "ONE_TO_ONE_NAT", **to_rest(_ACCESS, declared)}
+    return access | ({"setPublicPtr": True} if "publicPtrDomainName" in access else {})
+
+
+def grants(live: Json, wanted: Json | None, was: Json | None) -> bool:
+    """Whether a live access config is as `wanted`, and has nothing left of what `was` asked for."""
+    given_up = (was or {}).keys() - (wanted or {}).keys()
+    kept = was is not None and any(live.get(key) == was[key] for key in given_up - {"networkTier"})
+    return wanted is not None and wanted.items() <= live.items() and not kept
+
+
+def disk_keys(instance: Mapping[str, Any], values: Mapping[str, Any]) -> list[Json]:
+    """The declared key of each disk that Google cannot decrypt by itself. Raises if there is none."""
+    attached = {str(disk.get("source")).split("/")[-1]: disk for disk in values.get("attached_disks", [])}
+    found = []
+    for disk in instance.get("disks", []):
+        if not (digest := dig(disk, "diskEncryptionKey.sha256")):
+            continue
+        name = disk["source"].split("/")[-1]
+        declared = (values.get("boot_disk") if disk.get("boot") else attached.get(name)) or {}
+        raw, wrapped = declared.get("disk_encryption_key_raw"), declared.get("disk_encryption_key_rsa")
+        if not (wrapped or (raw and _digest(raw) == digest)):
+            raise RouteError(
+                f"The disk {name} is encrypted with a key that the code does not give, so the VM could not "
+                "be started again.\nSet disk_encryption_key_raw or disk_encryption_key_rsa on that disk."
+            )
+        key = {"rsaEncryptedKey": wrapped} if wrapped else {"rawKey": raw}
+        found.append({"source": disk["source"], "diskEncryptionKey": key})
+    return found
+
+
+def _digest(key: str) -> str:
+    return base64.b64encode(hashlib.sha256(base64.b64decode(key + "==")).digest()).decode()

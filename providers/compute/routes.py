@@ -1,0 +1,133 @@
+"""The routes of VMs and their boot disks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ..cloud.errors import refuse_unsendable
+from ..cloud.mapping import Json
+from ..cloud.rest import carried_by, to_rest, unmapped
+from ..fields.route import Route, RouteError, Step
+from ..fields.values import dig
+from . import rest_instance as mapping
+from .rest_instance import INSTANCE
+
+if TYPE_CHECKING:
+    from ..cloud.caller import Write
+    from .client import Compute, Place
+
+
+def _schedule(vm: Compute, step: Step) -> None:
+    def build() -> Write | None:
+        instance = vm.instance()
+        return _scheduling(vm, step, instance, mapping.scheduling(instance, step.values, step.fields))
+
+    vm.change(f"set the scheduling of {vm.label}", build)
+
+
+def _scheduling(vm: Compute, step: Step, instance: Json, wanted: Json) -> Write | None:
+    live = instance.get("scheduling", {})
+    if wanted == live:
+        return None
+    # Should the call overwrite the object, it would erase a declared field that the client cannot see.
+    refuse_unsendable(unmapped(INSTANCE, {"scheduling": step.values.get("scheduling")}))
+    for body in (to_rest(INSTANCE, step.values).get("scheduling", {}), wanted):
+        # Only for the client's check of the names and values.
+        vm.request(vm.vm, "set_scheduling", {"schedulingResource": body})
+    cleared: Json = {key: [] if isinstance(live[key], list) else None for key in live if key not in wanted}
+    return vm.plain_request("setScheduling", cleared | wanted, live)
+
+
+def _attach_gpus(vm: Compute, step: Step) -> None:
+    wanted = mapping.accelerators(step.values, vm.project, vm.zone)
+
+    def terminate() -> Write | None:
+        instance = vm.instance()
+        return _scheduling(
+            vm, step, instance, {**instance.get("scheduling", {}), "onHostMaintenance": "TERMINATE"}
+        )
+
+    def attach() -> Write | None:
+        if _cards(wanted) == _cards(vm.instance().get("guestAccelerators", [])):
+            return None
+        body = {"instancesSetMachineResourcesRequestResource": {"guestAccelerators": wanted}}
+        return vm.request(vm.vm, "set_machine_resources", body)
+
+    if wanted:
+        vm.change(f"set on_host_maintenance of {vm.label}", terminate)
+    vm.change(f"set the accelerators of {vm.label}", attach)
+
+
+def _cards(accelerators: Iterable[Json]) -> list[tuple[str, int]]:
+    return sorted(
+        (each["acceleratorType"].split("/")[-1], each.get("acceleratorCount", 0)) for each in accelerators
+    )
+
+
+def _readdress(vm: Compute, step: Step) -> None:
+    """Compute Engine changes an external address only by taking the access config off and on again."""
+
+    def build(verb: str, index: int) -> Write | None:
+        interface = vm.instance()["networkInterfaces"][index]
+        live = next(iter(interface.get("accessConfigs", [])), None)
+        wanted, was = (mapping.access_config(code, index) for code in (step.values, step.last))
+        body: Json = {"networkInterface": interface["name"]}
+        if verb == "add" and not live and wanted is not None:
+            return vm.request(vm.vm, "add_access_config", body | {"accessConfigResource": wanted})
+        if verb == "delete" and live and not mapping.grants(live, wanted, was):
+            return vm.request(vm.vm, "delete_access_config", body | {"accessConfig": live["name"]})
+        return None
+
+    for index in dict.fromkeys(int(path[1]) for path in step.paths):
+        for verb in ("delete", "add"):
+            vm.change(f"{verb} the external address of {vm.label}", partial(build, verb, index))
+
+
+def _tune_disk(vm: Compute, step: Step) -> None:
+    def build() -> Write | None:
+        place = _boot_disk(vm)
+        if not (changed := mapping.performance(vm.disk(place), step.values, step.fields)):
+            return None
+        # The client cannot repeat `paths`, and a second call would have to wait four hours.
+        mask = {"paths" if len(changed) == 1 else "updateMask": ",".join(changed)}
+        return vm.request(
+            place, "update", {**mask, "diskResource": {"name": place.address["disk"], **changed}}
+        )
+
+    vm.change(f"change the boot disk's performance of {vm.label}", build)
+
+
+def _swap_policies(vm: Compute, step: Step) -> None:
+    def build(verb: str) -> Write | None:
+        place = _boot_disk(vm)
+        project, region = place.address["project"], vm.zone.rpartition("-")[0]
+        live = mapping.policies(vm.disk(place).get("resourcePolicies"), project, region)
+        wanted = mapping.policies(dig(step.values, mapping.POLICIES), project, region)
+        source, others = (wanted, live) if verb == "add" else (live, wanted)
+        if not (policies := [policy for policy in source if policy not in others]):
+            return None
+        disks = "disks" if "zone" in place.address else "regionDisks"
+        body = {f"{disks}{verb.title()}ResourcePoliciesRequestResource": {"resourcePolicies": policies}}
+        return vm.request(place, f"{verb}_resource_policies", body)
+
+    # A disk takes one snapshot schedule, so the old one goes first.
+    vm.change(f"remove a policy from the boot disk of {vm.label}", partial(build, "remove"))
+    vm.change(f"add a policy to the boot disk of {vm.label}", partial(build, "add"))
+
+
+def _boot_disk(vm: Compute) -> Place:
+    if place := vm.boot_disk(vm.instance()):
+        return place
+    raise RouteError(f"The {vm.label} has no boot disk.\nAttach one, then run `pulumi up` again.")
+
+
+ACCELERATORS = Route("accelerators", _attach_gpus, carried_by(INSTANCE, "guest_accelerators"))
+# GPUs go before the scheduling that they forbid is set.
+SCHEDULING = Route("scheduling", _schedule, carried_by(INSTANCE, "scheduling"), order=1)
+EXTERNAL_ADDRESS = Route(
+    "external-address", _readdress, carried_by(INSTANCE, "network_interfaces.access_configs")
+)
+DISK_PERFORMANCE = Route("boot-disk-performance", _tune_disk, mapping.PERFORMANCE.__contains__)
+DISK_POLICIES = Route("boot-disk-policies", _swap_policies, mapping.POLICIES.__eq__)

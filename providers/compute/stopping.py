@@ -1,0 +1,48 @@
+"""Whether a VM may be stopped for a change, and could be started again."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..decision.change import Change, Verdict
+from ..decision.facts import Facts
+from ..fields.catalog import Field
+from ..fields.rules import STOPS_VM, Impossible, Sides
+from ..fields.values import Tree, dig
+
+_NO_STOPPING = Impossible(
+    "",
+    "the VM has to be stopped for this",
+    hint="Set allow_stopping_for_update=True, or stop the VM with desired_status='TERMINATED'.",
+)
+_NO_KEY = Impossible(
+    "",
+    "the VM has to be stopped, and could not start again without the key of an encrypted disk",
+    hint="Set disk_encryption_key_raw or disk_encryption_key_rsa on each disk that has a key of your own.",
+)
+
+
+def review(root: Field, changes: Sequence[Change], facts: Facts, sides: Sides) -> list[Change]:
+    declared, _, state = sides
+    wanted = declared.get("desired_status")
+    runs = state.get("current_status", "RUNNING") == "RUNNING" and wanted != "TERMINATED"
+
+    def reviewed(change: Change) -> Change:
+        if change.disruption != STOPS_VM or change.rule is None:
+            return change
+        # Routes come after pulumi-gcp's update, which starts a VM that is meant to run.
+        if not (runs or (change.verdict is Verdict.ROUTED and wanted == "RUNNING")):
+            return replace(change, rule=replace(change.rule, disruption=""))
+        if declared.get("allow_stopping_for_update") is not True:
+            return change.refused(_NO_STOPPING)
+        given = _disks_with(declared, "disk_encryption_key_raw", "disk_encryption_key_rsa")
+        return change.refused(_NO_KEY) if given < _disks_with(state, "disk_encryption_key_sha256") else change
+
+    return list(map(reviewed, changes))
+
+
+def _disks_with(vm: Tree, *names: str) -> int:
+    attached = vm.get("attached_disks")
+    disks = [vm.get("boot_disk"), *(attached if isinstance(attached, list) else [attached])]
+    return sum(any(dig(disk, name) for name in names) for disk in disks)

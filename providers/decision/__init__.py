@@ -1,0 +1,1 @@
+"""The decision on one resource. Pure: no Pulumi, no network, no clock."""

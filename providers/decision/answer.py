@@ -1,0 +1,86 @@
+"""The decision once more, after pulumi-gcp has answered: what it did not take, and what is left to route."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ..fields.values import Tree, dig
+from . import evidence, steps
+from .change import Verdict
+from .decide import Decision, decide
+from .facts import Cluster
+from .memory import Memory, Reading
+from .notices import Kind, Notice
+
+#: What the engine has stored as the resource's inputs in this run, if that can be had.
+Sent = Callable[[], Tree | None]
+
+
+def is_reborn(decision: Decision, outputs: Tree) -> bool:
+    """Whether `outputs` are those of another incarnation than the one that was decided on."""
+    plan, memory = decision.plan, decision.facts.memory
+    if decision.creates:
+        return not decision.facts.importing
+    if (marks := plan.table.incarnation(outputs)) or memory.incarnation:
+        return not memory.same_incarnation(marks)
+    return any(dig(outputs, each.path) != dig(plan.stored, each.path) for each in plan.of(Verdict.REPLACES))
+
+
+def reconsider(decision: Decision, outputs: Tree, reborn: bool, sent: Sent) -> Decision:
+    """What there is still to say and to do, now that pulumi-gcp's outputs are `outputs`."""
+    facts, plan, table = decision.facts, decision.plan, decision.plan.table
+    if not decision.creates and outputs == plan.stored and not decision.passed:
+        return replace(decision, notices=(), replaces=False)
+    # A reading that pulumi-gcp had caught up with must not count again if its output moves back.
+    readings = () if reborn else tuple(each for each in facts.readings if each.outranks(plan.stored))
+    if reborn:
+        memory = _born(decision, outputs, sent)
+    elif decision.creates:
+        memory = plan.memory
+    else:
+        # The engine stores an edited input only for a resource that is targeted.
+        memory = evidence.updated(
+            plan, decision.passed, outputs, lambda each: bool(sent()) and dig(sent(), each.path) == each.new
+        )
+    memory = replace(memory, incarnation=tuple(table.incarnation(outputs)), offered=None)
+    settled = replace(facts, stored=outputs, memory=memory, readings=readings)
+    again = decide(table, replace(settled, failed=False, provider=None, cluster=Cluster.KEPT))
+    left = tuple(again.plan.of(Verdict.REPLACES)) if again.replaces else again.passed
+    said = (each for each in again.notices if not (again.replaces or (left and each.kind is Kind.DISRUPTS)))
+    return replace(again, notices=(*said, *([Notice(Kind.LEFT_OVER, left)] if left else ())))
+
+
+def _born(decision: Decision, outputs: Tree, sent: Sent) -> Memory:
+    facts, plan = decision.facts, decision.plan
+    before = replace(facts.memory, predecessor=plan.stored.get("id", ""))
+    memory = evidence.born(plan.table, facts.declared, outputs, before)
+    if decision.creates:
+        return memory
+    if memory.missed:
+        memory = evidence.without_unsent(memory, plan.memory.last, sent())
+    if decision.replaces:
+        return memory
+    # Nobody asked for a new incarnation, and a pool's marks also change in a blue-green upgrade.
+    return evidence.unsent(memory, plan.memory.last, [each.path for each in plan.of(Verdict.ROUTED)])
+
+
+def to_store(again: Decision) -> tuple[Memory, tuple[Reading, ...]]:
+    """The memory and the readings to keep of `again`, and to run its routes from."""
+    plan = again.plan
+    memory = replace(
+        plan.memory,
+        adopting=plan.memory.adopting and bool(again.refusals or again.replaces or plan.of(Verdict.PASSED)),
+        restart=plan.memory.restart
+        and plan.declared.get("desired_status") != "TERMINATED"
+        and not again.refusals,
+        offered=None,
+    )
+    return memory, steps.watched(plan.table, again.facts.declared, plan.stored, again.facts.readings)
+
+
+def after_routes(again: Decision, memory: Memory, readings: tuple[Reading, ...]) -> list[Notice]:
+    """What the routes' read-back has shown."""
+    plan = decide(again.plan.table, replace(again.facts, memory=memory, readings=readings)).plan
+    groups = ((Kind.NOT_IN_FORCE, Verdict.NOT_IN_FORCE), (Kind.LEFT_OVER, Verdict.ROUTED))
+    return [Notice(kind, tuple(plan.of(verdict))) for kind, verdict in groups if plan.of(verdict)]

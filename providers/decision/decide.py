@@ -1,0 +1,223 @@
+"""The one decision on a resource: refuse, replace, or update in place."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from ..fields.handling import UNCLASSIFIED
+from ..fields.route import Step
+from ..fields.rules import STOPS_VM
+from ..fields.values import Tree, dig, put
+from . import diff, holds, steps, tokens
+from .change import Change, Verdict
+from .facts import PROVIDER, Cluster, Facts
+from .memory import Memory
+from .notices import Kind, Notice, Obstacle
+from .plan import Plan
+from .table import Table
+
+_NEW_PROVIDER = "the engine may replace a resource whose provider is another one, even with the same settings"
+
+
+@dataclass(frozen=True)
+class Decision:
+    #: What it was made from, with the memory caught up.
+    facts: Facts
+    #: Each field that differs, with its verdict.
+    plan: Plan
+    #: Why nothing may be done. Empty if the plan can go ahead.
+    refusals: tuple[Notice, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    #: The resource is to be replaced, so nothing is held.
+    replaces: bool = False
+    #: The changes that pulumi-gcp is to see, if it is not.
+    passed: tuple[Change, ...] = ()
+
+    @property
+    def creates(self) -> bool:
+        return self.facts.stored is None
+
+    @property
+    def may_replace(self) -> bool:
+        """Whether pulumi-gcp is shown an approved change for which only it can tell if it replaces."""
+        return any(each.verdict is not Verdict.PASSED for each in self.passed)
+
+    @property
+    def shown(self) -> holds.Shown:
+        """The inputs and holds that pulumi-gcp gets."""
+        facts, table = self.facts, self.plan.table
+        if self.creates and facts.importing:
+            return holds.at_import(table, facts.declared, facts.memory.secrets, _nudge(facts))
+        if self.creates:
+            return holds.at_creation(table.root, facts.declared)
+        if self.replaces:
+            return holds.spelled_out(self.plan)
+        return holds.show(self.plan, self.passed, facts.surroundings.stored_inputs)
+
+    @property
+    def steps(self) -> list[Step]:
+        """The routes to run once pulumi-gcp is done."""
+        return [] if self.refusals or self.replaces else steps.of(self.plan)
+
+    @property
+    def memory(self) -> Memory:
+        """What to store before anything is touched, so that the next run can go on if this one dies."""
+        plan, memory = self.plan, self.plan.memory
+        if self.refusals or self.creates:
+            return memory
+        if self.replaces or plan.of(Verdict.REPLACES):
+            return replace(memory, intent=self.facts.declared, predecessor=plan.stored.get("id", ""))
+        doubted = {path for step in self.steps for path in step.paths}
+        return replace(
+            memory,
+            doubted=memory.doubted | doubted,
+            restart=memory.restart or any(change.disruption == STOPS_VM for change in plan.in_place),
+            offered=self.facts.declared if self.passed or doubted else None,
+        )
+
+
+def decide(table: Table, facts: Facts) -> Decision:
+    if facts.stored is None:
+        memory = replace(
+            facts.memory,
+            last=_nudge(facts),
+            adopting=facts.importing,
+            intent=None if facts.importing else facts.declared,
+        )
+        decision = Decision(facts, Plan(table, (), facts.declared, {}, {}, memory))
+    else:
+        facts = replace(facts, memory=_caught_up(table, facts))
+        plan = diff.compute(table, facts)
+        if facts.provider:
+            # As for a field that is not classified, the engine decides whether to replace.
+            switch = Change(
+                ".".join(PROVIDER), Verdict.REPLACES, *facts.provider, _NEW_PROVIDER, PROVIDER, UNCLASSIFIED
+            )
+            plan = replace(plan, changes=(*plan.changes, switch))
+        decision = _with_cluster(_ruled(facts, plan))
+
+    problems = tuple(table.check(facts.declared, decision.plan.state))
+    cautions, mistakes = (tuple(each for each in problems if each.fatal is fatal) for fatal in (False, True))
+    said = (Notice(Kind.CAUTIONS, problems=cautions),) if cautions else ()
+    refusals = [Notice(Kind.MISTAKES, problems=mistakes)] if mistakes else []
+    refusals += _untrustworthy(decision)
+    refusals += facts.surroundings.in_the_way(facts.declared) if decision.replaces else ()
+    if refusals:
+        return Decision(facts, decision.plan, (*refusals, *decision.refusals), said)
+    return replace(decision, notices=(*said, *decision.notices)) if said else decision
+
+
+def _nudge(facts: Facts) -> Tree:
+    """An update that writes only to state, and that the next run takes back."""
+    if not (facts.importing and facts.imports_in_the_clear and facts.memory.secrets):
+        return {}
+    declared = facts.declared.get("deletion_policy", "DELETE")
+    return {"deletion_policy": "PREVENT" if declared == "DELETE" else declared}
+
+
+def _caught_up(table: Table, facts: Facts) -> Memory:
+    """The memory after an update whose end the ledger has missed."""
+    offered = facts.memory.offered
+    if not offered or facts.failed:
+        return facts.memory
+    memory = diff.compute(table, replace(facts, declared=offered)).memory
+    last = memory.last
+    for path in memory.doubted:
+        if dig(last, path) is None and dig(facts.declared, path) is None:
+            # A route may have added what the code has since given up, so that is a removal.
+            last = put(last, path, dig(offered, path))
+    return replace(memory, last=last, offered=None)
+
+
+def _ruled(facts: Facts, plan: Plan) -> Decision:
+    approval, table, replacing = facts.approval, plan.table, tuple(plan.of(Verdict.REPLACES))
+    certain = tuple(change for change in replacing if change.rule is not UNCLASSIFIED)
+    obstacle = _obstacle(facts, plan) if replacing else None
+    blocking = None if obstacle is Obstacle.RETAINED else obstacle
+    refusals = []
+    lacking = tuple(each for each in tokens.needing(plan) if not approval.covers(each, plan.sides))
+    if lacking and (token := tokens.to_replace(plan)).value not in approval.tokens:
+        kind = Kind.REFUSED if replacing else Kind.REFUSED_REBUILD
+        refusals.append(Notice(kind, lacking, token=token, obstacle=blocking))
+    elif certain and blocking:
+        refusals.append(Notice(Kind.IMPOSSIBLE, certain, obstacle=blocking))
+    # A new resource needs none of the in-place calls that cannot be made.
+    if impossible := [
+        each for each in plan.of(Verdict.IMPOSSIBLE) if not certain or each.path[0] in table.extra
+    ]:
+        refusals.append(Notice(Kind.IMPOSSIBLE, tuple(impossible)))
+    if refusals:
+        return Decision(facts, plan, tuple(refusals))
+    if certain:
+        return Decision(
+            facts, plan, notices=(Notice(Kind.APPROVED, replacing, obstacle=obstacle),), replaces=True
+        )
+
+    # Where only pulumi-gcp can tell whether an approved change replaces, it is shown that change alone.
+    unknown = plan.of(Verdict.MAY_REPLACE)
+    approved = (*replacing, *(change for change in unknown if approval.covers(change, plan.sides)))
+    notices = [*_announcements(plan, facts.explain), Notice(Kind.MAY_REPLACE_APPROVED, approved)]
+    if unapproved := tuple(change for change in unknown if change not in approved):
+        token = tokens.to_wait(plan)
+        waits = token.value in approval.tokens
+        notices.append(Notice(Kind.DEFERRED if waits else Kind.MAY_REPLACE, unapproved, token=token))
+        if not (waits or approval.reviewed):
+            return Decision(facts, plan, (notices[-1],))
+    shown = (each for each in approved if each.rule is UNCLASSIFIED or not table.pool_at(each.path))
+    return Decision(
+        facts, plan, (), tuple(each for each in notices if each.changes), False, (*steps.passed(plan), *shown)
+    )
+
+
+def _obstacle(facts: Facts, plan: Plan) -> Obstacle | None:
+    if plan.stored.get("deletion_policy") == "ABANDON" or facts.surroundings.is_retained():
+        identity = ("name", "project", "cluster", plan.table.located_by)
+        moves = any(change.path[0] in identity for change in plan.of(Verdict.REPLACES))
+        return Obstacle.NAME_TAKEN if "name" in facts.declared and not moves else Obstacle.RETAINED
+    if plan.stored.get("deletion_policy") == "PREVENT":
+        return Obstacle.PREVENTED
+    return Obstacle.PROTECTED if plan.stored.get("deletion_protection") else None
+
+
+def _announcements(plan: Plan, explain: bool) -> Iterator[Notice]:
+    in_place = plan.in_place
+    for kind, changes in (
+        (Kind.APPROVED_REBUILD, plan.of(Verdict.REBUILDS)),
+        (Kind.REMOVES_POOL, [each for each in in_place if each.deletes_pool]),
+        (Kind.DISRUPTS, [each for each in in_place if each.disruption and not each.deletes_pool]),
+        (Kind.WEAKENS, [replace(each, why=each.weakens, rule=None) for each in in_place if each.weakens]),
+        (Kind.IN_PLACE, [each for each in in_place if each.route and not each.disruption]),
+        (Kind.NO_EFFECT, plan.of(Verdict.NO_EFFECT)),
+        (Kind.NOT_IN_FORCE, plan.of(Verdict.NOT_IN_FORCE)),
+        (Kind.DRIFTED, plan.of(Verdict.DRIFTED)),
+        (Kind.HELD, plan.of(Verdict.HELD) if explain else []),
+    ):
+        yield Notice(kind, tuple(changes))
+
+
+def _with_cluster(decision: Decision) -> Decision:
+    """A pool lives and dies with its cluster."""
+    facts, plan = decision.facts, decision.plan
+    if facts.cluster is Cluster.REFUSED and not (decision.refusals or plan.empty):
+        return Decision(facts, plan, (Notice(Kind.CLUSTER_REFUSED),))
+    if facts.cluster is Cluster.RENAMED:
+        return Decision(facts, plan, (Notice(Kind.NAMES_OLD_CLUSTER),))
+    if facts.cluster is Cluster.REPLACED:
+        return Decision(facts, plan, notices=(Notice(Kind.WITH_CLUSTER),), replaces=True)
+    return decision
+
+
+def _untrustworthy(decision: Decision) -> list[Notice]:
+    """After a failed update, pulumi-gcp's outputs may show edits that never arrived.
+
+    If it then sees no difference, the engine updates the resource all the same, and without any hold.
+    """
+    facts, plan = decision.facts, decision.plan
+    if not facts.failed or decision.replaces or decision.refusals:
+        return []
+    held = plan.of(Verdict.HELD)
+    unproven = tuple(
+        each for each in held if dig(plan.memory.last, each.path) != dig(facts.memory.last, each.path)
+    )
+    return [Notice(Kind.HALF_UPDATED, unproven)] if unproven or not decision.passed else []

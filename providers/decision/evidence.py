@@ -1,0 +1,118 @@
+"""Advancing the memory on evidence: what the cloud answered to a create, an update or a route."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+from ..fields import compare
+from ..fields.comparisons import name_the_unnamed, walk
+from ..fields.handling import handling
+from ..fields.paths import field_at
+from ..fields.rules import NoEffect, Sides
+from ..fields.values import Path, Tree, dig, is_word, put, within
+from .change import Change
+from .memory import Memory
+from .plan import Plan
+from .table import Table
+
+
+def born(table: Table, declared: Tree, stored: Tree, before: Memory) -> Memory:
+    """The memory of an incarnation that was created from `declared`."""
+    declared = name_the_unnamed(table.root, declared, None, stored)
+    fresh = Memory(
+        secrets=before.secrets,
+        incarnation=tuple(table.incarnation(stored)),
+        predecessor=before.predecessor,
+        tolerated={},
+    )
+    return answered(table, fresh, declared, table.view(stored, declared, declared), [()])
+
+
+def answered(table: Table, memory: Memory, declared: Tree, state: Tree, sent: Collection[Path]) -> Memory:
+    """`memory` once everything at or below the paths in `sent` was sent, and `state` came back."""
+
+    def was_sent(path: Path) -> bool:
+        return any(within(path, each) for each in sent)
+
+    last = memory.last
+    for path in sent:
+        last = _advanced(last, declared, path)
+    settled = {path: value for path, value in memory.settled.items() if not was_sent(path)}
+    missed = {path for path in memory.missed if not was_sent(path)}
+    chosen = {path: value for path, value in memory.chosen.items() if not was_sent(path)}
+    # A route leaves the field among the stored inputs, which matters once a refresh has emptied it there.
+    for path in sent:
+        node, now = field_at(table.root, path), dig(last, path)
+        if is_word(dig(memory.last, path)) and (
+            (node.guarded and not now) or compare.is_unspecified(node, now)
+        ):
+            chosen[path] = ""
+    for here in walk(table.root, Sides(last, memory.last, state), table.place(state, declared)):
+        if not was_sent(here.path) or here.values.declared == here.values.state:
+            continue
+        want, was, have = here.canon()
+        # Once it has been sent, a vague value is met by whatever the cloud made of it.
+        removed = None if here.field.shape == "str" else was
+        if compare.meets(here.field, want, have, here.place, removed) or here.owner():
+            continue
+        if isinstance(handling(here), NoEffect):
+            continue
+        unmoved = was is not None and was != want and compare.meets(here.field, was, have, here.place)
+        if want is None and not unmoved:
+            chosen[here.path] = here.values.state
+            continue
+        settled[here.path] = here.values.state
+        if unmoved or not compare.may_meet(here.field, want, have, here.place):
+            missed.add(here.path)
+    doubted = frozenset(path for path in memory.doubted if not was_sent(path))
+    return replace(
+        memory, last=last, settled=settled, missed=frozenset(missed), chosen=chosen, doubted=doubted
+    )
+
+
+def _advanced(last: Tree, declared: Tree, path: Path) -> Tree:
+    """`last` with the declared value at `path`, and without the blocks that this leaves empty."""
+    last = put(last, path, dig(declared, path))
+    while (path := path[:-1]) and dig(last, path) == {} and dig(declared, path) is None:
+        last = put(last, path, None)
+    return last
+
+
+def updated(
+    plan: Plan, passed: Collection[Change], stored: Tree, was_stepped: Callable[[Change], bool]
+) -> Memory:
+    """The memory after pulumi-gcp was given the changes in `passed` and left `stored`.
+
+    An output that moved is evidence that the edit arrived. One that did not may mean that the cloud ignored
+    it or that the resource was not targeted, and only `was_stepped` can tell.
+    """
+    arrived = [
+        change.path
+        for change in passed
+        if dig(stored, change.path) != dig(plan.stored, change.path) or was_stepped(change)
+    ]
+    state = plan.table.view(stored, plan.declared, plan.memory.last)
+    return answered(plan.table, plan.memory, plan.declared, state, arrived)
+
+
+def unsent(memory: Memory, last: Tree, paths: Collection[Path]) -> Memory:
+    """`memory` with the edits at `paths` still to be made."""
+    reverted = memory.last
+    for path in paths:
+        reverted = put(reverted, path, dig(last, path))
+    settled = {path: value for path, value in memory.settled.items() if path not in paths}
+    return replace(memory, last=reverted, settled=settled, missed=memory.missed.difference(paths))
+
+
+def without_unsent(born: Memory, last: Tree, inputs: Tree | None) -> Memory:
+    """A resource that goes with another and is not targeted is created from its old `inputs`."""
+    return unsent(
+        born, last, [path for path in born.missed if inputs and dig(inputs, path) != dig(born.last, path)]
+    )
+
+
+def adopted(table: Table, inputs: Tree, stored: Tree) -> Memory:
+    """The memory of a resource that we have no record of. Its stored inputs stand in for `last`."""
+    last = name_the_unnamed(table.root, inputs, None, stored)
+    return Memory(last=last, incarnation=tuple(table.incarnation(stored)), adopting=True)

@@ -1,0 +1,89 @@
+"""All that a decision is made from."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from ..fields import paths
+from ..fields.rules import Sides
+from ..fields.values import Path, Tree, within
+from .change import Change
+from .memory import Memory, Reading
+from .notices import Notice
+
+#: The path under which a change of provider is reported and approved.
+PROVIDER = ("opts", "provider")
+
+
+@dataclass(frozen=True)
+class Approval:
+    #: True, or patterns from `paths.parse`.
+    allowed: bool | tuple[Path, ...] = False
+    tokens: Collection[str] = ()
+    #: `pulumi-steady check` runs this preview, and itself blocks what may replace.
+    reviewed: bool = False
+
+    def covers(self, change: Change, sides: Sides) -> bool:
+        if isinstance(self.allowed, bool):
+            return self.allowed
+        allowed = (path for pattern in self.allowed for path in paths.expand(pattern, *sides))
+        return any(within(change.path, path) for path in allowed)
+
+
+class Cluster(enum.Enum):
+    """What becomes of a pool's cluster in this run."""
+
+    KEPT = enum.auto()
+    REFUSED = enum.auto()
+    REPLACED = enum.auto()
+    #: Replaced under a new name, which the pool does not follow.
+    RENAMED = enum.auto()
+
+
+class Surroundings:
+    """Facts about the stack that cost something to look up, and so are asked for only when they matter."""
+
+    def stored_inputs(self) -> Tree | None:
+        """What pulumi-gcp was last given, if that can be had."""
+        return None
+
+    def is_retained(self) -> bool:
+        """Whether the resource stays in the cloud when Pulumi deletes it."""
+        return False
+
+    def is_a_resource(self, pool: str, imports: bool) -> bool:
+        """Whether this cluster's pool is a resource of its own, or with `imports` is becoming one."""
+        return False
+
+    def in_the_way(self, declared: Tree) -> Sequence[Notice]:
+        """What other resources have against a replacement."""
+        return ()
+
+
+@dataclass(frozen=True)
+class Facts:
+    declared: Tree = field(repr=False)
+    #: pulumi-gcp's stored outputs. None if the resource is new.
+    stored: Tree | None = field(default=None, repr=False)
+    memory: Memory = field(default_factory=Memory)
+    readings: tuple[Reading, ...] = field(default=(), repr=False)
+    approval: Approval = field(default_factory=Approval)
+    #: Patterns from `paths.parse`.
+    ignore: Sequence[Path] = ()
+    replace_on: Sequence[Path] = ()
+    protected: bool = False
+    importing: bool = False
+    #: The engine stores what it imports as it is, secrets in the clear, unless an update follows at once.
+    imports_in_the_clear: bool = False
+    #: pulumi-gcp's last operation failed, so its outputs may show edits that never arrived.
+    failed: bool = False
+    #: The names of the old and the new provider, if that changes.
+    provider: tuple[str, str] | None = None
+    cluster: Cluster = Cluster.KEPT
+    #: The routes would really run, so it is worth loading an API's client to check their requests.
+    routing: bool = True
+    #: Also say what is held.
+    explain: bool = False
+    surroundings: Surroundings = field(default_factory=Surroundings, repr=False)

@@ -1,0 +1,385 @@
+"""What pulumi-gcp is shown, so that it plans the passed changes and nothing else."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..fields.catalog import Field
+from ..fields.compare import is_unspecified
+from ..fields.meanings import Range, Reference
+from ..fields.paths import field_at
+from ..fields.rules import NoEffect, Routed, Updatable
+from ..fields.values import UNKNOWN, Path, Tree, dig, is_word, put, within
+from .change import PENDING, Change, Verdict
+from .plan import Plan
+from .table import Table
+
+
+@dataclass(frozen=True)
+class Shown:
+    #: The top-level arguments to send in place of the declared ones; None leaves one out.
+    rewritten: Tree
+    #: For `ignore_changes`.
+    held: list[Path]
+
+
+def show(plan: Plan, passed: Collection[Change], stored_inputs: Callable[[], Tree | None]) -> Shown:
+    """The inputs and holds under which pulumi-gcp sees only the changes in `passed`.
+
+    Held values stay as declared wherever they can, because a resource that turns out to be gone, or that is
+    replaced with ``--replace``, is created from the inputs given. `stored_inputs` is asked for only where a
+    hold could fail, and may have no answer.
+    """
+    table = plan.table
+    through = {change.path for change in passed}
+    through |= {
+        (name,) for change in passed if isinstance(change.rule, Updatable) for name in change.rule.brings
+    }
+    builder = _Builder(plan, through, _blanked(plan, stored_inputs), stored_inputs)
+    said = plan.declared | at_creation(table.root, plan.declared).rewritten if passed else {}
+    stand_ins = {
+        change.path[0]: change.rule.instead
+        for change in passed
+        if isinstance(change.rule, Updatable) and said.get(str(change.path[0])) is None
+    }
+    rewritten = {}
+    pinned = {path[0] for path in plan.ignored} | {change.path[0] for change in plan.of(*PENDING)}
+    for name in {**table.root.children, **plan.declared, **plan.memory.last}:
+        node, declared, stored = table.root.child(name), plan.declared.get(name), plan.stored.get(name)
+        if node.output or name in table.extra:
+            continue
+        if builder.opens((name,)):
+            rewritten[name] = stand_ins.get(name) or builder.build(node, (name,))
+        elif name in table.never_held:
+            if declared != stored:
+                rewritten[name] = stored
+        elif builder.spoilt((name,)):
+            rewritten[name] = builder.unheld(node, (name,))
+        elif (
+            name in pinned
+            or (stored and name in table.always_held)
+            or _needs_hold(node, declared, stored, plan.memory.secrets)
+        ):
+            builder.held.append((name,))
+    # An ignored entry of a map that is sent has to stay as it is, whatever a refresh in this run finds.
+    builder.held += [path for path in sorted(plan.ignored, key=repr) if builder.is_sent(path)]
+    return Shown(rewritten, builder.held)
+
+
+def at_import(table: Table, declared: Tree, secrets: frozenset[str], nudge: Tree) -> Shown:
+    """An import changes nothing. What differs is judged once the resource has been read."""
+    shown, secret = Shown(dict(nudge), []), {path.partition(".")[0] for path in secrets} & set(declared)
+    for name, node in table.root.children.items():
+        if name in table.never_held and isinstance(declared.get(name), str):
+            shown.rewritten[name] = declared[name].rpartition("/")[2]
+        elif node.computed and node.children:
+            # A hold would take the cloud's own values for inputs, and pulumi-gcp rejects some of those.
+            shown.rewritten[name] = None
+        elif name in secret or name in table.extra or name in nudge:
+            # A hold would store the cloud's value of a secret in the clear.
+            continue
+        elif not node.output or name.endswith("_labels"):
+            # The labels that the provider adds are outputs, and would differ too.
+            shown.held.append((name,))
+    return shown
+
+
+def at_creation(root: Field, declared: Tree) -> Shown:
+    """Leaves out the blocks that only say "unspecified".
+
+    The API does not echo that word. A refresh would empty it among the stored inputs, where Check rejects it.
+    """
+    said = {name: _said(root.child(name), value) for name, value in declared.items()}
+    return Shown({name: value for name, value in said.items() if value != declared[name]}, [])
+
+
+def _said(node: Field, value: Any) -> Any:
+    if not (node.shape == "block" and isinstance(value, dict) and value):
+        return value
+    if not node.presence and all(is_unspecified(node.child(name), item) for name, item in value.items()):
+        return None
+    inner = {name: _said(node.child(name), item) for name, item in value.items()}
+    return {name: item for name, item in inner.items() if item is not None}
+
+
+def spelled_out(plan: Plan) -> Shown:
+    """The inputs under which pulumi-gcp sees an approved replacement that it would otherwise miss."""
+    declared = plan.declared
+    for change in plan.of(Verdict.REPLACES):
+        node = field_at(plan.table.root, change.path)
+        for name, value in (_in_full(plan, node, change.path) | _in_place_of(plan, node, change)).items():
+            declared = put(declared, (*change.path[:-1], name), value)
+    changed = {path[0] for path in plan.reset} | {
+        name for name, value in declared.items() if value != plan.declared.get(name)
+    }
+    return Shown({name: value for name, value in declared.items() if name in changed}, [])
+
+
+def _in_place_of(plan: Plan, node: Field, change: Change) -> Tree:
+    """The default of a removed value, which pulumi-gcp would leave to the cloud or take from old inputs."""
+    parent = change.path[:-1]
+    # A block that is gone can be brought back only if it needs nothing else and means nothing by itself.
+    showable = dig(plan.declared, parent) is not None or parent == ("node_config",)
+    if change.new is not None or node.children or not showable:
+        return {}
+    # At the top, even a false conflicts with other arguments.
+    if node.shape == "bool" and parent:
+        return {node.name: bool(node.default)}
+    return {node.name: node.default} if node.default else {}
+
+
+def _in_full(plan: Plan, node: Field, path: Path) -> Tree:
+    """What it takes for pulumi-gcp to follow an edited reference into another project.
+
+    It takes a bare name for any object of that name, and it keeps the old project of a subnetwork.
+    """
+    declared, block = dig(plan.declared, path), dig(plan.declared, path[:-1])
+    if not (isinstance(node.meaning, Reference) and isinstance(declared, str) and declared):
+        return {}
+    full = node.meaning.canon(declared, block, plan.table.place(plan.declared, plan.state))
+    if not full.startswith("projects/") or "/-/" in full:
+        return {}
+    found = {node.name: full} if str(dig(plan.stored, path)).endswith(f"/{declared}") else {}
+    if node.meaning.project_from and not block.get(node.meaning.project_from):
+        found[node.meaning.project_from] = full.split("/")[1]
+    return found
+
+
+def _blanked(plan: Plan, stored_inputs: Callable[[], Tree | None]) -> set[Path]:
+    """The stored inputs that a refresh empties because the API does not echo them.
+
+    A hold would put the empty value back among the inputs, where Check rejects it and so fails every run.
+    """
+    root, memory = plan.table.root, plan.memory
+    cleared = (path for path, value in memory.chosen.items() if value == "")
+    suspects = {*_validated(root, memory.last, ()), *cleared}
+    for path in [path for path in suspects if root.child(str(path[0])).keyed]:
+        # A refresh pairs the entries by position, so any of them can end up with another's fields.
+        suspects |= {(path[0], key, *path[2:]) for key in plan.stored.get(str(path[0])) or ()}
+    withdrawn = (change.path for change in plan.of(Verdict.HELD) if change.new is None)
+    found = {
+        *(path for path in suspects if _blank(dig(plan.stored, path)) and not dig(plan.state, path)),
+        *(path for path in withdrawn if isinstance(old := dig(plan.stored, path), dict) or _blank(old)),
+    }
+    if not found or (inputs := stored_inputs()) is None:
+        return found
+    return {path for path in found if _at_risk(root, path, inputs)}
+
+
+def _at_risk(root: Field, path: Path, inputs: Tree) -> bool:
+    if root.child(str(path[0])).keyed:
+        return path[0] in inputs
+    value = dig(inputs, path)
+    # Left out, a field with a default is planned as a change. So that is held for as long as it can be.
+    planned = field_at(root, path).provider_default and not field_at(root, path[:-1]).computed
+    return value is not None and (_blank(value) or not planned)
+
+
+def _blank(value: Any) -> bool:
+    return value in ("", 0) and value is not False
+
+
+def _validated(node: Field, value: Any, path: Path) -> Iterator[Path]:
+    """Where `value` has a word of an enumeration, a range, or a field with a default."""
+    if isinstance(value, (str, int)):
+        if is_word(value) or node.default or isinstance(node.meaning, Range):
+            yield path
+    elif node.children and isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _validated(node, item, (*path, index))
+    elif node.children and isinstance(value, dict):
+        entries = node.keyed and len(path) == 1
+        defaults = {} if entries else {name: child.provider_default for name, child in node.children.items()}
+        for key, item in (defaults | value).items():
+            if item is not None:
+                yield from _validated(node if entries else node.child(key), item, (*path, key))
+
+
+def _needs_hold(node: Field, declared: Any, stored: Any, secrets: Collection[str]) -> bool:
+    if declared is None and (node.name == "name" or (node.computed and not (node.children and stored))):
+        return False
+    # An argument that can only be updated is left unheld while it agrees, so that a refresh shows its drift.
+    # So is a secret map, because a hold would bring back the stored input, which may lack the mark.
+    moves = node.moves and not (node.shape == "map" and node.path in secrets)
+    return node.guarded or moves or not _agrees(node, declared, stored)
+
+
+def _agrees(node: Field, declared: Any, stored: Any) -> bool:
+    """Whether pulumi-gcp, which compares as written, would plan nothing."""
+    if declared is None:
+        return node.computed or (stored or None) == node.provider_default
+    if node.shape == "block" and isinstance(declared, dict) and isinstance(stored, dict):
+        return all(
+            _agrees(node.child(name), declared.get(name), stored.get(name)) for name in {*declared, *stored}
+        )
+    return bool(declared == stored)
+
+
+@dataclass
+class _Builder:
+    plan: Plan
+    through: set[Path]
+    blanked: set[Path]
+    stored_inputs: Callable[[], Tree | None]
+    held: list[Path] = field(default_factory=list)
+
+    def opens(self, path: Path) -> bool:
+        return bool(self.through) and any(within(passed, path) for passed in self.through)
+
+    def is_sent(self, entry: Path) -> bool:
+        """Whether `entry` is a key of a map that pulumi-gcp is shown, and can be held there."""
+        node = field_at(self.plan.table.root, entry)
+        shown = entry[:-1] in self.through and dig(self.plan.declared, entry[:-1]) is not None
+        return shown and node.shape == "map" and self._holdable(node, entry)
+
+    def spoilt(self, path: Path) -> bool:
+        return bool(self.blanked) and any(within(blank, path) for blank in self.blanked)
+
+    def unheld(self, node: Field, path: Path) -> Any:
+        """The value to send for a field that must not move and cannot be held whole."""
+        declared, stored = dig(self.plan.declared, path), dig(self.plan.stored, path)
+        if node.shape == "block" and isinstance(declared, dict) and isinstance(stored, dict):
+            block = self._anchored(node, path, self._block(node, path))
+            lacking = _required(node, declared).keys() - block.keys()
+            return None if node.computed and (lacking or not block) else _required(node, declared) | block
+        return None if node.keyed else _borrowed(node, stored, declared)
+
+    def build(self, node: Field, path: Path) -> Any:
+        declared, stored = dig(self.plan.declared, path), dig(self.plan.stored, path)
+        if path in self.through:
+            return _with_defaults(node, _in_full(self.plan, node, path).get(node.name, declared))
+        if isinstance(declared, list):
+            return [self._block(node, (*path, index)) for index in range(len(declared))]
+        pinned = any(within(ignored, path) for ignored in self.plan.ignored)
+        if declared is None and _removable(node) and not pinned:
+            return None
+        block = self._block(node, path)
+        if not block and declared is not None:
+            return block
+        if not block and stored is None:
+            return None
+        return _required(node, declared or {}) | self._anchored(node, path, block)
+
+    def _anchored(self, node: Field, path: Path, block: Tree) -> Tree:
+        """`block` with a value that no hold can take out, because Check may insist that it is not empty."""
+        switches = (each for each in node.children.values() if each.shape == "bool" and not each.computed)
+        switch = next((each for each in switches if not each.guarded), None)
+        if switch is None or any((*path, name) not in self.held for name in block):
+            return block
+        below = (*path, switch.name)
+        self.held = [each for each in self.held if each != below]
+        return block | {switch.name: below not in self.through and bool(dig(self.plan.stored, below))}
+
+    def _block(self, node: Field, path: Path) -> Tree:
+        declared, stored = dig(self.plan.declared, path) or {}, dig(self.plan.stored, path) or {}
+        block = {}
+        for name in {**node.children, **declared, **stored}:
+            child, below = node.child(name), (*path, name)
+            value = self.build(child, below) if self.opens(below) else self._kept(child, below, bool(stored))
+            if value is not None:
+                block[name] = value
+        for name in (name for name in declared if (*path, name) in self.through):
+            block |= _in_full(self.plan, node.child(name), (*path, name))
+        return block
+
+    def _kept(self, node: Field, path: Path, in_state: bool) -> Any:
+        """The value to send for a field that must not move, holding it where the engine allows."""
+        declared, stored = dig(self.plan.declared, path), dig(self.plan.stored, path)
+        live = dig(self.plan.state, path)
+        if live != stored and _shown(node):
+            # pulumi-gcp sends the siblings of an edit too. Held, the stale value would undo the route.
+            return _borrowed_block(node, live or {}, declared) if node.children else live or False
+        if declared is None and (node.output or (node.computed and not _always_diffed(node))):
+            return None
+        if not in_state:
+            pending = any(within(change.path, path) for change in self.plan.of(*PENDING))
+            return None if pending else declared
+        pinned = node.guarded or node.moves or any(within(ignored, path) for ignored in self.plan.ignored)
+        if not pinned and _agrees(node, declared, stored):
+            return declared
+        if self.spoilt(path):
+            return self.unheld(node, path)
+        if not self._holdable(node, path):
+            return _borrowed(node, stored, declared)
+        self.held.append(path)
+        return declared
+
+    def _holdable(self, node: Field, path: Path) -> bool:
+        """The run fails if the stored inputs lack a deep hold's parent, or a held value that is required."""
+        if len(path) == 2 and not node.required:
+            return True
+        inputs = self.stored_inputs()
+        parent = dig(self.plan.memory.last if inputs is None else inputs, path[:-1])
+        return isinstance(parent, dict) and (node.name in parent or not node.required)
+
+
+def _removable(node: Field) -> bool:
+    """Whether pulumi-gcp can be shown that a block is gone, whatever is in it."""
+    rules = (rule for each in (node, *node.descendants()) for rule in each.handlings if not rule.when)
+    return not node.guarded or (
+        bool(node.handlings) and all(isinstance(rule, (Updatable, NoEffect)) for rule in rules)
+    )
+
+
+def _with_defaults(node: Field, declared: Any) -> Any:
+    """After a refresh, pulumi-gcp takes the old value for the default of an argument that is left out."""
+    if node.children and isinstance(declared, list):
+        given = {
+            name: child.provider_default for name, child in node.children.items() if child.provider_default
+        }
+        return [given | item if isinstance(item, dict) else item for item in declared]
+    if declared == "" and node.computed and node.default:
+        return node.default
+    if declared is None:
+        return False if node.api_default is False else node.provider_default
+    return declared
+
+
+def _shown(node: Field) -> bool:
+    """Whether all of a block is routed fields that pulumi-gcp could update too."""
+    ends = [each for each in (node, *node.descendants()) if not each.children]
+    return all(any(isinstance(rule, Routed) and rule.shown for rule in end.handlings) for end in ends)
+
+
+def _always_diffed(node: Field) -> bool:
+    # pulumi-gcp empties this list, and so replaces the pool, when the code leaves it out.
+    return node.name == "additional_node_network_configs"
+
+
+def _borrowed(node: Field, stored: Any, declared: Any) -> Any:
+    """State's own value as an input: without output-only fields, and without what the cloud fills in."""
+    if node.output or (node.computed and declared is None and not _always_diffed(node)):
+        return None
+    if isinstance(stored, list) and node.children:
+        hints = (
+            declared if isinstance(declared, list) and len(declared) == len(stored) else [None] * len(stored)
+        )
+        return [_borrowed_block(node, item, hint) for item, hint in zip(stored, hints, strict=True)] or None
+    if isinstance(stored, dict) and node.children:
+        return _borrowed_block(node, stored, declared)
+    if node.computed and declared != stored:
+        # Leaving it out holds it too, and stays right if ``--refresh`` finds another value.
+        return None
+    switch = stored is False and (node.provider_default is not None or declared is not None)
+    return stored if stored or switch or (node.required and isinstance(stored, int)) else None
+
+
+def _borrowed_block(node: Field, stored: Tree, declared: Any) -> Tree:
+    declared = {} if declared is None or declared is UNKNOWN else declared
+    known = (name for name in stored if name in node.children or name in declared)
+    values = {name: _borrowed(node.child(name), stored[name], declared.get(name)) for name in known}
+    switches = {
+        name: False for name, child in node.children.items() if child.required and child.shape == "bool"
+    }
+    return (
+        switches
+        | _required(node, declared)
+        | {name: value for name, value in values.items() if value is not None}
+    )
+
+
+def _required(node: Field, declared: Tree) -> Tree:
+    """Empty text for what Check insists on, also where the API does not echo it."""
+    return {name: "" for name in declared if (child := node.child(name)).required and child.shape == "str"}

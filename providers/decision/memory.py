@@ -1,0 +1,157 @@
+"""What the ledger remembers about a resource, and the form in which it is stored."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ..fields.values import Path, Tree, dig, put
+
+#: The version of everything that we store. Raise it, with a migration in `load`, when the meaning changes.
+FORMAT = 1
+
+
+class FormatError(Exception):
+    """The stored form is from a newer release, or damaged."""
+
+
+def check_format(version: Any) -> None:
+    if not isinstance(version, (int, float)):
+        raise FormatError("its ledger has no format version. Restore the stack's state from a backup.")
+    if version > FORMAT:
+        raise FormatError(
+            f"its ledger has format {version:g}, and this release of pulumi-gcp-steady reads formats up to "
+            f"{FORMAT}. A newer release wrote it. Upgrade pulumi-gcp-steady, and run again."
+        )
+
+
+@dataclass(frozen=True)
+class Memory:
+    #: The code, field by field, when it was last known to be in force.
+    last: Tree = field(default_factory=dict, repr=False)
+    #: What the cloud answered, for the fields where that did not meet `last`.
+    settled: Mapping[Path, Any] = field(default_factory=dict, repr=False)
+    #: The fields in `settled` where the cloud did not take the declared value.
+    missed: frozenset[Path] = frozenset()
+    #: What the cloud chose for the fields that the code left out, where that was not their default.
+    chosen: Mapping[Path, Any] = field(default_factory=dict, repr=False)
+    #: Omitted arguments that were off their default before we watched them. None until they are surveyed.
+    tolerated: Mapping[Path, Any] | None = field(default=None, repr=False)
+    #: Fields whose route may or may not have run, so that state is no evidence.
+    doubted: frozenset[Path] = frozenset()
+    #: Dotted paths of the fields that are, or were, secret.
+    secrets: frozenset[str] = frozenset()
+    #: The incarnation that all this is about.
+    incarnation: tuple[str, ...] = ()
+    #: The code that a new incarnation is being created from.
+    intent: Tree | None = field(default=None, repr=False)
+    #: `last` was not recorded by us, so the cloud's answer to it is not known.
+    adopting: bool = False
+    #: The code that edits were sent from, if the ledger has not seen what came of them.
+    offered: Tree | None = field(default=None, repr=False)
+    #: How many pools have been rebuilt. It keeps an approval token from being used twice.
+    rebuilds: int = 0
+    #: The VM was running before an update that stops it, and has not been seen running since.
+    restart: bool = False
+    #: The ID of the resource that this one replaced.
+    predecessor: str = ""
+
+    def dump(self) -> str:
+        record = {
+            "last": self.last,
+            "settled": _pairs(self.settled),
+            "chosen": _pairs(self.chosen),
+            "missed": sorted(self.missed, key=repr),
+            "doubted": sorted(self.doubted, key=repr),
+            "secrets": sorted(self.secrets),
+            "incarnation": self.incarnation,
+            "adopting": self.adopting,
+            "offered": self.offered,
+            "rebuilds": self.rebuilds,
+            "restart": self.restart,
+            "predecessor": self.predecessor,
+        }
+        record = {key: value for key, value in record.items() if value}
+        if self.intent is not None:
+            record["intent"] = self.intent
+        if self.tolerated is not None:
+            record["tolerated"] = _pairs(self.tolerated)
+        return compact(record)
+
+    @classmethod
+    def load(cls, text: Any) -> Memory:
+        try:
+            record = json.loads(text)
+            return cls(
+                last=dict(record.get("last", {})),
+                settled=_by_path(record.get("settled", ())),
+                chosen=_by_path(record.get("chosen", ())),
+                tolerated=_by_path(record["tolerated"]) if "tolerated" in record else None,
+                missed=frozenset(map(tuple, record.get("missed", ()))),
+                doubted=frozenset(map(tuple, record.get("doubted", ()))),
+                secrets=frozenset(record.get("secrets", ())),
+                incarnation=tuple(record.get("incarnation", ())),
+                intent=record.get("intent"),
+                adopting=record.get("adopting", False),
+                offered=record.get("offered"),
+                rebuilds=record.get("rebuilds", 0),
+                restart=record.get("restart", False),
+                predecessor=record.get("predecessor", ""),
+            )
+        except (TypeError, ValueError, AttributeError):
+            raise FormatError(_DAMAGED) from None
+
+    def same_incarnation(self, marks: Iterable[str]) -> bool:
+        """A pool has several marks, of which a change of zones keeps some."""
+        marks = set(marks)
+        return marks == set(self.incarnation) or not marks.isdisjoint(self.incarnation)
+
+
+def _pairs(values: Mapping[Path, Any]) -> list[Any]:
+    return sorted(([list(path), value] for path, value in values.items()), key=repr)
+
+
+def _by_path(pairs: Iterable[Any]) -> dict[Path, Any]:
+    return {tuple(path): value for path, value in pairs}
+
+
+class Reading(NamedTuple):
+    """A routed field's live value. It outranks pulumi-gcp's output for as long as that is still `stale`."""
+
+    path: Path
+    live: Any
+    stale: Any
+
+    def outranks(self, stored: Tree) -> bool:
+        return bool(dig(stored, self.path) == self.stale)
+
+
+def overlaid(state: Tree, stored: Tree, readings: Iterable[Reading]) -> Tree:
+    """`state` with those of `readings` that pulumi-gcp's outputs, `stored`, have not caught up with."""
+    for reading in readings:
+        if reading.outranks(stored):
+            state = put(state, reading.path, reading.live)
+    return state
+
+
+def dump_readings(readings: Iterable[Reading]) -> str:
+    return compact(list(readings))
+
+
+def load_readings(text: Any) -> tuple[Reading, ...]:
+    try:
+        return tuple(Reading(tuple(path), live, stale) for path, live, stale in json.loads(text or "[]"))
+    except (TypeError, ValueError):
+        raise FormatError(_DAMAGED) from None
+
+
+def compact(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+_DAMAGED = (
+    "its ledger cannot be read. Restore the stack's state from a backup, or remove the ledger with "
+    "`pulumi state delete` and run `pulumi refresh`, after which the resource is adopted anew."
+)

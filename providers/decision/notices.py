@@ -1,0 +1,87 @@
+"""Refusals and notices, as data. `wording` makes sentences of them."""
+
+from __future__ import annotations
+
+import enum
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..fields.values import Path
+from .change import Change
+
+
+class Kind(enum.Enum):
+    """The values are printed with each notice, and `pulumi-steady check` goes by them. They never change."""
+
+    REFUSED = "refused"
+    REFUSED_REBUILD = "refused-rebuild"
+    UNFORESEEN = "unforeseen"
+    IMPOSSIBLE = "impossible"
+    UNFORCED = "unforced"
+    MISTAKES = "mistakes"
+    DUPLICATED = "duplicated"
+    HALF_UPDATED = "half-updated"
+    POOL_IN_THE_WAY = "pool-in-the-way"
+    CLUSTER_REFUSED = "cluster-refused"
+    NAMES_OLD_CLUSTER = "names-old-cluster"
+    NOT_RECREATED = "not-recreated"
+    ROUTE_FAILED = "route-failed"
+
+    MAY_REPLACE = "may-replace"
+    MAY_REPLACE_APPROVED = "may-replace-approved"
+    DEFERRED = "deferred"
+    APPROVED = "approved"
+    APPROVED_REBUILD = "approved-rebuild"
+    WITH_CLUSTER = "with-cluster"
+    UNASKED = "unasked"
+    REMOVES_POOL = "removes-pool"
+    DISRUPTS = "disrupts"
+    WEAKENS = "weakens"
+    IN_PLACE = "in-place"
+    NO_EFFECT = "no-effect"
+    NOT_IN_FORCE = "not-in-force"
+    DRIFTED = "drifted"
+    HELD = "held"
+    CAUTIONS = "cautions"
+    NO_LEDGER = "no-ledger"
+    LEFT_OVER = "left-over"
+    LEDGER_LEFT_OUT = "ledger-left-out"
+
+
+class Obstacle(enum.Enum):
+    """Why a replacement would not end as the user expects."""
+
+    PROTECTED = enum.auto()
+    PREVENTED = enum.auto()
+    NAME_TAKEN = enum.auto()
+    RETAINED = enum.auto()
+    POOL_NAMES_OLD_CLUSTER = enum.auto()
+    POOL_PREVENTED = enum.auto()
+    POOL_TIED_WRONGLY = enum.auto()
+
+
+class Token(NamedTuple):
+    value: str
+    #: The ID of the resource that it is for.
+    resource: str
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A mistake in the arguments, or with `fatal` unset something that the user should know."""
+
+    path: Path
+    text: str
+    fatal: bool = True
+
+
+@dataclass(frozen=True)
+class Notice:
+    kind: Kind
+    changes: tuple[Change, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    #: What lets the run go on.
+    token: Token | None = None
+    obstacle: Obstacle | None = None
+    #: What else it is about: a URN, a pool's name, or the API's answer.
+    about: str = ""

@@ -1,0 +1,137 @@
+"""From changes to API calls: which routes run, in what order, and whether they can."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..fields import paths
+from ..fields.route import Route, Step
+from ..fields.rules import STOPS_VM, Impossible, Routed, Sides
+from ..fields.values import Path, Tree, dig, has_unknown, within
+from .change import Change, Verdict
+from .facts import Facts
+from .memory import Reading
+from .plan import Plan
+from .table import Table
+
+_STALE_BLOCK = Impossible(
+    "",
+    "pulumi-gcp would send an outdated value of a routed field along with it",
+    hint="Run `pulumi refresh`, then make this change.",
+)
+_STALE_VALUE = replace(_STALE_BLOCK, why="pulumi-gcp has not seen the last change to it")
+
+
+def vetted(table: Table, changes: Sequence[Change], facts: Facts, sides: Sides) -> tuple[Change, ...]:
+    """`changes` with edits moved to the route that has to carry them, and what cannot be sent refused."""
+    stale = [
+        each.path for each in facts.readings if each.outranks(facts.stored or {}) and each.live != each.stale
+    ]
+    routed = [change.path for change in changes if change.route]
+    carried = [
+        _carried(table, each, stale, routed) if each.verdict is Verdict.PASSED else each for each in changes
+    ]
+    return tuple(
+        _sendable(table, each, facts, sides) for each in table.review(table.root, carried, facts, sides)
+    )
+
+
+def _carried(table: Table, change: Change, stale: list[Path], routed: list[Path]) -> Change:
+    def by(route: Route, why: str) -> Change:
+        rule = Routed("", why, route=route, disruption=change.disruption)
+        return replace(change, verdict=Verdict.ROUTED, rule=rule, why=why)
+
+    for depth, (_, node, _) in enumerate(paths.fields_along(table.root, change.path), 1):
+        for carrier in node.carried:
+            along = tuple(carrier.along.split(".")) if carrier.along else change.path[:depth]
+            outdated = any(within(path, along) for path in stale)
+            if outdated or any(within(path, along) for path in routed):
+                if carrier.route.carries(field_of(table, change.path)):
+                    return by(carrier.route, carrier.why)
+                if outdated:
+                    return change.refused(_STALE_BLOCK)
+    if not any(within(change.path, path) for path in stale):
+        return change
+    # pulumi-gcp would compare this edit with a value that a route has since changed.
+    routes = (each for each in table.routes.values() if not (each.creates or each.deletes))
+    route = next((each for each in routes if each.carries(field_of(table, change.path))), None)
+    return by(route, _STALE_VALUE.why) if route else change.refused(_STALE_VALUE)
+
+
+def _sendable(table: Table, change: Change, facts: Facts, sides: Sides) -> Change:
+    if (route := _route(table, change)) is None:
+        return change
+    step = _step(table, route, [change], sides)
+    if not (has_unknown(change.new) or route.carries(step.fields[0])):
+        hint = "Move the pool into a GkeNodePool of its own." if step.pool else "Revert the change."
+        return change.refused(Impossible("", f"the v1 API cannot be sent {step.fields[0]}", hint=hint))
+    problem = route.problem(step) if facts.routing else None
+    return change.refused(Impossible("", problem[0], hint=problem[1])) if problem else change
+
+
+def _route(table: Table, change: Change) -> Route | None:
+    return table.pools.rebuild if table.pools and change.verdict is Verdict.REBUILDS else change.route
+
+
+def field_of(table: Table, path: Path) -> str:
+    """The dotted path that a route knows a field by. In an inline pool, it starts at the pool."""
+    dotted = paths.field_at(table.root, path).path
+    return dotted.split(".", 1)[-1] if table.root.child(str(path[0])).keyed else dotted
+
+
+def _step(table: Table, route: Route, changes: Sequence[Change], sides: Sides) -> Step:
+    deciding = [each for each in changes if each.verdict is Verdict.REBUILDS] or changes
+    # By the table, not the change, which has no disruption if the VM was last seen stopped.
+    rules = (rule for each in changes for rule in paths.field_at(table.root, each.path).handlings)
+    step = Step(
+        route,
+        tuple(dict.fromkeys(field_of(table, each.path) for each in changes)),
+        sides.declared,
+        paths=tuple(each.path for each in deciding),
+        last=sides.last,
+        label=", ".join(each.field for each in changes),
+        stops=any(rule.disruption == STOPS_VM for rule in rules),
+    )
+    if not (table.pools and (pool := table.pool_at(changes[0].path))):
+        return step
+    values, last = (table.pools.arguments(pool, code, sides.state) for code in sides[:2])
+    return replace(step, values=values, last=last, pool=values["name"], pool_path=pool)
+
+
+def _rebuilt(plan: Plan) -> set[Path]:
+    return {plan.table.pool_at(change.path) for change in plan.of(Verdict.REBUILDS)}
+
+
+def passed(plan: Plan) -> list[Change]:
+    """The changes that pulumi-gcp makes. A pool that is rebuilt gets its other edits in the rebuilding."""
+    rebuilt = _rebuilt(plan)
+    return [change for change in plan.of(Verdict.PASSED) if plan.table.pool_at(change.path) not in rebuilt]
+
+
+def of(plan: Plan) -> list[Step]:
+    """The routed changes and rebuilds in `plan`, in the order in which they are to run."""
+    table, rebuilt = plan.table, _rebuilt(plan)
+    groups: dict[tuple[Route, Path], list[Change]] = {}
+    for change in plan.of(Verdict.PASSED, Verdict.ROUTED, Verdict.REBUILDS):
+        pool = table.pool_at(change.path)
+        if route := table.pools.rebuild if table.pools and pool in rebuilt else change.route:
+            groups.setdefault((route, pool), []).append(change)
+    found = (_step(table, route, changes, plan.sides) for (route, _), changes in groups.items())
+    return sorted(found, key=lambda step: (step.route.order, step.stops))
+
+
+def watched(table: Table, declared: Tree, stored: Tree, readings: Sequence[Reading]) -> tuple[Reading, ...]:
+    """The readings worth keeping: those that correct pulumi-gcp's outputs, or that it cannot see."""
+    kept = [each for each in readings if each.outranks(stored)]
+    kept = [
+        each
+        for index, each in enumerate(kept)
+        if each.live != each.stale
+        or each.path in table.unread
+        or any(within(each.path, earlier.path) for earlier in kept[:index])
+    ]
+    for path in table.unread:
+        if dig(declared, path) and not any(each.path == path for each in kept):
+            kept.append(Reading(path, dig(stored, path), dig(stored, path)))
+    return tuple(kept)

@@ -1,0 +1,200 @@
+"""One resource's rules, laid over its catalog of fields."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from ..fields import catalog
+from ..fields.catalog import Field
+from ..fields.meanings import Place
+from ..fields.route import Route
+from ..fields.rules import (
+    Carried,
+    Default,
+    Enumerated,
+    Filled,
+    Handling,
+    Impossible,
+    Kept,
+    Keyed,
+    Means,
+    NoEffect,
+    Owned,
+    Present,
+    Protects,
+    Removal,
+    Routed,
+    Rule,
+    Sides,
+    Unordered,
+    Updatable,
+)
+from ..fields.values import Path, Tree
+from ..urns import COMPONENT_PREFIX
+from .change import Change
+from .facts import Facts
+from .notices import Problem
+
+
+class Pools(NamedTuple):
+    """The pools that are part of a resource."""
+
+    #: Where the pool is that a path leads into; empty if it leads into none.
+    at: Callable[[Path], Path]
+    #: That pool's arguments, with its name, from the code and state.
+    arguments: Callable[[Path, Tree, Tree], Tree]
+    rebuild: Route
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    #: pulumi-gcp's class, as in ``container.Cluster``.
+    kind: str
+    #: pulumi-gcp's type token.
+    token: str
+    #: Our class.
+    component: str
+    #: What a message calls the resource, and what replacing it costs.
+    noun: str
+    loss: str
+    #: The package that has the catalog and the API's client, and the catalog's name there.
+    service: str
+    catalog: str
+    rules: tuple[Rule, ...]
+    #: The argument that holds the zone or region.
+    located_by: str
+    #: Marks of one incarnation, from the outputs. Names and IDs survive a replacement; these do not.
+    incarnation: Callable[[Tree], list[str]]
+    #: pulumi-gcp's own update timeout, in seconds.
+    timeout: float
+    #: Arguments that follow the provider's setting of the same name whenever they are left out.
+    inherits: tuple[str, ...] = ("project",)
+    #: Arguments that are respelled, never held, because newer engines replay holds in a cascade.
+    never_held: tuple[str, ...] = ()
+    #: Arguments for which pulumi-gcp plans an update even where the code and its outputs agree.
+    always_held: tuple[str, ...] = ()
+    #: Arguments of ours that pulumi-gcp does not have, with their shapes.
+    extra: Mapping[str, str] = field(default_factory=dict)
+    #: Corrects what pulumi-gcp's outputs are known to misreport, given the declared and last values.
+    view: Callable[[Tree, Tree, Tree], Tree] = lambda state, declared, last: state
+    #: The number of the resource's project, if the outputs give it away.
+    project_number: Callable[[Tree], str] = lambda state: ""
+    #: Finds problems that span several arguments, from the declared values and state (empty before creation).
+    check: Callable[[Tree, Tree], Iterable[Problem]] = lambda declared, state: ()
+    #: Has the last word on the changes, for what no rule of one field can say.
+    review: Callable[[Field, Sequence[Change], Facts, Sides], Sequence[Change]] = (
+        lambda root, changes, facts, sides: changes
+    )
+    pools: Pools | None = None
+
+    @property
+    def component_token(self) -> str:
+        return COMPONENT_PREFIX + self.component
+
+    @cached_property
+    def routes(self) -> dict[str, Route]:
+        routes = [rule.route for rule in self.rules if isinstance(rule, (Routed, Carried))]
+        return {route.name: route for route in (*routes, *([self.pools.rebuild] if self.pools else ()))}
+
+    @cached_property
+    def unread(self) -> list[Path]:
+        """The routed fields that pulumi-gcp copies from the code rather than reading them."""
+        rules = (rule for rule in self.rules if isinstance(rule, Routed) and rule.unread)
+        return [tuple(dotted.split(".")) for rule in rules for dotted in rule.fields()]
+
+    def pool_at(self, path: Path) -> Path:
+        return self.pools.at(path) if self.pools else ()
+
+    def __repr__(self) -> str:
+        return f"Table({self.kind!r})"
+
+    @cached_property
+    def root(self) -> Field:
+        root = catalog.load(self.service, self.catalog)
+        for name, shape in self.extra.items():
+            added = Field(name, name, catalog.camel(name), shape)
+            root.children[name] = root.by_wire[added.wire] = added
+        own: dict[str, list[Handling]] = defaultdict(list)
+        by_name: dict[str, list[Field]] = defaultdict(list)
+        for each in root.descendants():
+            by_name[each.name].append(each)
+        for rule in self.rules:
+            for path in rule.fields():
+                for target in _matching(root, path, by_name):
+                    if isinstance(rule, Handling):
+                        own[target.path].append(rule)
+                    else:
+                        _describe(target, rule)
+        _inherit(root, own, ())
+        return root
+
+    def place(self, *trees: Tree) -> Place:
+        """Where the resource is, from the first of `trees` that says."""
+
+        def first(name: str) -> str:
+            return next((tree[name] for tree in trees if isinstance(tree.get(name), str) and tree[name]), "")
+
+        return Place(
+            first("project"), first(self.located_by).rsplit("/", 1)[-1], self.project_number(trees[0])
+        )
+
+
+def _matching(root: Field, path: str, by_name: Mapping[str, list[Field]]) -> list[Field]:
+    start, wildcard, end = path.partition("*")
+    if not wildcard:
+        return [root.find(path)]
+    named = by_name.get(end.rpartition(".")[2], [])
+    return [each for each in named if each.path.startswith(start) and f".{each.path}".endswith(end)]
+
+
+def _describe(target: Field, rule: Rule) -> None:
+    if isinstance(rule, Means):
+        target.meaning = rule.meaning
+    elif isinstance(rule, Default):
+        target.api_default = rule.value
+        target.defaulted |= rule.in_schema
+    elif isinstance(rule, Removal):
+        target.removals += (rule,)
+    elif isinstance(rule, Protects):
+        target.protects = rule.why
+    elif isinstance(rule, Filled):
+        target.computed = True
+    elif isinstance(rule, Enumerated):
+        target.enum = True
+    elif isinstance(rule, Owned):
+        for each in (target, *target.descendants()):
+            each.owned += (rule,)
+    elif isinstance(rule, Unordered):
+        target.unordered = True
+    elif isinstance(rule, Keyed):
+        target.keyed = True
+    elif isinstance(rule, Present):
+        target.presence = True
+    elif isinstance(rule, Carried):
+        target.carried += (rule,)
+
+
+def _inherit(node: Field, own: Mapping[str, list[Handling]], above: tuple[Handling, ...]) -> None:
+    chain = (*sorted(own.get(node.path, ()), key=lambda rule: rule.when is None), *above)
+    ranked = sorted(
+        chain, key=lambda rule: (not isinstance(rule, NoEffect), not isinstance(rule, Impossible))
+    )
+    end = next((index for index, rule in enumerate(ranked) if rule.when is None), len(ranked))
+    node.handlings = tuple(ranked[: end + 1])
+    for child in node.children.values():
+        child.removals += tuple(rule for rule in node.removals if isinstance(rule, Kept))
+        _inherit(child, own, tuple(rule for rule in chain if rule.inherited))
+    below = node.children.values()
+    node.moves = bool(
+        node.owned or (node.meaning and node.meaning.moves) or any(each.moves for each in below)
+    )
+    node.uniform = all(child.uniform and child.path not in own for child in below)
+    node.guarded = (
+        any(child.guarded for child in below)
+        or not all(isinstance(rule, Updatable) for rule in node.handlings)
+        or (not below and end == len(ranked))
+    )

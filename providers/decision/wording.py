@@ -1,0 +1,273 @@
+"""The one place where notices become sentences. No code reads them back."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+import shlex
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+from ..fields import paths
+from .change import Change, Verdict
+from .notices import Kind, Notice, Obstacle, Token
+from .table import Table
+
+SECRET = "[secret]"
+#: Starts a notice that is sent to `pulumi-steady check` as JSON.
+AS_DATA = "steady-notice "
+_LONGEST_VALUE = 400
+
+_REBUILD_LOSS = (
+    "The pool's nodes would be deleted and their pods restarted. The cluster is kept. "
+    "By default GKE ignores PodDisruptionBudgets when it deletes a pool."
+)
+_ALLOW = "Revert the change, or approve it with allow_replace={fields}."
+_APPROVE = (
+    "{hints}",
+    "Revert the change, or approve this one change: {command}",
+    "To approve every edit of these fields instead, set allow_replace={fields}.",
+    "{obstacle}",
+)
+_UNKNOWN = (
+    "The value is not known until the update, which will refuse if it differs from today's, when other "
+    "resources have already changed."
+)
+_BOTH_VALUES = "The cloud has the value on the left, and the code the one on the right."
+_REFRESH = "Run `pulumi refresh`, then `pulumi up`."
+
+#: What follows the resource's name, then the consequence, then the ways out.
+_TEXTS: dict[Kind, tuple[str, ...]] = {
+    Kind.REFUSED: (": {count} would replace this {noun}.", "{loss}", *_APPROVE),
+    Kind.REFUSED_REBUILD: (": {count} would rebuild a pool of this {noun}.", _REBUILD_LOSS, *_APPROVE),
+    Kind.UNFORESEEN: (
+        ": {count} would replace this {noun}.",
+        "{loss}",
+        "The engine plans a new one, although these are listed as updatable. If it is gone from the cloud, "
+        "run `pulumi refresh` first.",
+        _ALLOW,
+    ),
+    Kind.IMPOSSIBLE: (": {count} cannot be made.", "Nothing was changed.", "{remedy}"),
+    Kind.UNFORCED: (
+        ": {count} cannot be made.",
+        "Nothing was changed.",
+        "The replacement is approved, but pulumi-gcp sees no difference or the resource is not targeted.",
+        "To force it: pulumi up --replace {quoted}",
+    ),
+    Kind.MISTAKES: (": {problems} mistake{s} in the arguments.",),
+    Kind.CAUTIONS: (": {problems} warning{s} in the arguments.",),
+    Kind.DUPLICATED: (
+        " is the {noun} that state has as {about}, but the engine takes it for a new one and would "
+        "delete that.",
+        "Give it an alias to its old name or parent, and adopt, move and replace in separate updates. If "
+        "this run has created a second {noun}, remove it first with `pulumi destroy --target`.",
+    ),
+    Kind.HALF_UPDATED: (
+        " was not touched: pulumi-gcp's last operation on it failed, so state may show values that the cloud "
+        "does not have{among}.",
+        _REFRESH,
+    ),
+    Kind.POOL_IN_THE_WAY: (' cannot be replaced yet: the pool "{about}" {obstacle}',),
+    Kind.CLUSTER_REFUSED: (" is left as it is, because a change to its cluster was refused.",),
+    Kind.NAMES_OLD_CLUSTER: (" goes with its cluster, but names the old one. Update `cluster`.",),
+    Kind.NOT_RECREATED: (
+        " goes with its cluster, but this run does not recreate it: the pool is not targeted, or the state "
+        "does not record yet that it belongs to that cluster.",
+        "If the cluster has been replaced, run `pulumi refresh`, then `pulumi up`. If not, apply the code "
+        "without the cluster's change first.",
+    ),
+    Kind.ROUTE_FAILED: (": an in-place update failed. {about}",),
+    Kind.MAY_REPLACE: (
+        ": {count} may replace this {noun}.",
+        "{unknown}",
+        "If it will change, approve that with allow_replace={fields}.",
+        "If it will not, go on, and the update still refuses another value: {command}",
+    ),
+    Kind.MAY_REPLACE_APPROVED: (": {count} may replace this {noun}, as approved.", "{loss}"),
+    Kind.DEFERRED: (": {count} will be judged in the update.", "{unknown}"),
+    Kind.APPROVED: (": {count} will replace this {noun}, as approved.", "{outcome}"),
+    Kind.APPROVED_REBUILD: (
+        ": {count} will rebuild a pool of this {noun}, as approved.",
+        _REBUILD_LOSS.replace("would", "will"),
+    ),
+    Kind.WITH_CLUSTER: (" will be recreated, because its cluster is.",),
+    Kind.UNASKED: (
+        " is created anew, and not for an edit: it is gone from the cloud, or the engine replaces it for "
+        "--replace, for its provider or with its cluster.",
+    ),
+    Kind.REMOVES_POOL: (
+        ": {count} will delete a pool of this {noun}.",
+        "The cluster and its other pools are kept.",
+    ),
+    Kind.DISRUPTS: (
+        ": {count} will be made in place and will disrupt workloads.",
+        "The {noun} itself is kept.",
+        "{hints}",
+    ),
+    Kind.WEAKENS: (
+        ": {count} will weaken security.",
+        "The {noun} itself is kept.",
+        "To keep the protection, put the value back in the code.",
+    ),
+    Kind.IN_PLACE: (": {count} will be made in place.",),
+    Kind.NO_EFFECT: (": {count} will have no effect.", "Nothing is sent to the cloud for this.", "{hints}"),
+    Kind.NOT_IN_FORCE: (
+        ": {count} did not take effect.",
+        f"{_BOTH_VALUES} It is not sent again.",
+        "Write the cloud's value in the code, or list the field in ignore_changes.",
+    ),
+    Kind.DRIFTED: (
+        ": {count} made outside Pulumi will be left in place.",
+        _BOTH_VALUES,
+        "Write the value that you want in the code, or list the field in ignore_changes.",
+    ),
+    Kind.HELD: (": {count} will be held back from pulumi-gcp.",),
+    Kind.NO_LEDGER: (
+        " has no ledger, so changes made in place since the last refresh are not known.",
+        _REFRESH,
+    ),
+    Kind.LEFT_OVER: (": left for the next `pulumi up`: {names}.",),
+    Kind.LEDGER_LEFT_OUT: (": not applied, because its ledger was left out: {about}.",),
+}
+_SWITCHED_OFF = (
+    "Its deletion is switched off, and pulumi-gcp would find that out only after deleting what depends on "
+    "it. Before replacing it, apply {} in an update of its own."
+)
+_OBSTACLES = {
+    None: "",
+    Obstacle.PROTECTED: _SWITCHED_OFF.format("deletion_protection=False"),
+    Obstacle.PREVENTED: _SWITCHED_OFF.format("deletion_policy='DELETE'"),
+    Obstacle.NAME_TAKEN: "It is kept in the cloud when Pulumi deletes it, so its replacement could not "
+    "have the same name. Give it another name, or drop retain_on_delete and deletion_policy='ABANDON' in an "
+    "update of its own.",
+    Obstacle.RETAINED: "The old one will stay in the cloud, and no longer be managed.",
+    Obstacle.POOL_NAMES_OLD_CLUSTER: "still names the old cluster. Update its `cluster`.",
+    Obstacle.POOL_PREVENTED: "cannot be deleted. First apply deletion_policy='DELETE' to it.",
+    Obstacle.POOL_TIED_WRONGLY: "is tied to it in state, but is not in it. "
+    "First run `pulumi up` without this change.",
+}
+
+
+class Row(NamedTuple):
+    """One field. The values are text in Python spelling, with secrets masked."""
+
+    field: str
+    old: str
+    new: str
+    why: str = ""
+
+    @classmethod
+    def of(cls, change: Change) -> Row:
+        notes = ["changed outside Pulumi"] if change.drift and change.verdict is not Verdict.DRIFTED else []
+        why = "; ".join(filter(None, (*notes, change.why, change.disruption)))
+        return cls(_inert(change.field), *old_and_new(change), why)
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.old} -> {self.new}" + (self.why and f" ({self.why})")
+
+
+@dataclass(frozen=True)
+class Message:
+    """A notice in words."""
+
+    kind: str
+    subject: str
+    headline: str
+    rows: list[Row]
+    closing: list[str]
+
+    def __str__(self) -> str:
+        first, newline, rest = (self.subject + self.headline).partition("\n")
+        lines = [f"{first} [{self.kind}]{newline}{rest}", *(f"  {row}" for row in self.rows), *self.closing]
+        return "\n".join(lines)
+
+    def as_data(self) -> str:
+        return AS_DATA + json.dumps(asdict(self)).replace("<{%", "\\u003c{%")
+
+
+def word(table: Table, name: str, notice: Notice, label: str = "") -> Message:
+    """`label` is what the resource is called in place of our class."""
+    changes, obstacle = notice.changes, _OBSTACLES[notice.obstacle]
+    names = _inert(", ".join(each.field for each in changes))
+    whole_list = any(change.path == ("node_pools",) for change in changes)
+    values = {
+        "count": f"{len(changes)} change" + "s" * (len(changes) != 1),
+        "problems": len(notice.problems),
+        "s": "s" * (len(notice.problems) != 1),
+        "noun": table.noun,
+        "loss": table.loss,
+        "outcome": obstacle.replace("old one", f"old {table.noun}") or table.loss.replace("would", "will"),
+        "unknown": "The pools are not known until the update, which will delete any that are not listed."
+        if whole_list
+        else _UNKNOWN,
+        "names": names,
+        "among": names and f" ({names})",
+        "fields": _inert(repr([each.field for each in changes])),
+        "hints": "\n".join(hints(changes)),
+        "obstacle": obstacle,
+        "remedy": obstacle or "\n".join(hints(changes)) or "Revert the change.",
+        "command": notice.token and command(name, notice.token),
+        "about": _inert(notice.about),
+        "quoted": _inert(shlex.quote(notice.about)),
+    }
+    headline, *closing = (text.format_map(values) for text in _TEXTS[notice.kind])
+    problems = ((paths.spell(table.root, each.path), each.text) for each in notice.problems)
+    closing[:0] = (_inert(f"  {field}{': ' * bool(field)}{text}") for field, text in problems)
+    rows = list(map(Row.of, changes)) if "{count}" in _TEXTS[notice.kind][0] else []
+    lines = [line for text in closing for line in text.split("\n") if line]
+    return Message(notice.kind.value, subject(label or table.component, name), headline, rows, lines)
+
+
+def severity(notice: Notice) -> str:
+    """For a notice that is not a refusal."""
+    return "info" if notice.kind in (Kind.IN_PLACE, Kind.HELD) else "warning"
+
+
+def subject(label: str, name: str) -> str:
+    return _inert(f"{label} {json.dumps(name, ensure_ascii=not name.isprintable())}")
+
+
+def command(name: str, token: Token) -> str:
+    """Each resource has a key of its own, so that approving one does not withdraw another's token."""
+    suffix = hashlib.sha256(token.resource.encode()).hexdigest()[:4]
+    key = re.sub(r"[^a-z0-9]+", "-", f"{name}-{suffix}".lower()).strip("-")
+    # A key that starts with a digit could be taken for a position in a list.
+    return f"pulumi config set --path steady:approve.{key if key[0].isalpha() else f'id-{key}'} {token.value}"
+
+
+def hints(changes: Iterable[Change]) -> list[str]:
+    return list(dict.fromkeys(change.rule.hint for change in changes if change.rule and change.rule.hint))
+
+
+def _inert(text: str) -> str:
+    """Pulumi reads ``<{%`` in a message as the start of a colour code."""
+    return text.replace("<{%", "<\\x7b%")
+
+
+def shown(value: Any) -> str:
+    text = _inert(repr(value))
+    return text if len(text) <= _LONGEST_VALUE else repr(text[: _LONGEST_VALUE - 3] + "...")
+
+
+def old_and_new(change: Change) -> tuple[str, str]:
+    """Both values as text: masked if secret, and for a map or block only the entries that differ."""
+    old, new = change.old, change.new
+    if change.secret:
+        return ("None" if old is None else SECRET), ("None" if new is None else SECRET)
+    if isinstance(old, dict) and isinstance(new, dict) and old != new:
+        old, new = (
+            {key: value for key, value in side.items() if other.get(key) != value}
+            for side, other in ((old, new), (new, old))
+        )
+    return shown(_pruned(old)), shown(new)
+
+
+def _pruned(value: Any) -> Any:
+    """State spells out every empty field of a block."""
+    if isinstance(value, list):
+        return [_pruned(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _pruned(item) for key, item in value.items() if item not in ("", [], {})}
+    return value

@@ -1,0 +1,134 @@
+"""Walking the declared, last and live trees side by side, down to the places where they are compared."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from . import compare
+from .catalog import Field
+from .meanings import Place
+from .rules import Context, Owned, Sides
+from .values import Path, Tree
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison(Context):
+    """A field at which the trees are compared."""
+
+    root: Field
+    field: Field
+    path: Path
+    #: An enclosing block is declared for the first time.
+    new_block: bool = False
+    #: An enclosing block was removed from the code, and pulumi-gcp leaves such a block to the cloud.
+    dropped_block: bool = False
+
+    def canon(self) -> Sides:
+        pairs = zip(self.values, self.parent, strict=True)
+        return Sides(*(self.canon_of(value, block) for value, block in pairs))
+
+    def owner(self) -> Owned | None:
+        """The rule by which the cloud, not the code, decides this value now."""
+        return next((rule for rule in self.field.owned if not rule.when or rule.when.holds(self)), None)
+
+    def canon_of(self, value: Any, block: Any = None) -> Any:
+        return compare.canon(self.field, value, block if isinstance(block, dict) else None, self.place)
+
+
+def walk(root: Field, values: Sides, place: Place, whole: Sides | None = None) -> Iterator[Comparison]:
+    """Each field that is or was declared, or where the cloud has what the code did not ask for.
+
+    `whole` is what rules see of the resource, if `values` leaves out ignored fields.
+    """
+    whole = whole or values
+    return _block(Comparison(values, values, whole, whole, place, False, root, root, ()))
+
+
+def _block(block: Comparison) -> Iterator[Comparison]:
+    declared, last, state = (side or {} for side in block.values)
+    field = block.field
+    new = block.new_block or (block.values.last is None and block.values.declared is not None)
+    dropped = block.dropped_block or (block.values.declared is None and field.computed)
+    for name in {**declared, **last, **state}:
+        child, values = field.child(name), Sides(declared.get(name), last.get(name), state.get(name))
+        unasked = values.declared is None and values.last is None
+        if unasked and (compare.cloud_fills(child) or not (values.state or child.default is True)):
+            continue
+        path = (*block.path, name)
+        here = Comparison(
+            values,
+            block.values,
+            block.scope,
+            block.resource,
+            block.place,
+            False,
+            block.root,
+            child,
+            path,
+            new,
+            dropped,
+        )
+        if child.keyed and isinstance(values.declared, dict):
+            yield from _keyed(here)
+        elif child.shape == "block" and _opens(here):
+            yield from _block(here)
+        elif child.shape == "blocks" and _lines_up(here):
+            earlier = values.last if isinstance(values.last, list) else []
+            for index, item in enumerate(values.declared):
+                before = earlier[index] if len(earlier) == len(values.declared) else None
+                sides = Sides(item, before, values.state[index])
+                yield from _block(replace(here, path=(*path, index), values=sides))
+        else:
+            yield here
+
+
+def _opens(here: Comparison) -> bool:
+    """Whether a block is compared field by field rather than as one value."""
+    declared, last, state = here.values
+    if not all(side is None or isinstance(side, dict) for side in here.values):
+        return False
+    if here.field.presence and (declared is None or state is None):
+        return False
+    removed = declared is None and last is not None
+    return not (removed and here.field.uniform and not here.field.computed and not here.dropped_block)
+
+
+def _lines_up(here: Comparison) -> bool:
+    declared, _, state = here.values
+    if here.field.unordered or not (isinstance(declared, list) and isinstance(state, list)):
+        return False
+    return len(declared) == len(state) and all(isinstance(item, dict) for item in (*declared, *state))
+
+
+def _keyed(here: Comparison) -> Iterator[Comparison]:
+    last = here.values.last if isinstance(here.values.last, dict) else {}
+    for key in {**here.values.declared, **last}:
+        values, scope = here.values.at(key), here.resource.at(here.field.name).at(key)
+        entry = replace(here, path=(*here.path, key), values=values, scope=scope)
+        if values.declared is None or values.state is None:
+            yield replace(entry, entry=True)
+        else:
+            yield from _block(entry)
+
+
+def name_the_unnamed(root: Field, tree: Tree, last: Tree | None, state: Tree) -> Tree:
+    """`tree` with the entries that have no name keyed by the names that the cloud gave them.
+
+    They are matched in order with those of `last`, and only if there are as many.
+    """
+    for name, entries in tree.items():
+        if not (root.child(name).keyed and isinstance(entries, dict)):
+            continue
+        unnamed = [key for key in entries if key.startswith("#")]
+        if last is None:
+            given = [key for key in state.get(name) or () if key not in entries][: len(unnamed)]
+        else:
+            given = [
+                key for key, item in last.get(name, {}).items() if "name" not in item and key not in entries
+            ]
+        if unnamed and len(unnamed) == len(given):
+            names = dict(zip(unnamed, given, strict=True))
+            tree = {**tree, name: {names.get(key, key): item for key, item in entries.items()}}
+    return tree

@@ -1,0 +1,74 @@
+"""Which rule an edit falls under."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from .catalog import Field
+from .comparisons import Comparison
+from .rules import Fixed, Handling, Impossible, NoEffect, Rebuilds, Routed
+from .values import UNKNOWN, has_unknown
+
+UNCLASSIFIED = Fixed("", "not in this release's tables, so pulumi-gcp may replace for it")
+_NEW_IN_POOL = Impossible(
+    "",
+    "not in this release's tables",
+    hint="Move the pool into a GkeNodePool of its own, or upgrade this library.",
+)
+
+
+def handling(here: Comparison) -> Handling:
+    """The rule that an edit at `here` falls under."""
+    unknown = has_unknown(here.values.declared)
+    if unknown:
+        # Whatever the value turns out to hold, the worst of the rules that could apply to it is assumed.
+        below = here.field.descendants() if _unknown_block(here) else ()
+        rules = [rule for each in (here.field, *below) for rule in _possible(each, here)]
+        if not any(isinstance(rule, NoEffect) and _applies(rule, here) for rule in here.field.handlings):
+            worst = next((rule for rule in rules if isinstance(rule, (Fixed, Rebuilds))), None)
+            if worst:
+                return worst
+    if not here.entry and not unknown and _edits_new_field(here):
+        return _NEW_IN_POOL if here.path[0] == "node_pools" else UNCLASSIFIED
+    return next((rule for rule in here.field.handlings if _applies(rule, here)), UNCLASSIFIED)
+
+
+def _possible(node: Field, here: Comparison) -> Iterator[Handling]:
+    """The rules that a value which is not known yet could fall under."""
+    for rule in node.handlings:
+        decided = rule.when is not None and rule.when.foresees
+        if not decided or _applies(rule, here):
+            yield rule
+            if decided:
+                return
+
+
+def _applies(rule: Handling, here: Comparison) -> bool:
+    return rule.when is None or bool(rule.when.holds(here))
+
+
+def _unknown_block(here: Comparison) -> bool:
+    return here.values.declared is UNKNOWN or not here.field.unordered
+
+
+def _edits_new_field(here: Comparison) -> bool:
+    return _new_fields(here.field, here.values.declared) != _new_fields(here.field, here.values.last)
+
+
+def _new_fields(node: Field, value: Any) -> list[Any]:
+    """The values inside `value` that the catalog has no field for."""
+    if not node.known:
+        return [] if value is None else [value]
+    if isinstance(value, list) and node.children:
+        return [found for item in value for found in _new_fields(node, item)]
+    if isinstance(value, dict) and node.children and not node.keyed:
+        return [found for name in sorted(value) for found in _new_fields(node.child(name), value[name])]
+    return []
+
+
+def route_or_rebuild(here: Comparison) -> Handling | None:
+    """The rule by which we, not pulumi-gcp, would make an edit here."""
+    ours = (rule for rule in here.field.handlings if not isinstance(rule, NoEffect) and _applies(rule, here))
+    rule = next(ours, None)
+    return rule if isinstance(rule, (Routed, Rebuilds)) else None

@@ -1,0 +1,54 @@
+"""A route: an API call of ours for an edit that pulumi-gcp would replace for, or would never send."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .values import Path
+
+
+class RouteError(Exception):
+    """A call failed for good. The text names the cause and holds no credential."""
+
+
+@dataclass(frozen=True)
+class Route:
+    name: str
+    #: Makes the calls through the service's client. It is also run as a rehearsal, in which nothing is sent.
+    send: Callable[[Any, Step], None] = field(repr=False)
+    #: Whether it can change a dotted field; for a block, whatever changes inside it.
+    carries: Callable[[str], bool] = field(repr=False)
+    #: Why the API would reject a step, and the way out, as far as that can be known without a call.
+    problem: Callable[[Step], tuple[str, str] | None] = field(repr=False, default=lambda step: None)
+    #: Lower ones run first.
+    order: int = 0
+    #: It makes or unmakes a whole pool of a cluster.
+    creates: bool = False
+    deletes: bool = False
+
+
+@dataclass(frozen=True)
+class Step:
+    """One route to run, with the changes that it carries."""
+
+    route: Route
+    #: The dotted paths in `values`, without list positions, that have to change. An absent one is cleared.
+    fields: tuple[str, ...]
+    #: The resource's arguments in Python spelling, or those of `pool`.
+    values: Mapping[str, Any] = field(repr=False)
+    #: The pool of a cluster that the step is aimed at, and where that is in the cluster's tree.
+    pool: str | None = None
+    pool_path: Path = ()
+    #: The changed places in the resource's tree, and `values` as they were before the edit.
+    paths: tuple[Path, ...] = ()
+    last: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    #: The changed fields as a message lists them.
+    label: str = ""
+    stops: bool = False
+
+    @property
+    def covers(self) -> tuple[Path, ...]:
+        """What the step sets: the changed places, or a whole pool."""
+        return (self.pool_path,) if self.route.creates or self.route.deletes else self.paths

@@ -1,0 +1,236 @@
+"""The kinds of rule that a table is made of.
+
+A rule names its fields in `paths`: dotted Python names without list positions, separated by white space,
+where ``a.{b c}`` stands for ``a.b a.c``, and ``*.b`` for every field whose path ends in ``b``. Every rule
+gives its reason in `why`, in words fit for a user.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, NamedTuple, TypeVar
+
+from .meanings import Meaning, Place
+from .route import Route
+
+RECREATES_NODES = "GKE will recreate the nodes"
+REMOVES_NODES = "nodes will be drained and deleted"
+DELETES_POOL = "its nodes will be deleted, by default without regard to PodDisruptionBudgets"
+STOPS_VM = "the VM will be stopped and started again"
+
+
+class Sides(NamedTuple):
+    declared: Any
+    last: Any
+    state: Any
+
+    def at(self, key: str) -> Sides:
+        return Sides(*(side.get(key) if isinstance(side, dict) else None for side in self))
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """One field's three values, with the surroundings that a condition may ask about."""
+
+    values: Sides
+    #: The enclosing block.
+    parent: Sides
+    #: The enclosing inline pool, or else the resource.
+    scope: Sides
+    resource: Sides
+    place: Place
+    #: A whole entry of a keyed list, arriving or leaving.
+    entry: bool
+
+
+@dataclass(frozen=True)
+class When:
+    """A condition on a field and its surroundings, with the words that the field reference prints."""
+
+    text: str
+    holds: Callable[[Context], Any] = dataclasses.field(repr=False)
+    #: The answer stands whatever the field's unknown values turn out to be.
+    foresees: bool = False
+
+
+@dataclass(frozen=True)
+class Rule:
+    paths: str
+    why: str
+
+    def fields(self) -> list[str]:
+        return list(_spell_out(iter(re.findall(r"\s+|[{}]|[^\s{}]+", self.paths))))
+
+
+def _spell_out(tokens: Iterator[str]) -> Iterator[str]:
+    """The paths up to the next closing brace."""
+    started = [""]
+    for token in tokens:
+        if token == "}":
+            break
+        if token.isspace():
+            yield from filter(None, started)
+            started = [""]
+        else:
+            endings = list(_spell_out(tokens)) if token == "{" else [token]
+            started = [start + ending for start in started for ending in endings]
+    yield from filter(None, started)
+
+
+R = TypeVar("R", bound=Rule)
+
+
+def under(prefix: str, rule: R) -> R:
+    """The same rule for the same fields below `prefix`."""
+    return dataclasses.replace(rule, paths=" ".join(f"{prefix}.{path}" for path in rule.fields()))
+
+
+@dataclass(frozen=True)
+class Handling(Rule):
+    """What becomes of an edit.
+
+    The rule with the longest path wins. Of equals, the first whose condition holds does, and one without a
+    condition comes last.
+    """
+
+    _: KW_ONLY
+    when: When | None = None
+    #: The way out, added to a refusal or a report.
+    hint: str = ""
+    #: What the change does to running workloads.
+    disruption: str = ""
+    #: False if the rule is about the block or list itself, not the fields in it.
+    inherited: bool = True
+    #: Removing it from the code is sent as it is, although the schema leaves the value to the cloud.
+    resets: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Updatable(Handling):
+    """pulumi-gcp updates it in place."""
+
+    #: Top-level arguments that pulumi-gcp has to see in the same update.
+    brings: tuple[str, ...] = ()
+    #: What pulumi-gcp is shown when this top-level argument is removed, because it would ignore that.
+    instead: Any = dataclasses.field(default=None, hash=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Routed(Handling):
+    """We change it in place, by `route`."""
+
+    route: Route
+    #: pulumi-gcp would not replace for it, so it can be shown the live value along with a sibling's edit.
+    shown: bool = False
+    #: pulumi-gcp never reads it back, so only the ledger knows the live value.
+    unread: bool = False
+
+
+@dataclass(frozen=True)
+class Fixed(Handling):
+    """Only a new resource can have another value."""
+
+
+@dataclass(frozen=True)
+class Rebuilds(Handling):
+    """Only a new pool can have another value; the cluster around the pool is kept."""
+
+
+@dataclass(frozen=True)
+class Impossible(Handling):
+    """The change cannot work, approved or not. Outranks every other rule but NoEffect."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NoEffect(Handling):
+    """An edit changes nothing in the cloud, and is reported as such. Outranks every other rule."""
+
+    #: The value is not used at creation either, so the report is repeated while the value is declared.
+    ever: bool = False
+
+
+@dataclass(frozen=True)
+class Means(Rule):
+    """Several spellings have one meaning."""
+
+    meaning: Meaning
+
+
+@dataclass(frozen=True)
+class Default(Rule):
+    """What the API takes an absent value for."""
+
+    value: Any
+    #: It is also the default in the provider's schema, which the catalog cannot see where it is false.
+    in_schema: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Removal(Rule):
+    """What it asks for to remove a value that pulumi-gcp would then leave as it is.
+
+    Without a rule, the value returns to its `Default`, and a switch goes off. Any other removal is refused.
+    """
+
+    when: When | None = None
+
+
+@dataclass(frozen=True)
+class Resets(Removal):
+    """The value returns to `value`, which is what a new resource would have."""
+
+    value: Any = dataclasses.field(hash=False)
+
+
+@dataclass(frozen=True)
+class Kept(Removal):
+    """The live value stays, here and below, and the preview says so."""
+
+
+@dataclass(frozen=True)
+class Protects(Rule):
+    """Removing the value weakens security. `why` says how."""
+
+
+@dataclass(frozen=True)
+class Filled(Rule):
+    """The cloud fills it in. For fields of the beta provider alone, which the catalog cannot probe."""
+
+
+@dataclass(frozen=True)
+class Enumerated(Rule):
+    """One of a list of words, of which the one that ends in UNSPECIFIED stands for none."""
+
+
+@dataclass(frozen=True)
+class Owned(Rule):
+    """The cloud moves this value by itself, and is left to."""
+
+    when: When | None = None
+
+
+@dataclass(frozen=True)
+class Unordered(Rule):
+    """A list that is a set."""
+
+
+@dataclass(frozen=True)
+class Keyed(Rule):
+    """A list whose entries are matched by `name`."""
+
+
+@dataclass(frozen=True)
+class Present(Rule):
+    """A block that means something even when it is empty."""
+
+
+@dataclass(frozen=True)
+class Carried(Rule):
+    """pulumi-gcp's update of this would undo a route, or has to wait for one, so the route carries it too."""
+
+    route: Route
+    #: The routed field, if it is not inside this one.
+    along: str = ""

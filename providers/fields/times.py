@@ -1,0 +1,28 @@
+"""Durations and timestamps, as Go and Google's APIs write them."""
+
+from __future__ import annotations
+
+import re
+from decimal import Decimal
+
+from google.protobuf.timestamp_pb2 import Timestamp
+
+_UNITS = {"h": "3600", "m": "60", "s": "1", "ms": "1e-3", "us": "1e-6", "ns": "1e-9"}
+_SPAN = r"(\d+\.?\d*|\.\d+)(ns|us|ms|h|m|s)"
+
+
+def seconds(text: str) -> Decimal | None:
+    """The length of a duration such as ``90s`` or ``1h30m``; None if it is not one."""
+    if not re.fullmatch(f"(?:{_SPAN})+", text):
+        return None
+    return sum((Decimal(size) * Decimal(_UNITS[unit]) for size, unit in re.findall(_SPAN, text)), Decimal(0))
+
+
+def in_utc(text: str) -> str:
+    """An RFC 3339 time as the APIs answer with it. Any other text stays as it is."""
+    moment = Timestamp()
+    try:
+        moment.FromJsonString(text.upper())
+    except ValueError:
+        return text
+    return str(moment.ToJsonString())

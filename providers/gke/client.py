@@ -1,0 +1,114 @@
+"""Reads and operations of one GKE cluster, or of one pool in it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from typing import Any
+
+from google.cloud import container_v1
+
+from ..cloud import protos
+from ..cloud.caller import Caller, Write
+from ..cloud.client import Client, error_text
+from ..cloud.errors import Denied, NotFound
+from ..cloud.mapping import Json
+from ..fields.values import Path, dig
+from .rest_cluster import DEFAULT_POOL, cluster_values
+from .rest_pool import pool_values
+
+_BUSY = ("PROVISIONING", "RECONCILING", "STOPPING")
+_REQUESTS = {
+    "update_cluster": container_v1.UpdateClusterRequest,
+    "update_node_pool": container_v1.UpdateNodePoolRequest,
+    "set_node_pool_management": container_v1.SetNodePoolManagementRequest,
+    "set_node_pool_size": container_v1.SetNodePoolSizeRequest,
+    "create_node_pool": container_v1.CreateNodePoolRequest,
+    "delete_node_pool": container_v1.DeleteNodePoolRequest,
+}
+
+
+class Gke(Client):
+    ID = "projects/*/locations/*/clusters/*(/nodePools/*)?"
+
+    def __init__(self, caller: Caller, resource_id: str) -> None:
+        self.path, _, self.own_pool = resource_id.partition("/nodePools/")
+        self._location, self.name = self.path.split("/clusters/")
+        cluster = f"GKE cluster {self.name}"
+        super().__init__(caller, f"node pool {self.own_pool} of {cluster}" if self.own_pool else cluster)
+
+    def observe(self, about: Collection[Path] | None = None) -> Json:
+        live = self.target()
+        if self.own_pool:
+            return pool_values(self._sized(live))
+        names = {path[1] if path[0] == "node_pools" else DEFAULT_POOL for path in about or ()}
+        wanted = (pool for pool in live.get("nodePools", []) if about is None or pool["name"] in names)
+        return cluster_values({**live, "nodePools": [self._sized(pool) for pool in wanted]})
+
+    def _sized(self, pool: Json) -> Json:
+        """The autoscaler owns the size of its pools, so those are not worth a call per zone."""
+        return pool if dig(pool, "autoscaling.enabled") else self.with_size(pool)
+
+    def cluster(self) -> Json:
+        return self.fetch(lambda: self._get("get_cluster", self.path))
+
+    def pool(self, name: str) -> Json | None:
+        """A pool of the cluster, or None if the cluster has no such pool."""
+        return next((pool for pool in self.cluster().get("nodePools", []) if pool["name"] == name), None)
+
+    def target(self) -> Json:
+        if not self.own_pool:
+            return self.cluster()
+        return self.fetch(lambda: self._get("get_node_pool", self.pool_path(self.own_pool)))
+
+    def pool_label(self, name: str) -> str:
+        return f"node pool {name} of GKE cluster {self.name}"
+
+    def pool_path(self, name: str) -> str:
+        return f"{self.path}/nodePools/{name}"
+
+    def with_size(self, pool: Json) -> Json:
+        """`pool` with its nodes per zone, which only its instance groups know, if they can be read."""
+        settings = self.caller.settings
+        # A stand-in for GKE lists groups that Google's own Compute Engine must not be asked about.
+        if settings.is_redirected("container") and not settings.is_redirected("compute"):
+            return pool
+        sizes = []
+        for url in pool.get("instanceGroupUrls", []):
+            try:
+                sizes.append(self._group_size(url))
+            except (Denied, NotFound):
+                return pool
+        return {**pool, "nodeCount": sum(sizes) // len(sizes)} if sizes else pool
+
+    def request(self, method: str, body: Mapping[str, Any], before: Any = None) -> Write:
+        message = protos.parse(_REQUESTS[method], body)
+        # GKE has no request IDs.
+        return Write(lambda _: getattr(self._client, method)(message, **self.caller.options()), body, before)
+
+    def is_at_rest(self) -> bool:
+        cluster = self.cluster()
+        # A sibling pool's own operation is no concern of this pool; a write that it blocks is retried.
+        pools = [self.target()] if self.own_pool else cluster.get("nodePools", [])
+        return not any(item.get("status") in _BUSY for item in (cluster, *pools))
+
+    def poll(self, operation: Any) -> tuple[bool, str]:
+        state = self._get("get_operation", f"{self._location}/operations/{operation.name}")
+        return state.get("status") == "DONE", error_text(state.get("error")) or state.get("statusMessage", "")
+
+    def _group_size(self, url: str) -> int:
+        path = "compute/v1/" + url[url.index("projects/") :]
+        group = self.caller.read(
+            f"read the size of {self.label}", lambda: self.caller.plain("compute", "GET", path)
+        )
+        return int(group.get("targetSize", 0))
+
+    def _get(self, method: str, name: str) -> Json:
+        return protos.dump(getattr(self._client, method)({"name": name}, **self.caller.options()))
+
+    @cached_property
+    def _client(self) -> Any:
+        return self.caller.client("container", container_v1.ClusterManagerClient)
+
+
+CLIENT = Gke

@@ -1,0 +1,451 @@
+"""container.Cluster."""
+
+from __future__ import annotations
+
+import hashlib
+import ipaddress
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..decision.change import Change, Verdict
+from ..decision.facts import Facts
+from ..decision.notices import Problem
+from ..decision.table import Table
+from ..fields.catalog import Field
+from ..fields.common import (
+    A_SET,
+    API_DEFAULT,
+    AT_CREATION,
+    CLEARED,
+    DELETION_POLICY,
+    ENTRY_REMOVED,
+    ENUMERATIONS,
+    IN_PLACE,
+    NETWORK,
+    NEVER_SENT,
+    PULUMI_DEFAULT,
+    PULUMI_ONLY,
+    REPORTED_ONLY,
+    SET,
+    SPELLINGS,
+    SUBNETWORK,
+    newer,
+)
+from ..fields.meanings import (
+    Caseless,
+    Duration,
+    KmsKey,
+    Link,
+    Range,
+    Recurrence,
+    Scopes,
+    Synonyms,
+    TimeOfDay,
+    Timestamp,
+    Version,
+    version_key,
+)
+from ..fields.rules import (
+    RECREATES_NODES,
+    REMOVES_NODES,
+    Carried,
+    Context,
+    Default,
+    Fixed,
+    Impossible,
+    Means,
+    NoEffect,
+    Owned,
+    Present,
+    Routed,
+    Rule,
+    Sides,
+    Unordered,
+    Updatable,
+    When,
+)
+from ..fields.values import Tree, dig, put
+from . import inline_pools
+from .cluster_removals import NAP, REMOVALS
+from .cluster_routes import AUTOPROVISIONING, DNS_CACHE, OPEN_CONTROL_PLANE
+from .inline_pools import AUTOPILOT, INLINE_POOLS, POOLS, lacks_default_pool
+from .node_pool import pool_view
+from .rest_cluster import DEFAULT_POOL
+
+NODE_RANGE = "node_ipv4_cidr_block"
+_DNS_CACHE = ("addons_config", "dns_cache_config")
+
+
+def _ranges(here: Context) -> tuple[ipaddress.IPv4Network, ipaddress.IPv4Network] | None:
+    try:
+        return ipaddress.IPv4Network(str(here.values.state)), ipaddress.IPv4Network(str(here.values.declared))
+    except ValueError:
+        return None
+
+
+def _default_pool_upgraded(here: Context) -> bool:
+    automatic = dig(here.resource.state, ("node_pools", DEFAULT_POOL, "management", "auto_upgrade"))
+    return automatic is not False and newer(here.values.state, here.values.declared)
+
+
+def _control_plane(components: Any) -> frozenset[Any]:
+    return frozenset(components if isinstance(components, list) else ()) - {"SYSTEM_COMPONENTS", "WORKLOADS"}
+
+
+_ZONAL = When("in a zonal cluster", lambda here: here.place.location != here.place.region, foresees=True)
+_API_DOWN = "a zonal cluster's Kubernetes API will be down for some minutes"
+_CONTROL_PLANE_LOGS = When(
+    "a zonal cluster's control-plane logs change",
+    lambda here: _ZONAL.holds(here) and len({_control_plane(side) for side in here.values[::2]}) > 1,
+)
+_LEAVES_VPC_SCOPE = When(
+    "the cluster has Cloud DNS with VPC scope",
+    lambda here: dig(here.resource.state, "dns_config.cluster_dns_scope") == "VPC_SCOPE",
+)
+_MIGRATING = When(
+    "GKE is migrating the cluster", lambda here: str(here.values.state).startswith("MIGRATE_TO_")
+)
+_WIDENED = When("widened", lambda here: (both := _ranges(here)) and both[0].subnet_of(both[1]))
+_NARROWED = When(
+    "narrowed", lambda here: (both := _ranges(here)) and both[0] != both[1] and both[1].subnet_of(both[0])
+)
+_NETWORKING: tuple[Rule, ...] = (
+    Fixed(
+        """network subnetwork cluster_ipv4_cidr networking_mode default_max_pods_per_node
+        dataplane_optimization_mode ip_allocation_policy
+        private_cluster_config.{master_ipv4_cidr_block private_endpoint_subnetwork}""",
+        AT_CREATION,
+    ),
+    Fixed(
+        "datapath_provider",
+        AT_CREATION,
+        hint="GKE can migrate a VPC-native cluster to Dataplane V2 in place, in Preview: run `gcloud "
+        "container clusters update --enable-dataplane-v2`, then `pulumi refresh`.",
+    ),
+    NoEffect("datapath_provider", "GKE is migrating the cluster to Dataplane V2", when=_MIGRATING),
+    Routed(
+        "master_authorized_networks_config",
+        "pulumi-gcp leaves the allow list in force when the block goes",
+        route=OPEN_CONTROL_PLANE,
+        when=When("the block is removed", lambda here: here.values.declared is None),
+        inherited=False,
+        resets=True,
+    ),
+    Carried(
+        "control_plane_endpoints_config private_cluster_config",
+        "sent together with the authorized networks",
+        OPEN_CONTROL_PLANE,
+        along="master_authorized_networks_config",
+    ),
+    Fixed("ip_allocation_policy.pod_cidr_overprovision_config", NEVER_SENT),
+    Fixed("enable_l4_ilb_subsetting enable_fqdn_network_policy", "cannot be turned off again", when=CLEARED),
+    Fixed("dns_config.additive_vpc_scope_dns_domain", "fixed at creation on Autopilot", when=AUTOPILOT),
+    Updatable("node_locations", IN_PLACE, when=ENTRY_REMOVED, disruption=REMOVES_NODES),
+    Updatable(
+        """ip_allocation_policy.{additional_ip_ranges_configs additional_pod_ranges_config auto_ipam_config
+        network_tier_config stack_type} private_cluster_config control_plane_endpoints_config
+        master_authorized_networks_config default_snat_status disable_l4_lb_firewall_reconciliation
+        enable_cilium_clusterwide_network_policy enable_fqdn_network_policy enable_l4_ilb_subsetting
+        enable_multi_networking gateway_api_config in_transit_encryption_config node_locations
+        service_external_ips_config""",
+        IN_PLACE,
+    ),
+    Updatable(
+        "enable_intranode_visibility network_policy private_ipv6_google_access",
+        IN_PLACE,
+        disruption=RECREATES_NODES,
+    ),
+    Updatable(
+        "dns_config",
+        IN_PLACE,
+        instead={"cluster_dns": "PLATFORM_DEFAULT"},
+        disruption="pods keep the old resolver, and may fail lookups, until their pool is upgraded or new",
+    ),
+    Impossible(
+        "dns_config.{cluster_dns cluster_dns_scope cluster_dns_domain}",
+        "VPC scope cannot be turned off, nor its domain changed",
+        when=_LEAVES_VPC_SCOPE,
+    ),
+    Updatable(
+        "network_performance_config",
+        IN_PLACE,
+        disruption=RECREATES_NODES,
+        instead={"total_egress_bandwidth_tier": "TIER_UNSPECIFIED"},
+    ),
+    Impossible(
+        NODE_RANGE,
+        "a subnetwork cannot shrink, and a new one cannot overlap it",
+        when=_NARROWED,
+        hint="Keep the range, widen it, or choose one that does not overlap it.",
+    ),
+    Updatable(NODE_RANGE, "the subnetwork is widened in place", when=_WIDENED),
+    Fixed(
+        NODE_RANGE,
+        "needs another subnetwork, and a cluster cannot move",
+        hint="A range that contains the old one is applied in place. To stay in a subnetwork that the "
+        "component did not create, name it in subnetwork instead.",
+    ),
+    NoEffect("private_cluster_config.{peering_name private_endpoint public_endpoint}", REPORTED_ONLY),
+    Present("ip_allocation_policy", "even empty, it makes the cluster VPC-native"),
+    Present("master_authorized_networks_config", "even empty, it closes the control plane to other networks"),
+    Means("network", SPELLINGS, NETWORK),
+    Means(
+        """subnetwork private_cluster_config.private_endpoint_subnetwork
+        ip_allocation_policy.additional_ip_ranges_configs.subnetwork""",
+        SPELLINGS,
+        SUBNETWORK,
+    ),
+    Means(
+        "cluster_ipv4_cidr ip_allocation_policy.{cluster_ipv4_cidr_block services_ipv4_cidr_block}",
+        "a range may be given by its size",
+        Range(),
+    ),
+    Means(f"{NODE_RANGE} private_cluster_config.master_ipv4_cidr_block", SPELLINGS, Range(by_size=False)),
+    Means("master_authorized_networks_config.cidr_blocks.cidr_block", SPELLINGS, Range(by_size=False)),
+    Unordered(
+        """ip_allocation_policy.{additional_ip_ranges_configs
+        additional_ip_ranges_configs.pod_ipv4_range_names}""",
+        A_SET,
+    ),
+    Default("datapath_provider", API_DEFAULT, "LEGACY_DATAPATH"),
+    Default("dns_config.cluster_dns", API_DEFAULT, "PLATFORM_DEFAULT"),
+    Default("gateway_api_config.channel", API_DEFAULT, "CHANNEL_DISABLED"),
+    Default("in_transit_encryption_config", API_DEFAULT, "IN_TRANSIT_ENCRYPTION_DISABLED"),
+    Default("private_ipv6_google_access", API_DEFAULT, "PRIVATE_IPV6_GOOGLE_ACCESS_DISABLED"),
+    Default("network_performance_config.total_egress_bandwidth_tier", API_DEFAULT, "DEFAULT"),
+)
+
+_FEATURES: tuple[Rule, ...] = (
+    Fixed(
+        """name project location description enable_autopilot enable_kubernetes_alpha enable_tpu tpu_config
+        confidential_nodes master_auth
+        user_managed_keys_config.{cluster_ca etcd_api_ca etcd_peer_ca aggregation_ca}""",
+        AT_CREATION,
+    ),
+    Fixed("enable_k8s_beta_apis.enabled_apis", "an API cannot be disabled again", when=ENTRY_REMOVED),
+    Updatable(
+        """addons_config allow_net_admin anonymous_authentication_config authenticator_groups_config
+        autopilot_cluster_policy_config autopilot_privileged_admissions
+        cluster_autoscaling
+        cluster_telemetry cost_management_config database_encryption desired_emulated_version
+        enable_k8s_beta_apis
+        enable_legacy_abac enterprise_config fleet gke_auto_upgrade_config identity_service_config
+        logging_config
+        logging_service maintenance_policy managed_machine_learning_diagnostics_config
+        managed_opentelemetry_config mesh_certificates min_master_version monitoring_config monitoring_service
+        node_creation_config node_pool_auto_config node_pool_defaults notification_config pod_autoscaling
+        pod_security_policy_config protect_config rbac_binding_config release_channel resource_labels
+        resource_usage_export_config rollback_safe_upgrade security_posture_config user_managed_keys_config
+        vertical_pod_autoscaling workload_alts_config
+        workload_identity_config""",
+        IN_PLACE,
+    ),
+    Updatable("min_master_version", IN_PLACE, when=_ZONAL, disruption=_API_DOWN),
+    Updatable("logging_config.enable_components", IN_PLACE, when=_CONTROL_PLANE_LOGS, disruption=_API_DOWN),
+    Updatable(
+        "enable_shielded_nodes", IN_PLACE, when=_ZONAL, disruption=f"{RECREATES_NODES}, and {_API_DOWN}"
+    ),
+    Updatable(
+        "node_pool_auto_config.node_kubelet_config",
+        IN_PLACE,
+        disruption="GKE will recreate every Autopilot node at once, maintenance window or not",
+    ),
+    Updatable(
+        "node_pool_defaults.node_config_defaults.gcfs_config",
+        IN_PLACE,
+        disruption="in the next window, GKE will recreate the nodes of pools with no setting of their own",
+    ),
+    Updatable(
+        """node_version enable_shielded_nodes addons_config.{network_policy_config lustre_csi_driver_config}
+        node_pool_defaults.node_config_defaults.containerd_config""",
+        IN_PLACE,
+        disruption=RECREATES_NODES,
+    ),
+    Updatable(
+        "secret_manager_config secret_sync_config",
+        IN_PLACE,
+        instead={"enabled": False, "rotation_config": {"enabled": False}},
+    ),
+    Updatable("binary_authorization", IN_PLACE, instead={"evaluation_mode": "DISABLED"}),
+    NoEffect("min_master_version", "the control plane keeps its version", when=CLEARED),
+    *DELETION_POLICY,
+    Updatable("deletion_protection ignore_node_count_changes skip_node_pool_refresh", PULUMI_ONLY),
+    NoEffect(
+        f"""cluster_autoscaling.{{resource_limits autoscaling_profile}} {NAP}.{{disk_size disk_type
+        image_type}}
+        dns_config.{{cluster_dns cluster_dns_domain cluster_dns_scope}}""",
+        "Autopilot chooses it, and pulumi-gcp ignores an edit",
+        when=AUTOPILOT,
+    ),
+    Routed(
+        "addons_config.dns_cache_config",
+        "one call with only this add-on",
+        route=DNS_CACHE,
+        shown=True,
+        disruption=RECREATES_NODES,
+        hint="GKE rolls the nodes in the next maintenance window, so the update may finish first.",
+    ),
+    Routed(
+        f"{NAP}.boot_disk_kms_key",
+        "a default for pools that are provisioned later",
+        route=AUTOPROVISIONING,
+        when=SET,
+    ),
+    Fixed(f"{NAP}.boot_disk_kms_key", "GKE is not known to clear the key"),
+    Carried("cluster_autoscaling", "sent together with the auto-provisioning disk key", AUTOPROVISIONING),
+    NoEffect(
+        f"""master_auth.{{client_certificate client_key cluster_ca_certificate}}
+        enterprise_config.cluster_tier
+        fleet.{{membership membership_id membership_location pre_registered}}
+        {NAP}.management.upgrade_options
+        maintenance_policy.daily_maintenance_window.duration tpu_config.ipv4_cidr_block
+        maintenance_policy.disruption_budget.{{last_disruption_time last_minor_version_disruption_time}}
+        user_managed_keys_config.control_plane_disk_encryption_key_versions
+        control_plane_endpoints_config.dns_endpoint_config.endpoint""",
+        REPORTED_ONLY,
+    ),
+    Owned(
+        "node_version",
+        "GKE upgrades the nodes by itself",
+        When("auto-upgrade is on and the live version is newer", _default_pool_upgraded),
+    ),
+    Means(
+        "node_version min_master_version", "a prefix stands for any version that starts with it", Version()
+    ),
+    Means(
+        f"{NAP}.oauth_scopes",
+        "aliases stand for URLs, and GKE may add the logging and monitoring scopes",
+        Scopes(sometimes=("logging-write", "monitoring", "monitoring-write")),
+    ),
+    Means(f"{NAP}.min_cpu_platform", "no minimum", Synonyms(("automatic", "Automatic"), "")),
+    Means(f"{NAP}.image_type", SPELLINGS, Caseless()),
+    Means(f"{NAP}.boot_disk_kms_key database_encryption.key_name", SPELLINGS, KmsKey()),
+    Means("notification_config.pubsub.topic", SPELLINGS, Link()),
+    Means(
+        "database_encryption.state",
+        "GKE reports encryption under either name",
+        Synonyms(("ALL_OBJECTS_ENCRYPTION_ENABLED",), "ENCRYPTED"),
+    ),
+    Means(
+        "maintenance_policy.{recurring_window maintenance_exclusions}.{start_time end_time}",
+        "GKE answers in UTC",
+        Timestamp(),
+    ),
+    Means("maintenance_policy.daily_maintenance_window.start_time", SPELLINGS, TimeOfDay()),
+    Means(
+        "maintenance_policy.{recurring_window recurring_maintenance_window}.recurrence",
+        SPELLINGS,
+        Recurrence(),
+    ),
+    Means(
+        f"""{NAP}.upgrade_settings.blue_green_settings.{{node_pool_soak_duration
+        standard_rollout_policy.batch_soak_duration}} secret_manager_config.rotation_config.rotation_interval
+        secret_sync_config.rotation_config.rotation_interval rollback_safe_upgrade.control_plane_soak_duration
+        maintenance_policy.disruption_budget.{{minor_version_disruption_interval
+        patch_version_disruption_interval}}
+        maintenance_policy.recurring_maintenance_window.window_duration""",
+        SPELLINGS,
+        Duration(),
+    ),
+    Unordered(
+        f"""logging_config.enable_components monitoring_config.enable_components {NAP}.oauth_scopes
+        cluster_autoscaling.{{resource_limits auto_provisioning_locations}} autopilot_privileged_admissions
+        notification_config.pubsub.filter.event_types node_pool_auto_config.network_tags.tags""",
+        A_SET,
+    ),
+    Default(
+        f"""disable_l4_lb_firewall_reconciliation enable_cilium_clusterwide_network_policy enable_legacy_abac
+        enable_fqdn_network_policy enable_multi_networking {NAP}.shielded_instance_config.enable_secure_boot
+        resource_usage_export_config.enable_network_egress_metering""",
+        PULUMI_DEFAULT,
+        False,
+        in_schema=True,
+    ),
+    Default("binary_authorization.evaluation_mode", API_DEFAULT, "DISABLED"),
+    Default("confidential_nodes.confidential_instance_type", API_DEFAULT, "SEV"),
+    Default("database_encryption.state", API_DEFAULT, "DECRYPTED"),
+    Default("node_pool_defaults.node_config_defaults.logging_variant", API_DEFAULT, "DEFAULT"),
+)
+
+
+def _view(state: Tree, declared: Tree, last: Tree) -> Tree:
+    pools = state.get("node_pools") or {}
+    # GKE also reports other resources' pools here, whose secrets are not marked as such.
+    if declared.get("remove_default_node_pool") is True or (pools and DEFAULT_POOL not in pools):
+        state = put(state, ("node_config",), None)
+    ours = {DEFAULT_POOL}.union(
+        *(each for code in (declared, last) if isinstance(each := code.get("node_pools"), dict))
+    )
+    if not ours.issuperset(pools):
+        state = {**state, "node_pools": {name: pool for name, pool in pools.items() if name in ours}}
+    if DEFAULT_POOL in pools and next(iter(pools)) != DEFAULT_POOL:
+        # GKE fills the cluster's node_config from whichever pool comes first.
+        state = put(state, ("node_config",), pools[DEFAULT_POOL].get("node_config"))
+    state = pool_view(state, declared, last)
+    for name, pool in pools.items():
+        codes = [dig(code, ("node_pools", name)) for code in (declared, last)]
+        if any(codes):
+            state = put(state, ("node_pools", name), pool_view(pool, *codes))
+    if declared.get("remove_default_node_pool") is True and lacks_default_pool(state):
+        # State only repeats the code here, and has nothing after an import.
+        state = {**state, "remove_default_node_pool": True}
+    minimum, master = declared.get("min_master_version"), state.get("master_version")
+    if isinstance(minimum, str) and master and (Version().meets(minimum, master) or newer(master, minimum)):
+        # State only repeats the code here. What counts is that the control plane has reached the minimum.
+        state = {**state, "min_master_version": minimum}
+    return state
+
+
+def _problems(declared: Tree, state: Tree) -> Iterator[Problem]:
+    if dig(declared, _DNS_CACHE) is not None:
+        version: Any = state.get("master_version") or declared.get("min_master_version")
+        if declared.get("enable_autopilot", state.get("enable_autopilot")) is True:
+            yield Problem(
+                _DNS_CACHE, "cannot be set on Autopilot, where the cache is always on. Remove the block."
+            )
+        elif dig(declared, (*_DNS_CACHE, "enabled")) is True and (1,) < version_key(version) < (1, 15):
+            yield Problem(_DNS_CACHE, f"needs GKE 1.15 or later, not {version}. Upgrade the cluster first.")
+    block = declared.get(NODE_RANGE)
+    if isinstance(block, str) and ":" in block:
+        yield Problem((NODE_RANGE,), "must be an IPv4 range.")
+    elif isinstance(block, str) and block.endswith(("/30", "/31", "/32")):
+        yield Problem((NODE_RANGE,), "is too small: a subnetwork's range is /29 or wider.")
+
+
+def _review(root: Field, changes: Sequence[Change], facts: Facts, sides: Sides) -> list[Change]:
+    # A new range brings a new subnetwork: that is one change, under the name that the user wrote.
+    if any(
+        each.path == (NODE_RANGE,) and each.verdict in (Verdict.REPLACES, Verdict.IMPOSSIBLE)
+        for each in changes
+    ):
+        changes = [each for each in changes if each.path != ("subnetwork",)]
+    return inline_pools.review(root, changes, facts, sides)
+
+
+def _incarnation(state: Tree) -> list[str]:
+    """The DNS endpoint holds a hash per cluster. The CA is second best, because rotation changes it."""
+    endpoint = dig(state, "control_plane_endpoints_config.dns_endpoint_config.endpoint")
+    mark = endpoint or dig(state, "master_auth.cluster_ca_certificate")
+    return [hashlib.sha256(str(mark).encode()).hexdigest()[:16]] if mark else []
+
+
+CLUSTER = Table(
+    kind="container.Cluster",
+    token="gcp:container/cluster:Cluster",
+    component="GkeCluster",
+    noun="cluster",
+    loss="The cluster, its node pools and every workload on it would be deleted.",
+    service=__package__,
+    catalog="cluster",
+    located_by="location",
+    incarnation=_incarnation,
+    timeout=90 * 60,
+    inherits=(),
+    always_held=("autopilot_privileged_admissions", "node_pool_auto_config"),
+    extra={NODE_RANGE: "str"},
+    view=_view,
+    check=_problems,
+    review=_review,
+    pools=INLINE_POOLS,
+    rules=(*POOLS, *_NETWORKING, *_FEATURES, *REMOVALS, ENUMERATIONS),
+)

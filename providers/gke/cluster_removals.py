@@ -1,0 +1,151 @@
+"""What removing each of a cluster's settings asks for, and which removals weaken security."""
+
+from __future__ import annotations
+
+from ..fields.common import (
+    A_NAME,
+    A_PLACE,
+    A_RANGE,
+    A_SIZE,
+    A_VERSION,
+    BETA_COMPUTED,
+    NEW_ONES_HAVE,
+)
+from ..fields.rules import (
+    Filled,
+    Kept,
+    Protects,
+    Resets,
+    Rule,
+    When,
+)
+from ..fields.scopes import scope_url
+from .inline_pools import AUTOPILOT
+
+NAP = "cluster_autoscaling.auto_provisioning_defaults"
+
+
+def _unless(rival: str) -> When:
+    return When(f"{rival} is set", lambda here: here.resource.declared.get(rival) is not None)
+
+
+REMOVALS: tuple[Rule, ...] = (
+    Filled(
+        """addons_config.{agent_sandbox_config high_scale_checkpointing_config istio_config kalm_config
+        node_readiness_config slurm_operator_config} cluster_telemetry
+        managed_machine_learning_diagnostics_config
+        managed_opentelemetry_config node_creation_config tpu_config workload_alts_config protect_config
+        protect_config.{workload_config workload_vulnerability_mode}""",
+        BETA_COMPUTED,
+    ),
+    Kept(
+        f"""addons_config cluster_autoscaling.enabled {NAP}.management enable_intranode_visibility
+        gateway_api_config monitoring_config.{{managed_prometheus advanced_datapath_observability_config}}
+        node_pool_defaults.node_config_defaults.gcfs_config vertical_pod_autoscaling
+        workload_identity_config""",
+        "Autopilot has defaults of its own here, most of which cannot be turned off",
+        when=AUTOPILOT,
+    ),
+    Kept(
+        "project location node_locations subnetwork cluster_autoscaling.auto_provisioning_locations", A_PLACE
+    ),
+    Kept("node_version", A_VERSION),
+    Kept("default_max_pods_per_node cluster_autoscaling.resource_limits", A_SIZE),
+    Kept("ip_allocation_policy.{cluster_secondary_range_name services_secondary_range_name}", A_NAME),
+    Kept(
+        """cluster_ipv4_cidr private_cluster_config.master_ipv4_cidr_block
+        ip_allocation_policy.{cluster_ipv4_cidr_block services_ipv4_cidr_block}""",
+        A_RANGE,
+    ),
+    Kept("networking_mode ip_allocation_policy.auto_ipam_config", "it follows from the cluster's ranges"),
+    Kept("release_channel", "pulumi-gcp documents that removing it leaves the cluster in its channel"),
+    Kept("enable_l4_ilb_subsetting", "GKE turns it on by itself, and never off"),
+    Kept(
+        "gke_auto_upgrade_config cluster_telemetry node_creation_config",
+        "pulumi-gcp accepts no value here that stands for the default",
+    ),
+    Kept(f"{NAP}.upgrade_settings.blue_green_settings", "GKE keeps these until it is sent others"),
+    Kept("logging_service", "logging_config says what is logged", when=_unless("logging_config")),
+    Kept("monitoring_service", "monitoring_config says what is monitored", when=_unless("monitoring_config")),
+    Kept("logging_config", "logging_service says what is logged", when=_unless("logging_service")),
+    Kept(
+        "monitoring_config.enable_components",
+        "monitoring_service says what is monitored",
+        when=_unless("monitoring_service"),
+    ),
+    *(
+        Resets(paths, NEW_ONES_HAVE, value)
+        for paths, value in (
+            (
+                f"""addons_config.{{{{cloudrun_config istio_config network_policy_config}}.disabled
+                gce_persistent_disk_csi_driver_config.enabled}} {NAP}.management.{{auto_repair auto_upgrade}}
+                control_plane_endpoints_config.ip_endpoints_config.enabled
+                monitoring_config.managed_prometheus.enabled rbac_binding_config.{{
+                enable_insecure_binding_system_authenticated
+                enable_insecure_binding_system_unauthenticated}}""",
+                True,
+            ),
+            ("addons_config.ray_operator_configs", [{"enabled": False}]),
+            ("anonymous_authentication_config.mode", "ENABLED"),
+            ("authenticator_groups_config.security_group workload_identity_config.workload_pool", ""),
+            ("autopilot_privileged_admissions", ["gke://*"]),
+            (f"{NAP}.oauth_scopes", [scope_url("userinfo-email"), scope_url("cloud-platform")]),
+            (f"{NAP}.upgrade_settings.strategy", "SURGE"),
+            (f"{NAP}.upgrade_settings.max_surge", 1),
+            ("enterprise_config.desired_tier", "STANDARD"),
+            ("ip_allocation_policy.network_tier_config.network_tier", "NETWORK_TIER_DEFAULT"),
+            ("logging_config.enable_components", ["SYSTEM_COMPONENTS", "WORKLOADS"]),
+            ("logging_service", "logging.googleapis.com/kubernetes"),
+            ("managed_opentelemetry_config.scope *.auto_monitoring_config.scope *.hpa_profile", "NONE"),
+            ("monitoring_config.enable_components", ["SYSTEM_COMPONENTS"]),
+            ("monitoring_service", "monitoring.googleapis.com/kubernetes"),
+            ("node_pool_auto_config.linux_node_config.cgroup_mode", "CGROUP_MODE_UNSPECIFIED"),
+            ("{node_pool_auto_config node_pool_defaults}.*.insecure_kubelet_readonly_port_enabled", "FALSE"),
+            ("protect_config.{workload_config.audit_mode workload_vulnerability_mode}", "DISABLED"),
+            ("*.rotation_config.rotation_interval", "120s"),
+            ("security_posture_config.mode", "BASIC"),
+            ("security_posture_config.vulnerability_mode", "VULNERABILITY_DISABLED"),
+        )
+    ),
+    *(
+        Protects(paths, why)
+        for paths, why in (
+            ("master_authorized_networks_config", "the control plane will accept any network"),
+            (
+                "*.{ip_endpoints_config.enabled enable_private_endpoint "
+                "private_endpoint_enforcement_enabled}",
+                "the control plane will be reachable from more networks",
+            ),
+            ("private_cluster_config.enable_private_nodes", "new nodes will get public addresses"),
+            ("workload_identity_config.workload_pool", "pods will lose their own identities"),
+            ("binary_authorization.{enabled evaluation_mode}", "any image will be admitted"),
+            ("database_encryption.{state key_name}", "Secrets will no longer be encrypted with your key"),
+            (
+                "network_policy.enabled addons_config.network_policy_config.disabled "
+                "enable_cilium_clusterwide_network_policy",
+                "network policies will no longer be enforced",
+            ),
+            (
+                "anonymous_authentication_config.mode "
+                "rbac_binding_config.enable_insecure_binding_system_{authenticated unauthenticated}",
+                "callers without an identity of yours may be given access",
+            ),
+            ("authenticator_groups_config.security_group", "RBAC rules for groups will stop applying"),
+            (
+                "in_transit_encryption_config mesh_certificates.enable_certificates",
+                "traffic between workloads will lose this encryption",
+            ),
+            (
+                "security_posture_config.{mode vulnerability_mode} *.workload_vulnerability_mode",
+                "workloads will be scanned less, or not at all",
+            ),
+            (
+                "autopilot_cluster_policy_config.{no_standard_node_pools no_system_impersonation "
+                "no_system_mutation no_unsafe_webhooks}",
+                "this restriction will be lifted",
+            ),
+            (f"{NAP}.service_account", "new nodes will use the default Compute Engine account"),
+            (f"{NAP}.shielded_instance_config.enable_secure_boot", "new nodes will boot unsigned code"),
+        )
+    ),
+)

@@ -1,0 +1,191 @@
+"""The pools that are part of a cluster: the entries of `node_pools`, and the default pool."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..decision.change import Change, Verdict
+from ..decision.facts import Facts
+from ..decision.table import Pools
+from ..fields import paths
+from ..fields.catalog import Field
+from ..fields.common import (
+    CLEARED,
+    IN_PLACE,
+    REPORTED_ONLY,
+)
+from ..fields.rules import (
+    DELETES_POOL,
+    Context,
+    Fixed,
+    Impossible,
+    Keyed,
+    NoEffect,
+    Rebuilds,
+    Routed,
+    Rule,
+    Sides,
+    Updatable,
+    When,
+    under,
+)
+from ..fields.values import Path, Tree, dig, within
+from .node_pool import POOL, POOL_NODE_CONFIG
+from .pool_routes import POOL_ADD, POOL_REBUILD, POOL_REMOVE, POOL_UPDATE
+from .rest_cluster import DEFAULT_POOL
+
+_KEPT_BY_DEFAULT_POOL = ("autoscaling", "management", "max_pods_per_node", "node_locations", "version")
+_PROTECTED = Impossible(
+    "",
+    "the pool would be deleted, and the cluster is protected",
+    hint="Revert the change, or approve it with allow_replace=['node_pools'].",
+)
+_OWN = Impossible(
+    "",
+    "this pool is a resource of its own, and would be deleted when that leaves the code",
+    hint="First remove that resource from the code and, with `pulumi state delete`, from state.",
+)
+
+
+def lacks_default_pool(state: Tree) -> bool:
+    # Only real outputs have a self link, and only they list the pools.
+    listed = "self_link" in state and not state.get("skip_node_pool_refresh")
+    return listed and dig(state, ("node_pools", DEFAULT_POOL)) is None
+
+
+def _has_no_default_pool(here: Context) -> bool:
+    declared, _, state = here.resource
+    return bool(declared.get("remove_default_node_pool")) or lacks_default_pool(state)
+
+
+def _unnamed(here: Context) -> bool:
+    return here.entry and not dig(here.values.declared or here.values.last, "name")
+
+
+AUTOPILOT = When("on Autopilot", lambda here: here.resource.state.get("enable_autopilot"), foresees=True)
+_DEFAULT_POOL_GOES = When(
+    "turned on while the default pool exists",
+    lambda here: here.values.declared and dig(here.resource.state, ("node_pools", DEFAULT_POOL)),
+)
+
+
+def _kept_in_cluster(rule: Rule) -> Rule:
+    """What would replace a pool of its own only rebuilds a pool that is part of the cluster."""
+    return Rebuilds(rule.paths, rule.why, when=rule.when, hint=rule.hint) if isinstance(rule, Fixed) else rule
+
+
+def _inline(rule: Rule) -> Rule:
+    """pulumi-gcp matches inline pools by position, and so is never shown an edit to one."""
+    if isinstance(rule, Updatable):
+        why = "GKE updates the pool in place"
+        rule = Routed(rule.paths, why, route=POOL_UPDATE, when=rule.when, disruption=rule.disruption)
+    return under("node_pools", _kept_in_cluster(rule))
+
+
+POOLS: tuple[Rule, ...] = (
+    NoEffect("node_config", "Autopilot chooses its own node settings", when=AUTOPILOT, ever=True),
+    NoEffect(
+        "node_config",
+        "it describes the default pool, which this cluster does not have",
+        when=When("the default pool is removed", _has_no_default_pool),
+        hint="Put node settings on the pools that run the workloads.",
+    ),
+    *map(_kept_in_cluster, POOL_NODE_CONFIG),
+    NoEffect(
+        "initial_node_count",
+        "only used when the cluster is created",
+        hint="To resize a pool, set its node_count or autoscaling.",
+    ),
+    Updatable(
+        "remove_default_node_pool",
+        "deletes the default pool",
+        when=_DEFAULT_POOL_GOES,
+        disruption=DELETES_POOL,
+    ),
+    Updatable("remove_default_node_pool", IN_PLACE),
+    NoEffect(
+        "remove_default_node_pool",
+        "a removed default pool does not come back",
+        when=CLEARED,
+        hint="Add a GkeNodePool instead.",
+    ),
+    Keyed("node_pools", "GKE addresses pools by name"),
+    Impossible(
+        "node_pools",
+        "pools are added and removed by name, and this one has none",
+        when=When("an entry without a name is added or removed", _unnamed),
+        hint="First give every entry of node_pools the name that GKE reports for it.",
+        inherited=False,
+    ),
+    NoEffect(
+        "node_pools",
+        "pools are not deleted just because the whole argument is gone",
+        when=When("the argument is removed", lambda here: not here.entry and here.values.declared is None),
+        hint="To delete them, remove their entries and leave node_pools=[].",
+        inherited=False,
+    ),
+    Routed(
+        "node_pools",
+        "the pool is deleted",
+        route=POOL_REMOVE,
+        when=When("an entry is removed", lambda here: here.entry and here.values.declared is None),
+        disruption=DELETES_POOL,
+        inherited=False,
+    ),
+    Routed("node_pools", "the pool is created", route=POOL_ADD, inherited=False),
+    *map(_inline, POOL),
+    NoEffect("node_pools.{instance_group_urls managed_instance_group_urls}", REPORTED_ONLY),
+    NoEffect("node_pools.ignore_node_count_changes", "autoscaled counts are left alone in any case"),
+)
+
+
+def _pool_at(path: Path) -> Path:
+    return path[:2] if path[0] == "node_pools" else path[:1] if path[0] == "node_config" else ()
+
+
+def _arguments(pool: Path, code: Tree, state: Tree) -> Tree:
+    if pool[0] == "node_pools":
+        return {**(dig(code, pool) or {}), "name": pool[1]}
+    live = dig(state, ("node_pools", DEFAULT_POOL)) or {}
+    return {
+        **{name: live[name] for name in _KEPT_BY_DEFAULT_POOL if live.get(name)},
+        "name": DEFAULT_POOL,
+        "initial_node_count": live.get("node_count", code.get("initial_node_count")),
+        "node_config": code.get("node_config"),
+    }
+
+
+INLINE_POOLS = Pools(_pool_at, _arguments, POOL_REBUILD)
+
+
+def review(root: Field, changes: Sequence[Change], facts: Facts, sides: Sides) -> list[Change]:
+    """Spares the pools that are resources of their own, and those of a protected cluster."""
+
+    def spared(change: Change) -> Change:
+        if not (change.route and change.route.deletes):
+            return change
+        if facts.surroundings.is_a_resource(str(change.path[1]), imports=True):
+            return replace(change, verdict=Verdict.HELD, why="the pool is now a resource of its own")
+        return (
+            change.refused(_PROTECTED)
+            if facts.protected and not facts.approval.covers(change, sides)
+            else change
+        )
+
+    found, pools, secrets = list(map(spared, changes)), sides.declared.get("node_pools"), facts.memory.secrets
+    for name in pools if isinstance(pools, dict) and not facts.memory.adopting else ():
+        entry = ("node_pools", name)
+        if dig(sides.last, entry) is None and facts.surroundings.is_a_resource(name, imports=False):
+            secret = paths.is_secret("node_pools.name", secrets)
+            added = Change(
+                paths.spell(root, entry, secrets),
+                Verdict.HELD,
+                None,
+                {"name": name},
+                "",
+                entry,
+                secret=secret,
+            )
+            found = [*(each for each in found if not within(each.path, entry)), added.refused(_OWN)]
+    return found

@@ -1,0 +1,242 @@
+"""Running routes against the live resource, and recording what came of them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from .cloud.session import session
+from .decision import evidence, steps
+from .decision.memory import Memory, Reading, compact, overlaid
+from .decision.table import Table
+from .decision.wording import SECRET
+from .fields import compare, paths, wire
+from .fields.route import RouteError, Step
+from .fields.values import Path, Tree, dig, leaves, merged, within
+from .kinds import TABLES
+
+if TYPE_CHECKING:
+    from .cloud.client import Client
+
+_LOOK_TIMEOUT = 60.0
+
+
+@dataclass(frozen=True)
+class Watch:
+    """What it takes to read a resource from the API."""
+
+    kind: str
+    id: str
+    #: The settings of the resource's provider. They may hold credentials.
+    settings: Mapping[str, Any] = field(repr=False)
+    #: The provider is the default one, whose current settings are in the stack's config.
+    default_provider: bool
+
+    @property
+    def table(self) -> Table:
+        return TABLES[self.kind]
+
+    def session(
+        self, timeout: float, progress: Callable[[str], None] = lambda text: None
+    ) -> AbstractContextManager[Client]:
+        return session(self.table.service, self.id, self.settings, timeout, progress)
+
+    def look(self, client: Client, about: Sequence[Path]) -> Tree:
+        live: Tree = wire.read(self.table.root, client.observe(about))
+        return live
+
+
+@dataclass(frozen=True)
+class Work:
+    """The routes of one update, with all that is needed to judge them."""
+
+    steps: Sequence[Step]
+    declared: Tree = field(repr=False)
+    stored: Tree = field(repr=False)
+    timeout: float
+
+    def dump(self) -> str:
+        return compact(
+            vars(self) | {"steps": [vars(each) | {"route": each.route.name} for each in self.steps]}
+        )
+
+    @classmethod
+    def load(cls, text: str, table: Table) -> Work:
+        record = json.loads(text)
+        for step in record["steps"]:
+            step.update(route=table.routes[step["route"]], paths=tuple(map(tuple, step["paths"])))
+            step.update(fields=tuple(step["fields"]), pool_path=tuple(step["pool_path"]))
+        return cls(**record | {"steps": [Step(**step) for step in record["steps"]]})
+
+
+@dataclass
+class Update:
+    """One attempt at some work. Afterwards, its attributes say what to store, whether or not it failed."""
+
+    watch: Watch
+    work: Work
+    memory: Memory
+    readings: tuple[Reading, ...]
+    progress: Callable[[str], None]
+    done: list[Step] = field(default_factory=list)
+    error: str = ""
+
+    def run(self) -> None:
+        try:
+            with self.watch.session(self.work.timeout, self.progress) as client:
+                self._run(client)
+            self.memory = replace(self.memory, restart=False)
+        except RouteError as failure:
+            self._recover(failure)
+
+    @property
+    def _paths(self) -> list[Path]:
+        return [path for step in self.work.steps for path in step.paths]
+
+    def _run(self, client: Client) -> None:
+        client.rest()
+        live, declared = self.watch.look(client, self._paths), self.work.declared
+        owed, running = self.memory.restart, live.get("current_status") == "RUNNING"
+        for step in self.work.steps:
+            # Whatever can be known against any step is known before the first write.
+            if not self._arrived(step, live):
+                client.check(step)
+        with ExitStack() as stopped:
+            stopping = False
+            for step in self.work.steps:
+                if not self._arrived(step, live := self.watch.look(client, step.paths)):
+                    if step.stops and not stopping:
+                        if running and not declared.get("allow_stopping_for_update"):
+                            raise RouteError(
+                                "The VM is running. Set allow_stopping_for_update=True to stop it."
+                            )
+                        self.memory, stopping = replace(self.memory, restart=owed or running), True
+                        stopped.enter_context(client.stopped(owed, declared))
+                    client.run(step, partial(self._has_arrived, client, step))
+                    live = self.watch.look(client, step.paths)
+                self._record(step, live)
+            if owed and not stopping and self.watch.look(client, ()).get("current_status") == "TERMINATED":
+                stopped.enter_context(client.stopped(owed, declared))
+        if owed:
+            # Taken for stopped, the VM would be stopped again without a warning, and not owed a start.
+            self._read(("current_status",), "RUNNING")
+
+    def _has_arrived(self, client: Client, step: Step) -> bool:
+        return self._arrived(step, self.watch.look(client, step.paths))
+
+    def _arrived(self, step: Step, live: Tree) -> bool:
+        route, absent = step.route, bool(step.pool) and dig(live, step.pool_path) is None
+        if route.creates != route.deletes:
+            return absent == route.deletes
+        return not absent and all(self._meets(path, live) for path in step.paths)
+
+    def _meets(self, path: Path, live: Tree) -> bool:
+        table = self.watch.table
+        node, place = paths.field_at(table.root, path), table.place(self.work.stored)
+        want, was, have = (
+            compare.canon(node, dig(tree, path), dig(tree, path[:-1]), place)
+            for tree in (self.work.declared, self.memory.last, live)
+        )
+        # An address that was given up comes back as one of the cloud's choosing.
+        chosen = node.computed and node.shape == "str" and not want and was and have not in (None, was)
+        return not _unseen(table, path, live) and bool(chosen or compare.meets(node, want, have, place, was))
+
+    def _record(self, step: Step, live: Tree) -> None:
+        table, declared, stored = self.watch.table, self.work.declared, self.work.stored
+        covered = (*step.covers, *self._side_effects(step, live))
+        for path in covered:
+            value = dig(live, path)
+            # The API does not report arguments that only pulumi-gcp knows, such as a pool's name prefix.
+            if _unseen(table, path, live) or step.route.creates:
+                value = merged(dig(declared, path), value)
+            self._read(path, value)
+        state = overlaid(table.view(stored, declared, self.memory.last), stored, self.readings)
+        self.memory = evidence.answered(table, self.memory, declared, state, covered)
+        if step.route.creates and step.route.deletes:
+            self.memory = replace(self.memory, rebuilds=self.memory.rebuilds + 1)
+        self.done.append(step)
+
+    def _side_effects(self, step: Step, live: Tree) -> list[Path]:
+        """The undeclared neighbours that moved, as a VM's termination action does when it leaves Spot."""
+        root, work = self.watch.table.root, self.work
+        before = overlaid(work.stored, work.stored, self.readings)
+        blocks = {path[:-1]: paths.field_at(root, path[:-1]) for path in step.paths}
+        return [
+            path
+            for block, node in blocks.items()
+            for name, child in (node.children.items() if node.carried else ())
+            if not child.children and step.route.carries(steps.field_of(self.watch.table, (*block, name)))
+            if dig(work.declared, path := (*block, name)) is None and dig(self.memory.last, path) is None
+            if (dig(live, path) or None) != (dig(before, path) or None)
+        ]
+
+    def _read(self, path: Path, value: Any) -> None:
+        kept = (reading for reading in self.readings if not within(reading.path, path))
+        self.readings = (*kept, Reading(path, value, dig(self.work.stored, path)))
+
+    def _recover(self, failure: RouteError) -> None:
+        """Makes the memory match the cloud after a failure, or marks what cannot be known."""
+        left = [step for step in self.work.steps if step not in self.done]
+        doubted = {path for step in left for path in step.paths}
+        with suppress(RouteError), self.watch.session(min(_LOOK_TIMEOUT, self.work.timeout)) as client:
+            client.rest()
+            live = self.watch.look(client, list(doubted))
+            if live.get("current_status") == "RUNNING":
+                self.memory = replace(self.memory, restart=False)
+            for step in left:
+                if self._arrived(step, live):
+                    self._record(step, live)
+                elif step.route.creates and step.route.deletes and dig(live, step.pool_path) is None:
+                    continue
+                elif not (step.route.creates or step.route.deletes):
+                    for path in step.paths:
+                        self._read(path, dig(live, path))
+                doubted -= set(step.paths)
+        self.memory = replace(
+            self.memory,
+            doubted=(self.memory.doubted.difference(self._paths)) | doubted,
+            offered=self.work.declared if doubted else None,
+        )
+        self.error = self._explain(failure)
+
+    def _explain(self, failure: RouteError) -> str:
+        applied = "; ".join(step.label for step in self.done)
+        left = "; ".join(step.label for step in self.work.steps if step not in self.done)
+        lines = [str(failure), f"Already applied: {applied or 'nothing'}."]
+        lines += [f"Not applied: {left}."] if left else []
+        lines += ["The VM is still stopped."] if self.memory.restart else []
+        text = "\n".join([*lines, "Once the cause is removed, `pulumi up` carries on from here."])
+        # An API's error may quote the value that it rejected.
+        for path in self._paths:
+            for each in paths.holding(
+                paths.field_at(self.watch.table.root, path), dig(self.work.declared, path)
+            ):
+                if each.secret or paths.is_secret(each.path, self.memory.secrets):
+                    values = leaves([dig(self.work.declared, path), dig(self.work.stored, path)])
+                    for value in filter(None, values):
+                        text = text.replace(value, SECRET) if isinstance(value, str) else text
+        return text
+
+
+def _unseen(table: Table, path: Path, live: Tree) -> bool:
+    """Whether the API's answer leaves out a value that the cloud always has."""
+    node = paths.field_at(table.root, path)
+    return node.name == "node_count" and dig(live, path) is None
+
+
+def reread(watch: Watch, readings: Sequence[Reading]) -> tuple[Reading, ...]:
+    """`readings` with today's live values. Raises RouteError."""
+    with watch.session(_LOOK_TIMEOUT) as client:
+        live = watch.look(client, [reading.path for reading in readings])
+
+    def current(reading: Reading) -> Any:
+        value = dig(live, reading.path)
+        whole_pool = isinstance(value, dict) and paths.field_at(watch.table.root, reading.path).children
+        return merged(reading.live, value) if whole_pool else value
+
+    seen = (reading for reading in readings if not _unseen(watch.table, reading.path, live))
+    return tuple(reading._replace(live=current(reading)) for reading in seen)

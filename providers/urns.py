@@ -1,0 +1,49 @@
+"""Pulumi's names for resources, and those of ours that are a stored format."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+COMPONENT_PREFIX = "gcp-steady:index:"
+LEDGER = "pulumi-python:dynamic/steady:Ledger"
+STACK = "pulumi:pulumi:Stack"
+
+
+def ledger_name(name: str) -> str:
+    return f"{name}-ledger"
+
+
+class Urn(NamedTuple):
+    stack: str
+    project: str
+    #: The parents' types, then the resource's own.
+    types: tuple[str, ...]
+    name: str
+
+    @classmethod
+    def parse(cls, text: str) -> Urn:
+        """Raises ValueError. The name comes last and is never searched, so it cannot pose as a type."""
+        parts = text.split("::", 3)
+        if len(parts) < 4 or not text.startswith("urn:pulumi:"):
+            raise ValueError("it is not of the form urn:pulumi:STACK::PROJECT::TYPE::NAME")
+        return cls(parts[0].removeprefix("urn:pulumi:"), parts[1], tuple(parts[2].split("$")), parts[3])
+
+    def __str__(self) -> str:
+        return f"urn:pulumi:{self.stack}::{self.project}::{'$'.join(self.types)}::{self.name}"
+
+    def child(self, token: str, name: str | None = None) -> Urn:
+        """A child of this resource, by default of the same name."""
+        above = () if self.types == (STACK,) else self.types
+        return self._replace(types=(*above, token), name=self.name if name is None else name)
+
+    @property
+    def outer(self) -> Urn:
+        """The parent, if that has the same name."""
+        return self._replace(types=self.types[:-1])
+
+
+def short_type(token: str) -> str:
+    """A type as Pulumi displays it: ``gcp:sql:Database`` for ``gcp:sql/database:Database``."""
+    package, _, rest = token.partition(":")
+    module, _, name = rest.rpartition(":")
+    return f"{package}:{module.rpartition('/')[0]}:{name}" if "/" in module else token
