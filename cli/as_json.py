@@ -17,7 +17,8 @@ def render(report: Report) -> str:
         "outcome": report.outcome.value,
         "exit_code": report.exit_code,
         "operations": report.operations,
-        "findings": [_finding(each) for each in report.findings],
+        "findings": [_finding(each, report.of_drift) for each in report.findings],
+        "creations": report.creations,
         "errors": [_message(each) for each in report.errors],
         "warnings": [_message(each) for each in report.warnings],
     }
@@ -25,7 +26,8 @@ def render(report: Report) -> str:
     return json.dumps(document).replace("##", "#\\u0023") + "\n"
 
 
-def _finding(finding: Finding) -> dict[str, Any]:
+def _finding(finding: Finding, of_drift: bool) -> dict[str, Any]:
+    old, new = ("cloud", "code") if of_drift else ("old", "new")
     return {
         "urn": finding.urn,
         "type": finding.type,
@@ -34,9 +36,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "action": finding.action.value,
         "status": finding.status.value,
         "replacement": finding.need.value if finding.need else None,
-        "changes": [
-            {"field": row.field, "old": row.old, "new": row.new, "why": row.why} for row in finding.rows
-        ],
+        "changes": [{"field": row.field, old: row.old, new: row.new, "why": row.why} for row in finding.rows],
         "consequence": finding.consequence,
         "way_out": finding.way_out,
     }

@@ -7,9 +7,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from ..providers.urns import Urn, short_type
 from .as_text import subject
 from .escaping import code, printable, prose
-from .findings import TITLES, Finding, Message, Report, Status
+from .findings import TITLES, Action, Finding, Grade, Message, Report, Status
 
 #: Counted in UTF-8 bytes, which are never fewer than characters.
 LIMIT = 65_000
@@ -19,6 +20,7 @@ _RESERVE = 1_000
 _MOST_ROWS = 10
 _MOST_ERRORS = 5
 _LONGEST = 1_000
+_MOST_CREATIONS, _LONGEST_NAME = 50, 200
 _ELSEWHERE = "`--format text` or `--format json` has everything."
 
 
@@ -29,7 +31,8 @@ def render(report: Report) -> str:
 
 def _fitting(report: Report, shorten: bool) -> str | None:
     """As much as fits, by importance. Unless `shorten` is set, that has to be all of it."""
-    head = [f"## {report.verdict()}", *filter(None, [report.plan()])]
+    head = [f"## {report.verdict()}", *filter(None, [_counts(report), report.plan()])]
+    head += _creations(report.creations)
     errors = report.errors[:_MOST_ERRORS] if shorten else report.errors
     # The sort is stable, so within what blocks and what does not, the worst stays first.
     parts: list[Finding | Message] = [*errors, *sorted(report.findings, key=lambda each: not each.blocks)]
@@ -46,19 +49,45 @@ def _fitting(report: Report, shorten: bool) -> str | None:
         texts[id(part)] = text
 
     sections: list[tuple[str, Sequence[Finding | Message]]] = [("Errors", report.errors)]
-    sections += [
-        (TITLES[grade], list(group)) for grade, group in groupby(report.findings, lambda each: each.grade)
-    ]
-    sections.append(("Warnings", report.warnings))
+    held = [each for each in report.findings if not _stands_out(each)]
+    others = filter(_stands_out, report.findings)
+    sections += [(TITLES[grade], list(group)) for grade, group in groupby(others, lambda each: each.grade)]
+    sections += [("Warnings", report.warnings), (TITLES[Grade.HELD], held)]
     body, cut = [], Counter[str]()
     for title, members in sections:
         kept = [texts[id(each)] for each in members if id(each) in texts]
-        body += [f"### {title}", *kept] if kept else []
-        cut[title] = len(members) - len(kept)
+        if kept and members is held:
+            body += [
+                f"<details><summary>Held back from pulumi-gcp: {len(kept)}</summary>",
+                *kept,
+                "</details>",
+            ]
+        elif kept:
+            body += [f"### {title}", *kept]
+        cut[title] += len(members) - len(kept)
     if shorten:
         counts = ", ".join(f"{count} under {title}" for title, count in cut.items() if count)
         head.append(f"> **This report was cut to fit.** {counts and f'Left out: {counts}. '}{_ELSEWHERE}")
     return "\n\n".join([*head, *body]) + "\n"
+
+
+def _stands_out(finding: Finding) -> bool:
+    """An edit without effect, or drift, is not to be folded away."""
+    return finding.action is not Action.HOLD
+
+
+def _counts(report: Report) -> str:
+    graded = Counter(finding.grade for finding in report.findings)
+    counts = {TITLES[grade]: graded[grade] for grade in Grade} | {"Creates": len(report.creations)}
+    columns = [(title, "--:", str(count)) for title, count in counts.items() if count]
+    return "\n".join(f"| {' | '.join(line)} |" for line in zip(*columns, strict=True))
+
+
+def _creations(created: Sequence[str]) -> list[str]:
+    parsed = map(Urn.parse, created[:_MOST_CREATIONS])
+    names = [code(f"{short_type(urn.types[-1])} {urn.name}"[:_LONGEST_NAME]) for urn in parsed]
+    more = [f"and {len(created) - len(names)} more"] * (len(created) > len(names))
+    return [f"Creates {', '.join(names + more)}."] if names else []
 
 
 def _size(text: str) -> int:

@@ -15,6 +15,8 @@ _BOLD, _RED, _GREEN, _YELLOW = "1", "1;31", "1;32", "1;33"
 _STATUS_COLOURS = {
     Status.REFUSED: _RED,
     Status.BLOCKED: _RED,
+    Status.DRIFT: _RED,
+    Status.DRIFT_OR_EDIT: _YELLOW,
     Status.APPROVED: _GREEN,
     Status.UNGATED: _YELLOW,
 }

@@ -6,6 +6,8 @@ import enum
 from collections import Counter
 from dataclasses import dataclass, field
 
+from ..providers.data_types import LOSSES
+from ..providers.decision.notices import Token
 from ..providers.decision.wording import Row
 
 
@@ -41,6 +43,9 @@ class Status(enum.Enum):
     APPROVED = "approved"
     #: Destructive, but of a type that the gate does not cover.
     UNGATED = "ungated"
+    #: Only in `drift`. The second is a difference that may also be an edit which has not been applied.
+    DRIFT = "drift"
+    DRIFT_OR_EDIT = "drift-or-edit"
     OK = "ok"
 
 
@@ -56,6 +61,7 @@ class Need(enum.Enum):
 class Outcome(enum.Enum):
     PASSED = "passed"
     BLOCKED = "blocked"
+    DRIFT = "drift"
     FAILED = "failed"
 
 
@@ -102,17 +108,25 @@ class Finding:
     rows: list[Row] = field(default_factory=list)
     status: Status = Status.OK
     need: Need | None = None
+    #: What approves it in the config. The first is the one to print.
+    tokens: tuple[Token, ...] = ()
+    id: str = ""
 
     @property
     def blocks(self) -> bool:
-        return self.status in (Status.REFUSED, Status.BLOCKED)
+        return self.status in (Status.REFUSED, Status.BLOCKED, Status.DRIFT, Status.DRIFT_OR_EDIT)
 
     @property
     def what(self) -> str:
         return _NEEDS[self.need] if self.need else _ACTIONS[self.action]
 
-    def rank(self) -> tuple[int, int, int, str]:
-        return _RANKS[self.grade], _RANKS[self.status], _RANKS[self.action], self.urn
+    @property
+    def loses_data(self) -> bool:
+        """Unseen by any gate, so that the report has to point it out."""
+        return self.status is Status.UNGATED and self.type in LOSSES
+
+    def rank(self) -> tuple[int, bool, int, int, str]:
+        return _RANKS[self.grade], not self.loses_data, _RANKS[self.status], _RANKS[self.action], self.urn
 
 
 @dataclass(frozen=True)
@@ -129,25 +143,33 @@ class Report:
     warnings: list[Message] = field(default_factory=list)
     #: Pulumi's own count of each operation.
     operations: dict[str, int] = field(default_factory=dict)
+    #: The URNs of the cloud resources that would be new.
+    creations: list[str] = field(default_factory=list)
     report_only: bool = False
+    #: It is the answer of `drift`, whose rows have the cloud's value, then the code's.
+    of_drift: bool = False
 
     @property
     def outcome(self) -> Outcome:
         if self.errors:
             return Outcome.FAILED
-        return Outcome.BLOCKED if any(finding.blocks for finding in self.findings) else Outcome.PASSED
+        if not any(finding.blocks for finding in self.findings):
+            return Outcome.PASSED
+        return Outcome.DRIFT if self.of_drift else Outcome.BLOCKED
 
     @property
     def exit_code(self) -> int:
-        return {Outcome.PASSED: 0, Outcome.BLOCKED: 0 if self.report_only else 1, Outcome.FAILED: 2}[
-            self.outcome
-        ]
+        return 2 if self.errors else int(self.outcome is not Outcome.PASSED and not self.report_only)
 
     def verdict(self) -> str:
         """The outcome in a sentence."""
         if self.errors:
             return "Failed: there is no complete preview to judge."
         counts = Counter(finding.status for finding in self.findings)
+        if self.of_drift:
+            kinds = {Status.DRIFT: "changed outside Pulumi", Status.DRIFT_OR_EDIT: "drifted or edited"}
+            parts = ", ".join(f"{counts[status]} {word}" for status, word in kinds.items() if counts[status])
+            return f"Drift: {parts}." if parts else "No drift."
         words = {
             Status.REFUSED: "refused",
             Status.BLOCKED: "not approved",

@@ -1,4 +1,4 @@
-"""The command line: arguments, output and exit code."""
+"""The command line: running a command, its output and its exit code."""
 
 from __future__ import annotations
 
@@ -10,26 +10,21 @@ import sys
 import traceback
 from collections.abc import Sequence
 
-from ..providers.decision.wording import shown
-from ..providers.urns import Urn
-from . import as_json, as_markdown, as_text, gate, reading, running
+from . import arguments, as_json, as_markdown, as_text, drift, gate, reading, running
 from .escaping import printable
 from .findings import Message, Report
 from .preview import Unreadable
 
-_EXIT_CODES = """exit codes:
-  0  nothing destructive, or all of it approved
-  1  blocked: a refusal, or an unapproved replacement or deletion
-  2  the preview failed or cannot be read"""
-
 
 def main(argv: Sequence[str] | None = None) -> int:
-    options = _parse(list(sys.argv[1:] if argv is None else argv))
+    options = arguments.parse(list(sys.argv[1:] if argv is None else argv))
+    if options.command in ("init", "uninstall"):
+        return _switch(options.command)
     # A preview is millions of objects without a cycle, and looking for one would double the time.
     collecting = gc.isenabled()
     gc.disable()
     try:
-        return _check(options)
+        return _report(options)
     except KeyboardInterrupt:
         print("pulumi-steady: interrupted.", file=sys.stderr)
     except Exception:
@@ -42,14 +37,29 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 2
 
 
-def _check(options: argparse.Namespace) -> int:
+def _switch(command: str) -> int:
+    from . import project
+
     try:
-        saved = options.preview_json
-        preview = running.run(options.pulumi) if saved is None else reading.read(saved)
-        report = gate.judge(preview, options.approve, options.gate)
+        _print("".join(f"{line}\n" for line in (project.init if command == "init" else project.uninstall)()))
+    except (project.ProjectError, OSError) as error:
+        print(f"pulumi-steady: {printable(str(error))}", file=sys.stderr)
+        return 2
+    return 0
+
+
+def _check(options: argparse.Namespace) -> Report:
+    saved = options.preview_json
+    preview = running.run(options.pulumi) if saved is None else reading.read(saved)
+    return gate.judge(preview, options.approve, options.gate, options.fail_on)
+
+
+def _report(options: argparse.Namespace) -> int:
+    try:
+        report = drift.run(options.pulumi, options.all) if options.command == "drift" else _check(options)
     except Unreadable as error:
         report = Report(errors=[Message(str(error))])
-    report.report_only = options.report_only
+    report.report_only, report.of_drift = options.report_only, options.command == "drift"
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         _append(summary, as_markdown.render(report))
     if options.format == "text":
@@ -87,68 +97,3 @@ def _append(path: str, text: str) -> None:
             file.write(f"\n{text}" if file.tell() else text)
     except OSError as error:
         print(f"pulumi-steady: cannot write to GITHUB_STEP_SUMMARY: {error.strerror}.", file=sys.stderr)
-
-
-def _parse(argv: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="pulumi-steady", allow_abbrev=False)
-    check = parser.add_subparsers(dest="command", required=True).add_parser(
-        "check",
-        help="judge a preview",
-        usage="pulumi-steady check [options] [--preview-json FILE | -- PULUMI_ARGS ...]",
-        description="Blocks a preview that would replace or delete a cluster, pool or VM, and says why.\n"
-        "Without --preview-json it runs `pulumi preview` with the arguments after `--`.",
-        epilog=_EXIT_CODES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
-    )
-    add = check.add_argument
-    add("--preview-json", metavar="FILE", help="the output of `pulumi preview --json`; - is standard input")
-    add("--format", choices=("text", "markdown", "json"), default="text", help="default: text")
-    add(
-        "--approve",
-        metavar="URN",
-        type=_urn,
-        action="append",
-        default=[],
-        help="let this resource be replaced or deleted; may be repeated",
-    )
-    add(
-        "--gate",
-        metavar="TYPE",
-        type=_pattern,
-        action="append",
-        default=[],
-        help="also block for this resource type, in which * is a wildcard; may be repeated",
-    )
-    add("--report-only", action="store_true", help="exit with 0 instead of 1")
-    add("--color", choices=("auto", "always", "never"), default="auto", help="for text; default: auto")
-    split = argv.index("--") if "--" in argv else len(argv)
-    options, unknown = parser.parse_known_args(argv[:split])
-    options.pulumi = argv[split + 1 :]
-    if unknown:
-        check.error(f"unknown argument {shown(unknown[0])}. Arguments for `pulumi preview` go after `--`.")
-    if options.pulumi and options.preview_json is not None:
-        check.error("with --preview-json no preview is run, so the arguments after `--` would be ignored.")
-    return options
-
-
-def _urn(text: str) -> str:
-    try:
-        Urn.parse(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(f"{shown(text)}: {error}. Copy it from the report.") from None
-    return text
-
-
-def _pattern(text: str) -> str:
-    """A pattern that can match no type would leave the gate open without a word."""
-    if (
-        ("*" not in text and text.count(":") < 2)
-        or "," in text
-        or text.startswith("urn:")
-        or text.split() != [text]
-    ):
-        raise argparse.ArgumentTypeError(
-            f"{shown(text)} is not one resource type, such as 'gcp:sql:DatabaseInstance' or 'gcp:sql*'."
-        )
-    return text

@@ -1,4 +1,4 @@
-"""What our components said in a preview, as findings."""
+"""What our components and our plugin said in a preview, as findings."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 
 from ..providers.decision import wording
 from ..providers.decision.notices import Kind
-from ..providers.kinds import COMPONENTS
-from ..providers.urns import COMPONENT_PREFIX, Urn
+from ..providers.kinds import COMPONENTS, table_for
+from ..providers.urns import COMPONENT_PREFIX, Urn, short_type
 from . import printed
 from .findings import Action, Finding, Grade, Message, Status
 from .preview import Diagnostic
@@ -29,6 +29,10 @@ _MEANINGS = {
     Kind.DEFERRED: (Grade.MAY_REPLACE, Action.REPLACE, Status.OK),
     Kind.WEAKENS: (Grade.DISRUPTS, Action.UPDATE, Status.OK),
     Kind.REMOVES_POOL: (Grade.DESTROYS, Action.DELETE_POOL, Status.BLOCKED),
+    Kind.REMOVES_POOL_APPROVED: (Grade.DESTROYS, Action.DELETE_POOL, Status.APPROVED),
+    Kind.DELETION: (Grade.DESTROYS, Action.DELETE, Status.REFUSED),
+    Kind.FORCED: (Grade.DESTROYS, Action.REPLACE, Status.REFUSED),
+    Kind.FALSE_REPLACEMENT: (Grade.HELD, Action.DRIFT, Status.OK),
     Kind.DISRUPTS: (Grade.DISRUPTS, Action.UPDATE, Status.OK),
     Kind.IN_PLACE: (Grade.IN_PLACE, Action.UPDATE, Status.OK),
     Kind.NO_EFFECT: (Grade.HELD, Action.NO_EFFECT, Status.OK),
@@ -45,7 +49,7 @@ _KINDS = {kind.value: kind for kind in Kind}
 _NEWER = "This notice is unknown here. Check with the release of pulumi-gcp-steady that the program uses."
 #: The errors that only say that the run has ended.
 _AFTERMATH = re.compile(
-    r"pulumi-gcp-steady refused a change\..*"
+    r"(?:[^\n]*: )?pulumi-gcp-steady refused a change\..*"
     r"|an unhandled error occurred: program exited with non-zero exit code: \d+"
     r"|preview failed",
     re.IGNORECASE,
@@ -66,8 +70,8 @@ def hear(diagnostics: list[Diagnostic], failed: bool) -> Heard:
         message = Message(each.text, each.urn)
         if each.severity == "error" and _AFTERMATH.fullmatch(each.text):
             aftermath.append(message)
-        elif (urn := _ours(each.urn)) is not None:
-            _hear_component(heard, each, urn)
+        elif (urn := _ours(each)) is not None:
+            _hear_notice(heard, each, urn)
         elif each.severity == "error":
             heard.errors.append(message)
         elif each.severity == "warning":
@@ -79,12 +83,15 @@ def hear(diagnostics: list[Diagnostic], failed: bool) -> Heard:
     return heard
 
 
-def _ours(text: str) -> Urn | None:
+def _ours(diagnostic: Diagnostic) -> Urn | None:
+    """The resource that it is about, if it is from a component or from the plugin."""
     try:
-        urn = Urn.parse(text)
+        urn = Urn.parse(diagnostic.urn)
     except ValueError:
         return None
-    return urn if urn.types[-1].startswith(COMPONENT_PREFIX) else None
+    starts = (wording.AS_DATA, wording.subject(short_type(urn.types[-1]), urn.name))
+    plugins = urn.types[-1].startswith("gcp:") and diagnostic.text.startswith(starts)
+    return urn if plugins or urn.types[-1].startswith(COMPONENT_PREFIX) else None
 
 
 def _read(text: str) -> wording.Message | None:
@@ -97,13 +104,14 @@ def _read(text: str) -> wording.Message | None:
     return wording.Message("", "", text, [], [])
 
 
-def _hear_component(heard: Heard, diagnostic: Diagnostic, urn: Urn) -> None:
+def _hear_notice(heard: Heard, diagnostic: Diagnostic, urn: Urn) -> None:
     said, failed = _read(diagnostic.text), diagnostic.severity == "error"
-    table, kind = COMPONENTS.get(urn.types[-1]), said and _KINDS.get(said.kind)
+    token, kind = urn.types[-1], said and _KINDS.get(said.kind)
+    table = table_for(token) if token.startswith("gcp:") else COMPONENTS.get(token)
     text = str(said) if kind and diagnostic.text.startswith(wording.AS_DATA) else diagnostic.text
     if said and table and kind in _MEANINGS:
         grade, action, status = _MEANINGS[kind]
-        status = Status.REFUSED if failed and kind is Kind.MAY_REPLACE else status
+        status = Status.REFUSED if failed and kind in (Kind.MAY_REPLACE, Kind.REMOVES_POOL) else status
         if status is Status.REFUSED or not failed:
             unsaid = (
                 "Nothing is sent to the cloud for this."

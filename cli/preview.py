@@ -70,15 +70,21 @@ class Preview:
     summary: dict[str, int] | None = None
     #: Pulumi said that it failed, whether or not it said why.
     failed: bool = False
+    #: The stack's settings, with secrets masked.
+    config: dict[str, str] = field(default_factory=dict)
+    #: The URNs whose refresh has begun and not ended, and what the ended ones found. Gone is an empty `new`.
+    refreshing: set[str] = field(default_factory=set)
+    refreshed: list[Step] = field(default_factory=list)
 
     def take_digest(self, digest: Tree) -> None:
+        self._configure(digest)
         for record in _get(digest, "steps", list):
             self.steps.append(_step(record, "oldState", "newState", "diffReasons", "replaceReasons", "kind"))
         for record in _get(digest, "diagnostics", list):
             self._diagnose(record)
         if digest.get("changeSummary"):
             self._summarise(digest, "changeSummary")
-        self.steps = _without_refresh_results(self.steps)
+        self.refreshed = _take_refresh_results(self.steps)
 
     def take_event(self, event: Tree) -> None:
         if "resourcePreEvent" in event:
@@ -86,6 +92,16 @@ class Preview:
             if not begun.get("planning"):
                 raise Unreadable("These are the events of an update. Check the output of `pulumi preview`.")
             self.steps.append(_step(begun.get("metadata"), "old", "new", "diffs", "keys", "diffKind"))
+            if self.steps[-1].op == "refresh":
+                self.refreshing.add(self.steps[-1].urn)
+        elif "resOutputsEvent" in event:
+            ended = _get(_get(event, "resOutputsEvent", dict), "metadata", dict)
+            if (urn := _get(ended, "urn", str)) in self.refreshing:
+                self.refreshing.remove(urn)
+                ended = ended | {"op": "update"} | ({"new": None} if ended.get("op") == "delete" else {})
+                self.refreshed.append(_step(ended, "old", "new", "diffs", "keys", "diffKind"))
+        elif "preludeEvent" in event:
+            self._configure(_get(event, "preludeEvent", dict))
         elif "diagnosticEvent" in event:
             self._diagnose(event["diagnosticEvent"])
         elif "summaryEvent" in event:
@@ -122,6 +138,9 @@ class Preview:
                     f"The preview's summary counts {self.summary[op]} to {op}, but it has {seen[op]} such "
                     "steps. Pass Pulumi's output whole, without filtering it."
                 )
+
+    def _configure(self, record: Tree) -> None:
+        self.config = {key: str(value) for key, value in _get(record, "config", dict).items()}
 
     def _diagnose(self, record: Any) -> None:
         severity = _get(record, "severity", str)
@@ -208,14 +227,15 @@ def _program_start(steps: list[Step]) -> int | None:
     return next((at for at, step in enumerate(steps) if step.type == STACK and step.op != "refresh"), None)
 
 
-def _without_refresh_results(steps: list[Step]) -> list[Step]:
+def _take_refresh_results(steps: list[Step]) -> list[Step]:
     """Under --refresh, a digest shows what the refresh found as if it were a planned update or deletion."""
     if not any(step.op == "refresh" for step in steps):
-        return steps
-    start = _program_start(steps) or 0
+        return []
+    start, results = _program_start(steps) or 0, []
     created = {step.urn: at for at, step in enumerate(steps) if step.op == "create"}
     for at, step in enumerate(steps):
         gone = step.op == "delete" and created.get(step.urn, -1) > at and not step.old.get("delete")
         if gone or (step.op == "update" and at < start):
             step.op = "refresh"
-    return steps
+            results.append(step)
+    return results

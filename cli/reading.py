@@ -75,7 +75,7 @@ class Reader:
         self._blank = self._blank and (not text or text.isspace())
         at = done = false_starts = 0
         while match := _OBJECT.search(text, at):
-            if (end := _end_of_outputs_event(text, match.start())) > 0:
+            if not self.preview.refreshing and (end := _end_of_outputs_event(text, match.start())) > 0:
                 self._take_errors(text[done : match.start()])
                 at = done = end
                 continue
@@ -127,7 +127,7 @@ class Reader:
 
 
 def _end_of_outputs_event(text: str, start: int) -> int:
-    """Where the line ends, if it is nothing but such an event. They are half of a stream, and add nothing."""
+    """Where the line ends, if it is nothing but such an event. Outside a refresh, they add nothing."""
     end = text.find("\n", start) if _OUTPUTS_EVENT.match(text, start) else -1
     return end if end > 0 and text.find('{"sequence":', start + 1, end) < 0 else -1
 

@@ -11,25 +11,23 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from ..providers.config import CHECK_VARIABLE, EXPLAIN_VARIABLE
 from .preview import Preview, Unreadable
 from .reading import Reader
 
 _COMMAND = ("pulumi", "preview", "--json", "--non-interactive", "--show-replacement-steps")
 # Unlike the digest, the stream shows progress, and it can be read without being kept.
-_ENVIRONMENT = {
-    "PULUMI_ENABLE_STREAMING_JSON_PREVIEW": "true",
-    "PULUMI_STEADY_EXPLAIN": "1",
-    "PULUMI_STEADY_CHECK": "1",
-}
+_SWITCHES = ("PULUMI_ENABLE_STREAMING_JSON_PREVIEW", EXPLAIN_VARIABLE, CHECK_VARIABLE)
 
 
-def run(arguments: Sequence[str]) -> Preview:
+def run(arguments: Sequence[str], *switches: str) -> Preview:
+    """`switches` are further environment variables to set."""
     reader = Reader()
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stderr:
         try:
             process = subprocess.Popen(
                 [*_COMMAND, *arguments],
-                env=os.environ | _ENVIRONMENT,
+                env=os.environ | dict.fromkeys((*_SWITCHES, *switches), "1"),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=stderr,

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from ..providers.decision import wording
+from ..providers.decision import tokens, wording
 from ..providers.decision.change import IN_PLACE, Change, Verdict
 from ..providers.decision.decide import decide
 from ..providers.decision.facts import Facts
 from ..providers.decision.memory import Memory
+from ..providers.decision.notices import Token
+from ..providers.decision.plan import Plan
 from ..providers.decision.table import Table
 from ..providers.decision.wording import Row
 from ..providers.fields import compare, paths, wire
@@ -47,6 +49,8 @@ class Opinion:
     #: Nothing but a value that is not known yet asks for the replacement.
     unknown: bool = False
     rebuilds: bool = False
+    #: The one that a component or the plugin would ask for, if they too would replace.
+    tokens: tuple[Token, ...] = ()
 
 
 class Review:
@@ -60,6 +64,7 @@ class Review:
         self._secrets = in_code | set(masking.find(sides[2]))
         #: Each change with the catalog's name for its field. None if there is nothing to compare.
         self._changes: list[tuple[str, Change]] | None = None
+        self._plan: Plan | None = None
         if not (sides[0] and sides[2]):
             return
         try:
@@ -68,10 +73,9 @@ class Review:
                 # What the API can do is asked here, not what the code permits so far.
                 trees = [tree | {"allow_stopping_for_update": True} for tree in trees]
             self._declared, self._last, self._state = trees
-            plan = decide(
-                table,
-                Facts(self._declared, self._state, Memory(last=self._last, adopting=True), routing=False),
-            ).plan
+            self._state["id"] = step.old["id"]
+            memory = Memory(last=self._last, adopting=True, incarnation=tuple(table.incarnation(self._state)))
+            self._plan = plan = decide(table, Facts(self._declared, self._state, memory, routing=False)).plan
             changes = [*{each.path: each for each in (*plan.changes, *self._dropped_pools())}.values()]
             changes = [self._if_sent(each) for each in changes] if step.op == "update" else changes
         except (TypeError, ValueError, AttributeError, LookupError):
@@ -79,13 +83,17 @@ class Review:
             return
         self._changes = [(self._field(each).path, each) for each in changes]
 
+    @property
+    def changes(self) -> list[Change]:
+        return [each for _, each in self._changes or ()]
+
     def at(self, text: str) -> list[Change]:
         """Our changes at one of the engine's paths."""
         return self._within(properties.dotted(self._root, text))
 
     def replacement(self) -> Opinion:
         causes = {text: self.at(text) for text in self._step.causes}
-        everything = [each for _, each in self._changes or ()]
+        everything = self.changes
         fixed = [each for each in everything if self._certain(each)]
         found = list({each.path: each for group in (fixed, *causes.values()) for each in group}.values())
         excuses = {text: self._excuse(text) for text, changes in causes.items() if not changes}
@@ -95,6 +103,8 @@ class Review:
         rows += [Row.of(each) for each in everything if each.verdict in IN_PLACE and each not in found]
         opinion = Opinion(Need.UNDETERMINED, list(dict.fromkeys(rows)), hints=wording.hints(found))
         verdicts = {each.verdict for each in found}
+        if self._plan and self._plan.replaces and not any(map(self._secret_at, causes)):
+            opinion.tokens = (tokens.to_replace(self._plan),)
         # A short reference means something only in its project and location.
         unplaced = any(self._secret_at(name) for name in ("project", camel(self._table.located_by)))
         if (fixed or Verdict.IMPOSSIBLE in verdicts) and not unplaced:

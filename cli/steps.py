@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ..providers import kinds, urns
-from ..providers.decision import wording
+from ..providers.decision import tokens, wording
 from ..providers.decision.change import Change, Verdict
+from ..providers.decision.notices import Token
 from ..providers.decision.table import Table
 from ..providers.decision.wording import Row
 from ..providers.fields.values import overlap
 from ..providers.kinds import CLUSTER, NODE_POOL
-from . import properties, wrapping
+from . import masking, properties, wrapping
 from .findings import Action, Finding, Grade, Need, Status
 from .preview import REPLACING, Diagnostic, Step
 from .second_opinion import Review
@@ -43,9 +44,9 @@ def findings(steps: Sequence[Step], announced: Sequence[Finding], ended_early: b
     replaced: list[tuple[Step, Finding]] = []
     for step in _principal(steps):
         component = wrapping.component_of(step.urn, (step.new or step.old).get("parent"))
-        notices = said.get(component, [])
+        notices = said.get(component or step.urn, [])
         if step.op == "update":
-            found += _update(step, notices, wrapped=component is not None)
+            found += _update(step, notices, wrapped=bool(component or notices))
         elif step.op == "delete" or (step.op == "delete-replaced" and step.old.get("delete")):
             found.append(_deletion(step))
         elif ended_early and component and step.type == NODE_POOL.token and step.op == "delete-replaced":
@@ -75,10 +76,15 @@ def undiffed(
             ["Apply what the provider's settings depend on in an update of its own."],
             properties.rows(step, step.diffs or changed_inputs(step)),
             Status.BLOCKED,
+            tokens=(tokens.to_allow(step.urn, changed_inputs(step)),),
         )
         for step in steps
         if step.urn in blind and step.op in ("same", "update")
     ]
+
+
+def creations(steps: Sequence[Step]) -> list[str]:
+    return sorted(step.urn for step in steps if step.op == "create" and step.type.startswith("gcp:"))
 
 
 def changed_inputs(step: Step) -> list[str]:
@@ -118,7 +124,7 @@ def _approves(notice: Finding, step: Step) -> bool:
     if notice.grade is Grade.DESTROYS:
         return True
     # An approval of a field that may change does not extend to a replacement for another reason.
-    root = kinds.COMPONENTS[notice.type].root
+    root = kinds.table_for(step.type).root
     approved = [properties.row_field(root, row) for row in notice.rows]
     causes = (properties.dotted(root, text) for text in step.causes)
     return any(overlap(cause, name) for cause in causes for name in approved)
@@ -126,19 +132,26 @@ def _approves(notice: Finding, step: Step) -> bool:
 
 def _finding(step: Step, grade: Grade, action: Action, consequence: str, rows: Sequence[Row] = ()) -> Finding:
     status = Status.BLOCKED if grade is Grade.DESTROYS else Status.OK
-    return Finding(step.urn, step.type, step.name, grade, action, consequence, [], list(rows), status)
+    finding = Finding(step.urn, step.type, step.name, grade, action, consequence, [], list(rows), status)
+    if action in (Action.DELETE, Action.REPLACE):
+        finding.id, outputs = step.old.get("id", ""), step.old.get("outputs", {})
+        visible = {key: value for key, value in outputs.items() if not masking.is_masked(value)}
+        finding.tokens = (kinds.deletion_token(step.type, finding.id, visible),)
+    return finding
 
 
 def _loss(step: Step) -> str:
     if step.old.get("retainOnDelete"):
         return "A new one would be created, and the old one left in the cloud, outside the stack."
-    table = kinds.RESOURCES.get(step.type)
-    return table.loss if table else "It would be deleted."
+    return kinds.table_for(step.type).loss
 
 
 def _deletion(step: Step) -> Finding:
     if step.old.get("retainOnDelete"):
         return _finding(step, Grade.HELD, Action.FORGET, "It has retain_on_delete, so it stays in the cloud.")
+    if step.old.get("outputs", {}).get("deletionPolicy") == "ABANDON":
+        kept = "Its deletion_policy is ABANDON, so it stays in the cloud."
+        return _finding(step, Grade.HELD, Action.FORGET, kept)
     finding = _finding(step, Grade.DESTROYS, Action.DELETE, _loss(step))
     if step.old.get("delete"):
         finding.consequence += " This is the old copy from a replacement that did not finish."
@@ -153,9 +166,11 @@ def _replacement(step: Step, wrapped: bool) -> Finding:
     if table is None or wrapped:
         finding.rows = properties.rows(step, step.causes, "forces the replacement")
         finding.way_out.append(_UNASKED if wrapped else "Revert the change.")
+        finding.tokens = _other_tokens(step) * (table is None) + finding.tokens
         return finding
     opinion = Review(table, step).replacement()
     finding.need, finding.rows = opinion.need, opinion.rows
+    finding.tokens = opinion.tokens + finding.tokens
     finding.grade = Grade.MAY_REPLACE if opinion.unknown else Grade.DESTROYS
     advice = {
         Need.FALSE: f"No new {table.noun} is needed. Declare it as a {table.component}, which keeps it.",
@@ -170,6 +185,17 @@ def _replacement(step: Step, wrapped: bool) -> Finding:
     }
     finding.way_out += [advice[opinion.need], *opinion.hints]
     return finding
+
+
+def _other_tokens(step: Step) -> tuple[Token, ...]:
+    """Those that the plugin would ask for."""
+    sides, changes = (step.old.get("outputs", {}), step.new.get("inputs", {})), []
+    for name in sorted({str(path[0]) for path in map(properties.parse, step.causes) if path}):
+        values = [side.get(name) for side in sides]
+        changes.append(
+            replace(kinds.forcing_change(name, *values), secret=any(True for _ in masking.find(values)))
+        )
+    return tokens.to_replace_other(step.type, step.old.get("id", ""), sides[0], changes) if changes else ()
 
 
 def _follow_clusters(replaced: Sequence[tuple[Step, Finding]]) -> None:
@@ -214,6 +240,8 @@ def _update(step: Step, notices: Sequence[Finding], wrapped: bool) -> list[Findi
     disrupting = [each for each in changes if each.disruption]
     quiet = [*(Row.of(each) for each in changes if not each.disruption), *others]
     found = [removal] if removal else []
+    if removal:
+        removal.tokens = (tokens.to_allow(step.urn, [_REMOVES_DEFAULT_POOL, step.old.get("id", "")]),)
     if disrupting:
         found.append(
             _finding(step, Grade.DISRUPTS, Action.UPDATE, kept, [Row.of(each) for each in disrupting])

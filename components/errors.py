@@ -10,6 +10,8 @@ from __future__ import annotations
 
 import pulumi
 
+from ..providers.decision.wording import REFUSED
+
 
 class SteadyError(pulumi.RunError):
     pass
@@ -28,4 +30,4 @@ class StateError(SteadyError):
 
 
 def refused() -> Refused:
-    return Refused("pulumi-gcp-steady refused a change. The reason is listed under the resource.")
+    return Refused(REFUSED)

@@ -71,8 +71,7 @@ class GkeCluster(GkeClusterSignature, Steady):
             text = kubeconfig(self._live, earlier, Settings(self._guard.settings), dns)
             if text is None or (self._ledger.reborn and self._run.engine.preview):
                 return self.resource.id.apply(lambda _: pulumi.UNKNOWN if self._run.engine.preview else "")
-            secrets = self._guard.decision.facts.memory.secrets if self._guard.decision else ()
-            secret = any(path.partition(".")[0] in SOURCES for path in secrets)
+            secret = any(path.partition(".")[0] in SOURCES for path in self._guard.secrets)
             return self.resource.urn.apply(lambda _: pulumi.Output.secret(text) if secret else text)
 
         return self._done.apply(build)

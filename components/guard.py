@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, ClassVar
 
+from ..providers.config import IGNORES
 from ..providers.decision import validation, wording
 from ..providers.decision.change import Verdict
 from ..providers.decision.decide import Decision, decide
 from ..providers.decision.facts import Approval, Facts, Surroundings
-from ..providers.decision.memory import FormatError, Memory
+from ..providers.decision.handover import HAND_OVER, Handover
+from ..providers.decision.memory import FormatError, Memory, dump_readings
 from ..providers.decision.notices import Kind, Notice, Problem
 from ..providers.decision.table import Table
 from ..providers.fields import paths, wire
@@ -20,6 +23,7 @@ from ..providers.fields.values import Tree
 from ..providers.urns import Urn
 from . import journal, past
 from .engine import aliases
+from .engine.monitor import EngineError
 from .engine.registration import Goal
 from .errors import ArgumentError, StateError, refused
 from .options import FORCES, Options
@@ -34,10 +38,12 @@ class Guard(Surroundings):
     mirrored: ClassVar[frozenset[str]] = frozenset()
 
     past: past.Past
-    #: Set once the engine has asked. Mocks never do.
+    #: Set once the engine has asked, unless the plugin decides. Mocks never ask.
     decision: Decision | None = None
     provider = Provider()
     timeout = 0.0
+    #: The dotted paths of the arguments that are, or were, secret.
+    secrets: frozenset[str] = frozenset()
 
     def __init__(self, run: Run, table: Table, name: str, options: Options) -> None:
         self.run, self.table, self.name, self.options = run, table, name, options
@@ -72,6 +78,11 @@ class Guard(Surroundings):
         with self._reading():
             if self.past.urn is None:
                 self.past.search(declared, self.settings)
+            self.secrets = frozenset(secrets)
+            if self.run.for_drift and (ignored := (*self.options.ignore, *self.options.lenient(goal.ignore))):
+                self.run.engine.log("info", IGNORES + json.dumps(ignored), str(self.past.homes[0]))
+            if self.run.may_have_plugin and self._hand_over(goal, declared):
+                return
             was = stored_provider(self.past, self.provider)
             facts = replace(
                 self.facts(declared, secrets),
@@ -87,9 +98,52 @@ class Guard(Surroundings):
         if self.past.urn == self.past.resource_urn and not self.past.ledger:
             self.say(Notice(Kind.NO_LEDGER))
         self.decision = decision = decide(self.table, facts)
-        self._carry_out(decision, goal, frozenset(secrets))
+        self._carry_out(decision, goal, self.secrets)
+        self.secrets = decision.facts.memory.secrets
+        self._point_out_spent(decision)
         if entry := journal.entry(self.past, decision, was.id, self.run.engine.preview):
             self.run.engine.record(str(self.past.homes[0]), entry)
+
+    def _hand_over(self, goal: Goal, declared: Tree) -> bool:
+        """Whether our plugin runs and has taken the decision over."""
+        known, options, extra = self.past, self.options, self.table.extra
+        handover = Handover(
+            options.allowed,
+            (*options.ignore, *options.lenient(goal.ignore)),
+            (*options.replace_on, *options.lenient(goal.replace_on)),
+            goal.protected,
+            self.run.explain,
+            (known.urn and known.written and known.memory().dump()) or "",
+            dump_readings(known.readings),
+            {name: value for name, value in declared.items() if name in extra},
+            {name: value for name, value in (known.stored or {}).items() if name in extra},
+            sorted(self.secrets),
+        )
+        try:
+            answer = self.run.engine.invoke(
+                HAND_OVER, goal.via, urn=known.resource_urn, handover=handover.dump()
+            )
+        except EngineError:
+            return False
+        if "taken" not in answer:
+            return False
+        self._place(goal)
+        if entry := journal.whereabouts(known, self.provider.id, self.run.engine.preview):
+            self.run.engine.record(str(known.homes[0]), entry)
+        return True
+
+    def _place(self, goal: Goal) -> None:
+        goal.alias(self.past.aliases)
+        if "name" in goal.inputs:
+            # pulumi-gcp does this by itself, but ``--replace`` would create first, and collide.
+            goal.delete_first_by_default()
+
+    def _point_out_spent(self, decision: Decision) -> None:
+        """Only a token for a replacement is certain to be of no use to `check` or the plugin either."""
+        key = wording.config_key(self.name, str(decision.plan.stored.get("id")))
+        ours = (token for token, under in self.run.config.tokens.items() if under == key)
+        if any(token.startswith("replace-") for token in ours) and not decision.plan.replaces:
+            self.say(Notice(Kind.SPENT, about=f"steady:approve.{key}"))
 
     def facts(self, declared: Tree, secrets: Collection[str]) -> Facts:
         """As far as they are known before any transform."""
@@ -101,7 +155,9 @@ class Guard(Surroundings):
             known.stored,
             replace(memory, secrets=memory.secrets.union(secrets)),
             known.readings if known.urn else (),
-            Approval(options.allowed, self.run.tokens, self.run.reviewed),
+            Approval(
+                self.run.config.approve_all or options.allowed, self.run.config.tokens, self.run.reviewed
+            ),
             options.ignore,
             options.replace_on,
             protected=bool(options.protect),
@@ -118,14 +174,11 @@ class Guard(Surroundings):
         for notice in decision.notices:
             self.say(notice)
         root, shown = self.table.root, decision.shown
-        goal.alias(self.past.aliases)
+        self._place(goal)
         goal.hold(paths.spell_wire(root, path) for path in shown.held)
         for name, value in shown.rewritten.items():
             field = root.child(name)
             goal.set(field.wire, None if value is None else wire.write(field, value, secrets))
-        if "name" in goal.inputs:
-            # pulumi-gcp does this by itself, but ``--replace`` would create first, and collide.
-            goal.delete_first_by_default()
         if decision.replaces and decision.plan.of(Verdict.REPLACES):
             # For the edits that pulumi-gcp would plan as an update and never send.
             goal.replace_on_any_change()
@@ -139,7 +192,7 @@ class Guard(Surroundings):
 
     def refuse(self, refusals: Collection[Notice], holdable: bool = True) -> None:
         """Ends an update here. A preview goes on with everything held, to show every refusal at once."""
-        held = holdable and self.run.hold_refused
+        held = holdable and self.run.config.hold_refused
         for notice in refusals:
             self.say(notice, "warning" if held else "error")
         if refusals and not held:

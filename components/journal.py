@@ -35,15 +35,7 @@ def _outputs(past: Past, decision: Decision, provider: str) -> dict[str, Any] | 
     memory, plan = decision.memory, decision.plan
     text, acting = memory.dump(), decision.creates or not plan.empty
     rebuilds = memory.rebuilds + (0 if decision.refusals else len(plan.of(Verdict.REBUILDS)))
-    # Until the children have moved too, the way back to them has to stay.
-    inhabited = (
-        home
-        for home in past.homes[1:]
-        if past.urn == str(home.child(past.table.token, home.name))
-        or past.ledger_urn == str(home.child(LEDGER, ledger_name(home.name)))
-    )
-    outputs: dict[str, Any] = {"format": FORMAT, "urns": [str(home) for home in (past.homes[0], *inhabited)]}
-    outputs |= {"provider": provider} if provider else {}
+    outputs = _whereabouts(past, provider)
     # Kept here too, so that a spent token stays spent if the ledger is lost.
     outputs |= {"rebuilds": rebuilds} if rebuilds else {}
     if text != past.ledger.get("memory"):
@@ -54,3 +46,26 @@ def _outputs(past: Past, decision: Decision, provider: str) -> dict[str, Any] | 
     if outputs == past.journal or (outdated and not acting and outputs == lasting):
         return None
     return {**outputs, "memory": wire.secret(text)} if "memory" in outputs else outputs
+
+
+def whereabouts(past: Past, provider: str, preview: bool) -> dict[str, Any] | None:
+    """The entry of a component that leaves its memory to the plugin, or None if the one in state will do."""
+    kept = {key: value for key, value in past.journal.items() if key != "provider"}
+    outputs = kept | _whereabouts(past, provider)
+    if outputs == past.journal:
+        return None
+    return (
+        _FORESEEN if preview else outputs | {key: wire.secret(kept[key]) for key in kept.keys() & {"memory"}}
+    )
+
+
+def _whereabouts(past: Past, provider: str) -> dict[str, Any]:
+    # Until the children have moved too, the way back to them has to stay.
+    inhabited = (
+        home
+        for home in past.homes[1:]
+        if past.urn == str(home.child(past.table.token, home.name))
+        or past.ledger_urn == str(home.child(LEDGER, ledger_name(home.name)))
+    )
+    outputs: dict[str, Any] = {"format": FORMAT, "urns": [str(home) for home in (past.homes[0], *inhabited)]}
+    return outputs | ({"provider": provider} if provider else {})

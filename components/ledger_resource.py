@@ -67,11 +67,14 @@ class Ledger:
             self._guard.decision,
             self._engine.preview,
         )
-        assert decision
         self.stored = stored = guard.after(wire.read(self._table.root, resource.outputs))
         self._inputs = {"format": FORMAT, "revision": 0} | {
             key: past.ledger[key] for key in STORED if key in past.ledger
         }
+        if decision is None:
+            # The plugin has decided, and has run the routes.
+            self.reborn = past.stored is None or not resource.id
+            return
         if decision.refusals or resource.skipped or not (resource.id or preview):
             return
         if preview and not decision.creates:
@@ -121,7 +124,14 @@ class Ledger:
         memory, readings = answer.to_store(left) if left else (Memory(), ())
         steps = left.steps if left else []
         unwatched = bool(readings) and "watch" not in past.ledger
-        if not (changed or steps or memory.restart or unwatched or "memory" not in past.ledger):
+        if not (
+            changed
+            or steps
+            or memory.restart
+            or unwatched
+            or "memory" not in past.ledger
+            or past.ledger_is_behind
+        ):
             return
         self._inputs = {"format": FORMAT, "revision": past.revision + 1}
         routed = left.plan.of(Verdict.ROUTED, Verdict.REBUILDS) if left and steps else []
@@ -147,7 +157,9 @@ class Ledger:
         guard, left = self._guard, self._left
         # Once the engine has taken a new resource for granted, it would go on to delete the old one.
         guard.refuse(self._refusals, holdable=not self.reborn)
-        readings = left.facts.readings if left else () if self.reborn else guard.past.readings
+        readings = (
+            left.facts.readings if left else guard.past.readings if guard.decision and not self.reborn else ()
+        )
         if left and self._engine.preview:
             return self._foreseen(left)
         if left and self._registration.answered:

@@ -41,8 +41,7 @@ class PoolGuard(Guard):
             goal.depend("cluster", urns)
 
     def _plain_clusters(self, goal: Goal) -> list[str]:
-        assert self.decision
-        wanted = _identity(self.decision.facts.declared, self.past.stored or {})
+        wanted = _identity(self.complete(wire.read(NODE_POOL.root, goal.inputs)), self.past.stored or {})
         types = {urn: Urn.parse(urn).types for urn in sorted(goal.sources.get("cluster", ()))}
         plain = (
             urn

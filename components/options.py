@@ -67,14 +67,7 @@ class Options:
         return tuple(found)
 
     def lenient(self, texts: Sequence[str]) -> list[Path]:
-        """Patterns from a transform, which may name the same fields on resources of every type."""
-        found = []
-        for text in texts:
-            try:
-                found.append(paths.parse(self.table.root, text, self.installed))
-            except ValueError:
-                continue
-        return found
+        return paths.lenient(self.table.root, texts, self.installed)
 
     def for_component(self, transformations: list[pulumi.ResourceTransformation]) -> pulumi.ResourceOptions:
         """Never protected, so that going back to plain pulumi-gcp can drop it."""

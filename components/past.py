@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from ..providers.decision import evidence
+from ..providers.decision.handover import RECORD, Record
 from ..providers.decision.memory import FormatError, Memory, Reading, check_format, load_readings
 from ..providers.decision.table import Table
 from ..providers.fields import compare, wire
@@ -50,15 +51,25 @@ class Past:
     def revision(self) -> int:
         return int(self.ledger.get("revision", 0))
 
+    @cached_property
+    def record(self) -> Record:
+        """What the plugin has left on the resource, if it was ever in use."""
+        return Record.load(self.urn and self.snapshot.output(self.urn, RECORD))
+
+    @property
+    def ledger_is_behind(self) -> bool:
+        return self.record.is_newer_than(self.ledger.get("memory"))
+
     @property
     def readings(self) -> tuple[Reading, ...]:
-        return load_readings(self.ledger.get("readings"))
+        return load_readings(self.record.readings if self.ledger_is_behind else self.ledger.get("readings"))
 
     @property
     def written(self) -> str | None:
         """The newest stored memory. The journal counts until the ledger's next update."""
         current = self.journal.get("revision") == self.revision
-        return (self.journal.get("memory") if current else None) or self.ledger.get("memory")
+        ours = (self.journal.get("memory") if current else None) or self.ledger.get("memory")
+        return self.record.memory if self.record.is_newer_than(ours) else ours
 
     def memory(self) -> Memory:
         """The memory of the incarnation that is in state."""

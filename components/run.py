@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import asyncio
 import gc
-import json
 import os
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pulumi
 
 from ..providers.cloud.settings import of_provider
+from ..providers.config import CHECK_VARIABLE, DRIFT_VARIABLE, EXPLAIN_VARIABLE, Config, ConfigError
 from .engine.monitor import Engine, registrations, wait_in_turn
+from .engine.resources import stack_config
 from .engine.snapshot import Snapshot
 from .errors import ArgumentError, SteadyError
 
-# Set by `pulumi-steady check`, which must not write to the stack's config.
-_EXPLAIN, _CHECK = "PULUMI_STEADY_EXPLAIN", "PULUMI_STEADY_CHECK"
 #: From this many components on, speed is worth more than noticing an error in an update at once.
 _FLEET = 10
 
@@ -30,14 +31,15 @@ class Run:
         self.literal_pools: list[tuple[str, str]] = []
         #: The IDs of the pools that are being imported as resources of their own.
         self.imported_pools: list[str] = []
-        config = pulumi.Config("steady")
         try:
-            self.explain = bool(config.get_bool("explain")) or os.environ.get(_EXPLAIN) == "1"
-            self.hold_refused = bool(config.get_bool("holdRefused"))
-        except pulumi.ConfigTypeError as error:
-            raise ArgumentError(f"{error}. Set it to true or false.") from None
-        self.reviewed = self.engine.preview and os.environ.get(_CHECK) == "1"
-        self.tokens = _tokens(config.get("approve"))
+            self.config = Config.parse(stack_config())
+        except ConfigError as error:
+            raise ArgumentError(str(error)) from None
+        for text in self.config.warnings:
+            pulumi.log.warn(text)
+        self.explain = self.config.explain or os.environ.get(EXPLAIN_VARIABLE) == "1"
+        self.reviewed = self.engine.preview and os.environ.get(CHECK_VARIABLE) == "1"
+        self.for_drift = self.reviewed and os.environ.get(DRIFT_VARIABLE) == "1"
         self._snapshot: asyncio.Future[Snapshot] | None = None
         self._providers: dict[str, dict[str, Any]] = {}
         self._failing = False
@@ -89,6 +91,13 @@ class Run:
             self._providers[urn] = of_provider(given)
         return self._providers[urn]
 
+    @cached_property
+    def may_have_plugin(self) -> bool:
+        """Whether the project names a plugin at all. Only the running plugin's answer counts as ours."""
+        folders = (Path.cwd(), *Path.cwd().parents)
+        project = next((file for folder in folders for file in folder.glob("Pulumi.y*ml")), None)
+        return project is not None and b"plugins" in project.read_bytes()
+
     def fail_later(self, error: SteadyError) -> None:
         """Lets the other resources have their say, then fails the run before the engine deletes anything.
 
@@ -102,13 +111,3 @@ class Run:
         if not self._failing:
             self._failing = True
             pulumi.Output.from_input(fail())
-
-
-def _tokens(text: str | None) -> frozenset[str]:
-    """`steady:approve` may be a map or list of tokens, or tokens separated by commas."""
-    try:
-        value = json.loads(text or "[]")
-    except ValueError:
-        value = (text or "").replace(",", " ").split()
-    value = list(value.values()) if isinstance(value, dict) else value
-    return frozenset(map(str, value if isinstance(value, list) else [value]))

@@ -1,13 +1,46 @@
 """The resources that have a table."""
 
-from .compute.instance import INSTANCE
-from .dataproc.cluster import DATAPROC
-from .gke.cluster import CLUSTER
-from .gke.node_pool import NODE_POOL
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from .compute.instance import INSTANCE as INSTANCE
+from .data_types import LOSSES
+from .dataproc.cluster import DATAPROC as DATAPROC
+from .decision import tokens
+from .decision.change import Change, Verdict
+from .decision.notices import Token
+from .decision.table import Table
+from .fields import wire
+from .fields.catalog import Field, snake
+from .gke.cluster import CLUSTER as CLUSTER
+from .gke.node_pool import NODE_POOL as NODE_POOL
+from .urns import short_type
 
 TABLES = {table.kind: table for table in (CLUSTER, NODE_POOL, DATAPROC, INSTANCE)}
 #: The same by the type of pulumi-gcp's resource, and by the type of our component.
 RESOURCES = {table.token: table for table in TABLES.values()}
 COMPONENTS = {table.component_token: table for table in TABLES.values()}
 
-__all__ = ["CLUSTER", "COMPONENTS", "DATAPROC", "INSTANCE", "NODE_POOL", "RESOURCES", "TABLES"]
+
+@cache
+def table_for(token: str) -> Table:
+    """A type's table. For any other type, one that has no rules and can only name it and mark it."""
+    loss = LOSSES.get(token, "It would be deleted.")
+    return RESOURCES.get(token) or Table(
+        token, token, short_type(token), "resource", loss, "", "", (), "", lambda state: [], 0
+    )
+
+
+def deletion_token(token: str, resource_id: str, outputs: Mapping[str, Any]) -> Token:
+    """`outputs` are in wire form."""
+    table = RESOURCES.get(token)
+    marks = table.incarnation(wire.read(table.root, dict(outputs))) if table else tokens.birth_marks(outputs)
+    return tokens.to_delete(token, resource_id, marks)
+
+
+def forcing_change(name: str, old: Any, new: Any) -> Change:
+    """An argument that replaces a resource without a table. All three are in wire form."""
+    marked: set[str] = set()
+    old, new = (wire.read(Field("", "", "", "new"), side, marked) for side in (old, new))
+    return Change(snake(name), Verdict.REPLACES, old, new, "forces the replacement", secret=bool(marked))

@@ -13,6 +13,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 import tempfile
 import textwrap
@@ -245,6 +246,13 @@ class Stack:
     def run(self, *args: str) -> Result:
         """Run `pulumi` with exactly these arguments."""
         return self._start(args).wait()
+
+    def steady(self, *args: str) -> subprocess.CompletedProcess[str]:
+        """Run `pulumi-steady` in the stack's project."""
+        for version in self._plugin_versions:
+            self._box.install_plugin(version, self.python)
+        words, env = [str(Path(self.python).with_name("pulumi-steady")), *args], self._box.env | self.env
+        return subprocess.run(words, cwd=self.dir, env=env, capture_output=True, text=True)
 
     def start(self, command: str, *args: str) -> Run:
         """Run in the background. `up`, `refresh` and `destroy` skip the preview and the question."""

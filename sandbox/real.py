@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import grpc
+from google._upb._message import SetAllowOversizeProtos
 from google.protobuf.json_format import ParseDict
 
 from sandbox.standin.bridge import Checked
@@ -17,6 +18,8 @@ from sandbox.standin.terraform import UNLIMITED_MESSAGES, Object, ProviderError,
 from sandbox.standin.wire import decode, encode, messages
 
 pb = messages("provider")
+# The plugin's note on the raw state nests deeper than protobuf allows by default.
+SetAllowOversizeProtos(True)
 
 
 class RealPlugin:

@@ -98,8 +98,10 @@ class Engine:
         request = resource_pb2.SupportsFeatureRequest(id="resourceHooks")
         return bool(self.monitor.SupportsFeature(request).hasSupport)
 
-    def invoke(self, token: str, **args: str) -> Struct:
+    def invoke(self, token: str, provider: Mapping[str, str] | None = None, /, **args: str) -> Struct:
+        """`provider` has the request's fields that choose one."""
         request = resource_pb2.ResourceInvokeRequest(tok=token, args=struct_of(args), acceptResources=True)
+        request.MergeFrom(resource_pb2.ResourceInvokeRequest(**provider or {}))  # type: ignore[arg-type]
         try:
             response = self.monitor.Invoke(request)
         except grpc.RpcError as error:

@@ -98,6 +98,12 @@ class Goal:
             options.retain_on_delete,
         )
         self.timeout, self.imports = options.custom_timeouts.update, bool(getattr(options, "import", ""))
+        #: What leads an invoke to the same provider.
+        self.via = {
+            "provider": options.provider,
+            "version": options.version,
+            "pluginDownloadURL": options.plugin_download_url,
+        }
         self.secret_outputs = list(options.additional_secret_outputs)
         # The decision applies these two itself, by meaning.
         self.ignore, self.replace_on = list(options.ignore_changes), list(options.replace_on_changes)

@@ -6,6 +6,7 @@ from functools import cache
 
 import pulumi
 from pulumi.dynamic.dynamic import serialize_provider
+from pulumi.runtime import config
 
 from ...providers.ledger import LedgerProvider
 from . import support
@@ -26,6 +27,11 @@ def close_family(component: pulumi.ComponentResource) -> None:
     """From here on, `depends_on=[component]` waits for no further child."""
     support.require(component, "_childResources _protect _aliases")
     component._childResources = _OwnParts(component._childResources)
+
+
+def stack_config() -> dict[str, str]:
+    """All of the stack's settings. The public SDK can only look up a key that is known."""
+    return {**config.get_config_env(), **config.CONFIG.get()}
 
 
 def is_protected(resource: pulumi.Resource | None) -> bool | None:

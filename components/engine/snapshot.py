@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import json
 import os
-import shutil
-import subprocess
 import time
 from collections import defaultdict
 from functools import cached_property
@@ -13,15 +10,15 @@ from typing import Any
 
 import pulumi
 
+from ...providers import pulumi_cli
 from ...providers.decision.table import Table
 from ...providers.fields.values import Tree
-from ...providers.fields.wire import SECRET, SIGNATURE, plain_value, read, unwrapped
+from ...providers.fields.wire import plain_value, read, unwrapped
 from ...providers.kinds import RESOURCES
 from ..errors import StateError
 from .monitor import Engine, EngineError
 
 _ATTEMPTS = 6
-_EXPORT_TIMEOUT = 300
 
 
 class Snapshot:
@@ -36,6 +33,8 @@ class Snapshot:
             self._names.append(stack)
         self._invoked: Any = None
         self._failure = ""
+        #: The old copies that a replacement has yet to delete. Known once `records` has been called.
+        self.doomed: list[dict[str, Any]] = []
         # Even without the passphrase, the CLI can tell whether the stack has been written to.
         if self._can_invoke(first_urn) or (self._exported is None and self._export(secrets=False)):
             self._invoked = self._invoke()
@@ -74,6 +73,12 @@ class Snapshot:
             return None
         return plain_value(self._invoked[urn].struct_value.fields["outputs"]) or {}
 
+    def output(self, urn: str, name: str) -> Any:
+        if self._invoked is None or urn not in self._invoked:
+            return (self.outputs(urn) or {}).get(name)
+        outputs = self._invoked[urn].struct_value.fields["outputs"].struct_value.fields
+        return plain_value(outputs[name]) if name in outputs else None
+
     def named(self, token: str, name: str) -> list[str]:
         """The URNs of the resources of one type that have this name in the cloud."""
         return self._by_name.get((token, name), [])
@@ -84,7 +89,7 @@ class Snapshot:
         for urn in (self._exported or {}) if self._invoked is None else self._invoked:
             token = urn.split("::")[2].rpartition("$")[2]
             if token in RESOURCES:
-                index[token, unwrapped((self.outputs(urn) or {}).get("name"))[0]].append(urn)
+                index[token, unwrapped(self.output(urn, "name"))[0]].append(urn)
         return index
 
     def record(self, urn: str, *, fresh: bool = False) -> dict[str, Any] | None:
@@ -113,36 +118,14 @@ class Snapshot:
         return self._export()
 
     def _export(self, secrets: bool = True) -> dict[str, dict[str, Any]] | None:
-        cli = shutil.which("pulumi")
-        if not cli:
-            self._failure = self._failure or "`pulumi` is not on PATH"
-            return None
         for name in self._names * (1 if self._engine.preview else 2):
-            command = [cli, "stack", "export", "--non-interactive", f"--stack={name}"]
-            command += ["--show-secrets"] * secrets
             try:
-                done = subprocess.run(
-                    command, capture_output=True, stdin=subprocess.DEVNULL, timeout=_EXPORT_TIMEOUT
-                )
-                if done.returncode == 0:
-                    deployment = json.loads(done.stdout, object_hook=_revealed).get("deployment") or {}
-                    return {
-                        each["urn"]: each
-                        for each in deployment.get("resources") or ()
-                        if not each.get("delete")
-                    }
-                cause = done.stderr.decode(errors="replace").strip()[:300]
-            except (OSError, ValueError, subprocess.TimeoutExpired) as error:
-                cause = type(error).__name__
-            self._failure = self._failure or f"`pulumi stack export` failed: {cause}"
+                found = pulumi_cli.resources(f"--stack={name}", *["--show-secrets"] * secrets)
+                self.doomed = [each for each in found if each.get("delete")]
+                return {each["urn"]: each for each in found if not each.get("delete")}
+            except pulumi_cli.PulumiError as error:
+                self._failure = self._failure or str(error)
         return None
-
-
-def _revealed(value: dict[str, Any]) -> dict[str, Any]:
-    """A secret from a state file, in the form that the engine's protocol gives it."""
-    if value.get(SIGNATURE) == SECRET and "plaintext" in value:
-        return {SIGNATURE: SECRET, "value": json.loads(value["plaintext"], object_hook=_revealed)}
-    return value
 
 
 _UNREADABLE = (

@@ -12,6 +12,7 @@ from ..errors import SteadyError
 _USED = {
     "pulumi.runtime.settings": "SETTINGS get_monitor get_engine _get_callbacks _get_rpc_manager",
     "pulumi.runtime.proto.resource_pb2": "RegisterResourceRequest TransformRequest TransformResponse",
+    "pulumi.runtime.config": "CONFIG get_config_env",
     "pulumi.runtime.rpc": "translate_output_properties",
     "pulumi._types": "is_input_type input_type_py_to_pulumi_names input_type_types "
     "unwrap_type resource_types",

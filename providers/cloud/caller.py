@@ -118,6 +118,7 @@ class Caller:
 
         def attempt() -> Any:
             nonlocal doubts
+            self._unless_cancelled()
             if unanswered or doubts:
                 rest()
             if unanswered and arrived():
@@ -145,6 +146,7 @@ class Caller:
         started = reported = time.monotonic()
         pause = min(0.05, self._interval)
         while not finished():
+            self._unless_cancelled()
             if not self.deadline.left:
                 raise RouteError(
                     f"Timed out after {self.deadline.allowance:g} s waiting for {subject}.\n"
@@ -153,8 +155,12 @@ class Caller:
             if (now := time.monotonic()) - reported >= _REPORT_EVERY:
                 reported = now
                 self.report(f"Waiting for {subject} ({now - started:.0f} s)")
-            time.sleep(min(pause, self.deadline.left))
+            self.deadline.sleep(pause)
             pause = min(pause * 1.5, self._interval)
+
+    def _unless_cancelled(self) -> None:
+        if self.deadline.cancelled:
+            raise RouteError("The run was cancelled. An operation that had begun may still finish.")
 
     def report(self, text: str) -> None:
         self._progress(self.scrub(text))

@@ -53,7 +53,7 @@ class Decision:
             return holds.at_creation(table.root, facts.declared)
         if self.replaces:
             return holds.spelled_out(self.plan)
-        return holds.show(self.plan, self.passed, facts.surroundings.stored_inputs)
+        return holds.show(self.plan, self.passed, facts.surroundings)
 
     @property
     def steps(self) -> list[Step]:
@@ -136,8 +136,8 @@ def _ruled(facts: Facts, plan: Plan) -> Decision:
     obstacle = _obstacle(facts, plan) if replacing else None
     blocking = None if obstacle is Obstacle.RETAINED else obstacle
     refusals = []
-    lacking = tuple(each for each in tokens.needing(plan) if not approval.covers(each, plan.sides))
-    if lacking and (token := tokens.to_replace(plan)).value not in approval.tokens:
+    lacking = tuple(each for each in tokens.needing(plan) if not _approved(facts, plan, each))
+    if lacking and not approval.has(token := tokens.to_replace(plan)):
         kind = Kind.REFUSED if replacing else Kind.REFUSED_REBUILD
         refusals.append(Notice(kind, lacking, token=token, obstacle=blocking))
     elif certain and blocking:
@@ -147,6 +147,9 @@ def _ruled(facts: Facts, plan: Plan) -> Decision:
         each for each in plan.of(Verdict.IMPOSSIBLE) if not certain or each.path[0] in table.extra
     ]:
         refusals.append(Notice(Kind.IMPOSSIBLE, tuple(impossible)))
+    removal = _removal(facts, plan)
+    if removal.changes and removal.kind is Kind.REMOVES_POOL and facts.guards_deletion and not certain:
+        refusals.append(removal)
     if refusals:
         return Decision(facts, plan, tuple(refusals))
     if certain:
@@ -156,12 +159,14 @@ def _ruled(facts: Facts, plan: Plan) -> Decision:
 
     # Where only pulumi-gcp can tell whether an approved change replaces, it is shown that change alone.
     unknown = plan.of(Verdict.MAY_REPLACE)
-    approved = (*replacing, *(change for change in unknown if approval.covers(change, plan.sides)))
-    notices = [*_announcements(plan, facts.explain), Notice(Kind.MAY_REPLACE_APPROVED, approved)]
+    approved = (*replacing, *(change for change in unknown if _approved(facts, plan, change)))
+    notices = [removal, *_announcements(plan, facts.explain), Notice(Kind.MAY_REPLACE_APPROVED, approved)]
     if unapproved := tuple(change for change in unknown if change not in approved):
         token = tokens.to_wait(plan)
-        waits = token.value in approval.tokens
-        notices.append(Notice(Kind.DEFERRED if waits else Kind.MAY_REPLACE, unapproved, token=token))
+        waits, blanket = approval.has(token), tokens.for_any_value(plan, (each.path for each in unapproved))
+        notices.append(
+            Notice(Kind.DEFERRED if waits else Kind.MAY_REPLACE, unapproved, token=token, blanket=blanket)
+        )
         if not (waits or approval.reviewed):
             return Decision(facts, plan, (notices[-1],))
     shown = (each for each in approved if each.rule is UNCLASSIFIED or not table.pool_at(each.path))
@@ -170,7 +175,27 @@ def _ruled(facts: Facts, plan: Plan) -> Decision:
     )
 
 
+def _approved(facts: Facts, plan: Plan, change: Change) -> bool:
+    around = (change.path[:depth] for depth in range(1, len(change.path) + 1) if facts.approval.tokens)
+    blanket = any(facts.approval.has(tokens.for_any_value(plan, [path])) for path in around)
+    return blanket or facts.approval.covers(change, plan.sides)
+
+
+def _removal(facts: Facts, plan: Plan) -> Notice:
+    if not (changes := tuple(each for each in plan.in_place if each.deletes_pool)):
+        return Notice(Kind.REMOVES_POOL)
+    token = tokens.to_remove_pools(plan, changes)
+    covered = facts.guards_deletion and all(facts.approval.covers(each, plan.sides) for each in changes)
+    return Notice(
+        Kind.REMOVES_POOL_APPROVED if covered or facts.approval.has(token) else Kind.REMOVES_POOL,
+        changes,
+        token=token,
+    )
+
+
 def _obstacle(facts: Facts, plan: Plan) -> Obstacle | None:
+    if facts.protected and any(each.rule is not UNCLASSIFIED for each in plan.of(Verdict.REPLACES)):
+        return Obstacle.PROTECT_OPTION
     if plan.stored.get("deletion_policy") == "ABANDON" or facts.surroundings.is_retained():
         identity = ("name", "project", "cluster", plan.table.located_by)
         moves = any(change.path[0] in identity for change in plan.of(Verdict.REPLACES))
@@ -184,7 +209,6 @@ def _announcements(plan: Plan, explain: bool) -> Iterator[Notice]:
     in_place = plan.in_place
     for kind, changes in (
         (Kind.APPROVED_REBUILD, plan.of(Verdict.REBUILDS)),
-        (Kind.REMOVES_POOL, [each for each in in_place if each.deletes_pool]),
         (Kind.DISRUPTS, [each for each in in_place if each.disruption and not each.deletes_pool]),
         (Kind.WEAKENS, [replace(each, why=each.weakens, rule=None) for each in in_place if each.weakens]),
         (Kind.IN_PLACE, [each for each in in_place if each.route and not each.disruption]),

@@ -24,6 +24,7 @@ def born(table: Table, declared: Tree, stored: Tree, before: Memory) -> Memory:
         secrets=before.secrets,
         incarnation=tuple(table.incarnation(stored)),
         predecessor=before.predecessor,
+        generation=before.generation,
         tolerated={},
     )
     return answered(table, fresh, declared, table.view(stored, declared, declared), [()])

@@ -11,7 +11,7 @@ from ..fields.rules import Sides
 from ..fields.values import Path, Tree, within
 from .change import Change
 from .memory import Memory, Reading
-from .notices import Notice
+from .notices import Notice, Token
 
 #: The path under which a change of provider is reported and approved.
 PROVIDER = ("opts", "provider")
@@ -24,6 +24,9 @@ class Approval:
     tokens: Collection[str] = ()
     #: `pulumi-steady check` runs this preview, and itself blocks what may replace.
     reviewed: bool = False
+
+    def has(self, token: Token) -> bool:
+        return all(value in self.tokens for value in token.value.split(","))
 
     def covers(self, change: Change, sides: Sides) -> bool:
         if isinstance(self.allowed, bool):
@@ -48,6 +51,9 @@ class Surroundings:
     def stored_inputs(self) -> Tree | None:
         """What pulumi-gcp was last given, if that can be had."""
         return None
+
+    #: The engine puts a held value back among the inputs, where Check sees it.
+    holds_reset_inputs = True
 
     def is_retained(self) -> bool:
         """Whether the resource stays in the cloud when Pulumi deletes it."""
@@ -74,6 +80,8 @@ class Facts:
     ignore: Sequence[Path] = ()
     replace_on: Sequence[Path] = ()
     protected: bool = False
+    #: A pool that leaves its cluster needs approval, as any deletion does under the plugin.
+    guards_deletion: bool = False
     importing: bool = False
     #: The engine stores what it imports as it is, secrets in the clear, unless an update follows at once.
     imports_in_the_clear: bool = False

@@ -13,6 +13,7 @@ from ..fields.paths import field_at
 from ..fields.rules import NoEffect, Routed, Updatable
 from ..fields.values import UNKNOWN, Path, Tree, dig, is_word, put, within
 from .change import PENDING, Change, Verdict
+from .facts import Surroundings
 from .plan import Plan
 from .table import Table
 
@@ -25,19 +26,21 @@ class Shown:
     held: list[Path]
 
 
-def show(plan: Plan, passed: Collection[Change], stored_inputs: Callable[[], Tree | None]) -> Shown:
+def show(plan: Plan, passed: Collection[Change], around: Surroundings) -> Shown:
     """The inputs and holds under which pulumi-gcp sees only the changes in `passed`.
 
     Held values stay as declared wherever they can, because a resource that turns out to be gone, or that is
-    replaced with ``--replace``, is created from the inputs given. `stored_inputs` is asked for only where a
-    hold could fail, and may have no answer.
+    replaced with ``--replace``, is created from the inputs given. The stored inputs are asked for only
+    where a hold could fail.
     """
     table = plan.table
     through = {change.path for change in passed}
     through |= {
         (name,) for change in passed if isinstance(change.rule, Updatable) for name in change.rule.brings
     }
-    builder = _Builder(plan, through, _blanked(plan, stored_inputs), stored_inputs)
+    builder = _Builder(
+        plan, through, _blanked(plan, around.stored_inputs) if around.holds_reset_inputs else set(), around
+    )
     said = plan.declared | at_creation(table.root, plan.declared).rewritten if passed else {}
     stand_ins = {
         change.path[0]: change.rule.instead
@@ -222,7 +225,7 @@ class _Builder:
     plan: Plan
     through: set[Path]
     blanked: set[Path]
-    stored_inputs: Callable[[], Tree | None]
+    around: Surroundings
     held: list[Path] = field(default_factory=list)
 
     def opens(self, path: Path) -> bool:
@@ -308,9 +311,9 @@ class _Builder:
 
     def _holdable(self, node: Field, path: Path) -> bool:
         """The run fails if the stored inputs lack a deep hold's parent, or a held value that is required."""
-        if len(path) == 2 and not node.required:
+        if (len(path) == 2 and not node.required) or not self.around.holds_reset_inputs:
             return True
-        inputs = self.stored_inputs()
+        inputs = self.around.stored_inputs()
         parent = dig(self.plan.memory.last if inputs is None else inputs, path[:-1])
         return isinstance(parent, dict) and (node.name in parent or not node.required)
 

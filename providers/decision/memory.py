@@ -57,6 +57,8 @@ class Memory:
     restart: bool = False
     #: The ID of the resource that this one replaced.
     predecessor: str = ""
+    #: How often the plugin has stored it. Of two memories the higher wins; of equals, the ledger's.
+    generation: int = 0
 
     def dump(self) -> str:
         record = {
@@ -72,6 +74,7 @@ class Memory:
             "rebuilds": self.rebuilds,
             "restart": self.restart,
             "predecessor": self.predecessor,
+            "generation": self.generation,
         }
         record = {key: value for key, value in record.items() if value}
         if self.intent is not None:
@@ -99,6 +102,7 @@ class Memory:
                 rebuilds=record.get("rebuilds", 0),
                 restart=record.get("restart", False),
                 predecessor=record.get("predecessor", ""),
+                generation=record.get("generation", 0),
             )
         except (TypeError, ValueError, AttributeError):
             raise FormatError(_DAMAGED) from None

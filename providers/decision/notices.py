@@ -26,6 +26,8 @@ class Kind(enum.Enum):
     NAMES_OLD_CLUSTER = "names-old-cluster"
     NOT_RECREATED = "not-recreated"
     ROUTE_FAILED = "route-failed"
+    DELETION = "deletion"
+    FORCED = "forced"
 
     MAY_REPLACE = "may-replace"
     MAY_REPLACE_APPROVED = "may-replace-approved"
@@ -35,6 +37,10 @@ class Kind(enum.Enum):
     WITH_CLUSTER = "with-cluster"
     UNASKED = "unasked"
     REMOVES_POOL = "removes-pool"
+    REMOVES_POOL_APPROVED = "removes-pool-approved"
+    FALSE_REPLACEMENT = "false-replacement"
+    UNEDITED = "unedited"
+    SPENT = "spent"
     DISRUPTS = "disrupts"
     WEAKENS = "weakens"
     IN_PLACE = "in-place"
@@ -53,6 +59,7 @@ class Obstacle(enum.Enum):
 
     PROTECTED = enum.auto()
     PREVENTED = enum.auto()
+    PROTECT_OPTION = enum.auto()
     NAME_TAKEN = enum.auto()
     RETAINED = enum.auto()
     POOL_NAMES_OLD_CLUSTER = enum.auto()
@@ -85,3 +92,7 @@ class Notice:
     obstacle: Obstacle | None = None
     #: What else it is about: a URN, a pool's name, or the API's answer.
     about: str = ""
+    #: The pools that go too, and that the token releases.
+    pools: tuple[str, ...] = ()
+    #: Approves whatever the unknown values turn out to be, where there is no `allow_replace`.
+    blanket: Token | None = None

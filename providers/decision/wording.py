@@ -16,6 +16,9 @@ from .notices import Kind, Notice, Obstacle, Token
 from .table import Table
 
 SECRET = "[secret]"
+DRIFTED = "changed outside Pulumi"
+#: The error that ends a run.
+REFUSED = "pulumi-gcp-steady refused a change. The reason is listed under the resource."
 #: Starts a notice that is sent to `pulumi-steady check` as JSON.
 AS_DATA = "steady-notice "
 _LONGEST_VALUE = 400
@@ -24,11 +27,11 @@ _REBUILD_LOSS = (
     "The pool's nodes would be deleted and their pods restarted. The cluster is kept. "
     "By default GKE ignores PodDisruptionBudgets when it deletes a pool."
 )
-_ALLOW = "Revert the change, or approve it with allow_replace={fields}."
 _APPROVE = (
     "{hints}",
     "Revert the change, or approve this one change: {command}",
-    "To approve every edit of these fields instead, set allow_replace={fields}.",
+    "{always}",
+    "{pools}",
     "{obstacle}",
 )
 _UNKNOWN = (
@@ -47,7 +50,7 @@ _TEXTS: dict[Kind, tuple[str, ...]] = {
         "{loss}",
         "The engine plans a new one, although these are listed as updatable. If it is gone from the cloud, "
         "run `pulumi refresh` first.",
-        _ALLOW,
+        "Revert the change, or approve it{by_option}",
     ),
     Kind.IMPOSSIBLE: (": {count} cannot be made.", "Nothing was changed.", "{remedy}"),
     Kind.UNFORCED: (
@@ -78,11 +81,45 @@ _TEXTS: dict[Kind, tuple[str, ...]] = {
         "If the cluster has been replaced, run `pulumi refresh`, then `pulumi up`. If not, apply the code "
         "without the cluster's change first.",
     ),
+    Kind.DELETION: (
+        " would be deleted{with_cluster}.",
+        "{loss}",
+        "If it was renamed or moved, give it an alias. To approve this one deletion: {command}",
+        "{pools}",
+        "For a throwaway stack or a teardown: pulumi config set steady:approveAll true",
+        "{obstacle}",
+    ),
+    Kind.FORCED: (
+        " would be replaced, and not for an edit: for --replace, a taint, an option of the resource, its "
+        "provider, or with something that it depends on.",
+        "{loss}",
+        "Remove the cause, or approve this one replacement: {command}",
+        "{pools}",
+        "{obstacle}",
+    ),
+    Kind.FALSE_REPLACEMENT: (
+        ": {count} that no edit caused would replace this {noun}, and will be held back.",
+        "The cloud has the value on the left, and the code the one on the right. The {noun} is kept.",
+        "Write the cloud's value in the code, or let it be replaced: {command}",
+    ),
+    Kind.UNEDITED: (
+        ": {count} that no edit caused will replace this {noun}.",
+        _BOTH_VALUES,
+        "To keep it, write the cloud's value in the code, or list its type in steady:gate.",
+    ),
+    Kind.SPENT: (
+        " has a token in the config that approves nothing now.",
+        "To remove it: pulumi config rm --path {quoted}",
+    ),
+    Kind.REMOVES_POOL_APPROVED: (
+        ": {count} will delete a pool of this {noun}, as approved.",
+        "The cluster and its other pools are kept.",
+    ),
     Kind.ROUTE_FAILED: (": an in-place update failed. {about}",),
     Kind.MAY_REPLACE: (
         ": {count} may replace this {noun}.",
         "{unknown}",
-        "If it will change, approve that with allow_replace={fields}.",
+        "If it will change, approve that{by_option}",
         "If it will not, go on, and the update still refuses another value: {command}",
     ),
     Kind.MAY_REPLACE_APPROVED: (": {count} may replace this {noun}, as approved.", "{loss}"),
@@ -100,6 +137,7 @@ _TEXTS: dict[Kind, tuple[str, ...]] = {
     Kind.REMOVES_POOL: (
         ": {count} will delete a pool of this {noun}.",
         "The cluster and its other pools are kept.",
+        "Where deletions need approval, approve this one: {command}",
     ),
     Kind.DISRUPTS: (
         ": {count} will be made in place and will disrupt workloads.",
@@ -139,6 +177,8 @@ _OBSTACLES = {
     None: "",
     Obstacle.PROTECTED: _SWITCHED_OFF.format("deletion_protection=False"),
     Obstacle.PREVENTED: _SWITCHED_OFF.format("deletion_policy='DELETE'"),
+    Obstacle.PROTECT_OPTION: "It has the protect option, so Pulumi would refuse even with approval. First "
+    "apply protect=False in an update of its own.",
     Obstacle.NAME_TAKEN: "It is kept in the cloud when Pulumi deletes it, so its replacement could not "
     "have the same name. Give it another name, or drop retain_on_delete and deletion_policy='ABANDON' in an "
     "update of its own.",
@@ -160,7 +200,7 @@ class Row(NamedTuple):
 
     @classmethod
     def of(cls, change: Change) -> Row:
-        notes = ["changed outside Pulumi"] if change.drift and change.verdict is not Verdict.DRIFTED else []
+        notes = [DRIFTED] if change.drift and change.verdict is not Verdict.DRIFTED else []
         why = "; ".join(filter(None, (*notes, change.why, change.disruption)))
         return cls(_inert(change.field), *old_and_new(change), why)
 
@@ -192,6 +232,7 @@ def word(table: Table, name: str, notice: Notice, label: str = "") -> Message:
     changes, obstacle = notice.changes, _OBSTACLES[notice.obstacle]
     names = _inert(", ".join(each.field for each in changes))
     whole_list = any(change.path == ("node_pools",) for change in changes)
+    option = f"allow_replace={_inert(repr([each.field for each in changes]))}."
     values = {
         "count": f"{len(changes)} change" + "s" * (len(changes) != 1),
         "problems": len(notice.problems),
@@ -204,11 +245,16 @@ def word(table: Table, name: str, notice: Notice, label: str = "") -> Message:
         else _UNKNOWN,
         "names": names,
         "among": names and f" ({names})",
-        "fields": _inert(repr([each.field for each in changes])),
+        "always": "" if label else f"To approve every edit of these fields instead, set {option}",
+        "by_option": f": {command(name, notice.blanket)}" if label and notice.blanket else f" with {option}",
+        "pools": _inert(f"The token also releases these pools: {', '.join(notice.pools)}.")
+        * bool(notice.pools),
+        "with_cluster": _inert(f" with its cluster {json.dumps(notice.about)}") * bool(notice.about),
         "hints": "\n".join(hints(changes)),
         "obstacle": obstacle,
         "remedy": obstacle or "\n".join(hints(changes)) or "Revert the change.",
-        "command": notice.token and command(name, notice.token),
+        "command": notice.token
+        and command(notice.about if notice.kind is Kind.DELETION and notice.about else name, notice.token),
         "about": _inert(notice.about),
         "quoted": _inert(shlex.quote(notice.about)),
     }
@@ -222,7 +268,7 @@ def word(table: Table, name: str, notice: Notice, label: str = "") -> Message:
 
 def severity(notice: Notice) -> str:
     """For a notice that is not a refusal."""
-    return "info" if notice.kind in (Kind.IN_PLACE, Kind.HELD) else "warning"
+    return "info" if notice.kind in (Kind.IN_PLACE, Kind.HELD, Kind.SPENT) else "warning"
 
 
 def subject(label: str, name: str) -> str:
@@ -230,11 +276,16 @@ def subject(label: str, name: str) -> str:
 
 
 def command(name: str, token: Token) -> str:
+    return f"pulumi config set --path steady:approve.{config_key(name, token.resource)} {token.value}"
+
+
+def config_key(name: str, resource_id: str) -> str:
     """Each resource has a key of its own, so that approving one does not withdraw another's token."""
-    suffix = hashlib.sha256(token.resource.encode()).hexdigest()[:4]
-    key = re.sub(r"[^a-z0-9]+", "-", f"{name}-{suffix}".lower()).strip("-")
+    key = re.sub(
+        r"[^a-z0-9]+", "-", f"{name}-{hashlib.sha256(resource_id.encode()).hexdigest()[:4]}".lower()
+    ).strip("-")
     # A key that starts with a digit could be taken for a position in a list.
-    return f"pulumi config set --path steady:approve.{key if key[0].isalpha() else f'id-{key}'} {token.value}"
+    return key if key[0].isalpha() else f"id-{key}"
 
 
 def hints(changes: Iterable[Change]) -> list[str]:

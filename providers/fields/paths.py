@@ -6,6 +6,7 @@ import difflib
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from .catalog import Field, camel, snake
@@ -127,3 +128,14 @@ def holding(node: Field, *values: Any) -> list[Field]:
     names = {name for block in blocks for name in block if block[name]}
     below = (holding(node.child(name), *(block.get(name) for block in blocks)) for name in names)
     return [node, *(each for found in below for each in found)]
+
+
+def lenient(
+    root: Field, texts: Iterable[str], installed: Callable[[str], bool] = lambda dotted: False
+) -> list[Path]:
+    """The patterns among `texts` that exist. A transform may name the same fields on every type."""
+    found = []
+    for text in texts:
+        with suppress(ValueError):
+            found.append(parse(root, text, installed))
+    return found

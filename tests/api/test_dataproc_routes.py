@@ -79,3 +79,17 @@ def test_a_missing_group_stops_the_job_before_any_write(cloud):
     with pytest.raises(RouteError, match="no driver group two"):
         cloud.run(DATAPROC, "driver-group-size", GROUP_SIZE, groups(("one", 3), ("two", 1)))
     assert cloud.writes() == []
+
+
+def test_a_deletion_timer_is_shortened_by_cancelling_it_and_travels_alone(cloud):
+    cloud.dataproc(lifecycleConfig={"idleDeleteTtl": "7200s"})
+    values = {
+        "cluster_config": {
+            "lifecycle_config": {"idle_delete_ttl": "900s"},
+            "preemptible_worker_config": {"num_instances": 2},
+        }
+    }
+    seen = cloud.run(DATAPROC, "dataproc-update", [TIMERS, SECONDARY], values)
+    assert dig(seen, TIMERS)["idle_delete_ttl"] == "900s"
+    masks = [write.query["updateMask"].rpartition(".")[2] for write in cloud.writes()]
+    assert masks == ["numInstances", "idleDeleteTtl", "idleDeleteTtl"]

@@ -213,3 +213,14 @@ def test_bad_credentials_are_not_quoted(cloud, settings, reason):
         first_call(cloud, **settings)
     assert "hunter2" not in str(caught.value)
     assert cloud.requests == []
+
+
+def test_the_quota_project_of_a_credentials_file_is_not_sent(cloud):
+    key = {
+        "type": "authorized_user",
+        "client_id": "a",
+        "client_secret": "b",
+        "refresh_token": "c",
+        "quota_project_id": "theirs",
+    }
+    assert credentials.load(Settings({"credentials": json.dumps(key)}), set()).quota_project_id is None

@@ -152,3 +152,42 @@ def test_a_failed_start_is_reported_with_the_first_failure(cloud):
     cloud.inject(Fault("POST", "/start", "operation_error", message="Zone exhausted"))
     with pytest.raises(RouteError, match=r"(?s)No Spot capacity.*may still be stopped.*Zone exhausted"):
         cloud.run(VM, "scheduling", MODEL, nest(MODEL, "SPOT"), stop=True)
+
+
+def test_a_cleared_setting_is_named_as_null_or_empty(cloud):
+    affinity = {"key": "a", "operator": "IN", "values": ["b"]}
+    cloud.vm(
+        scheduling={
+            "maxRunDuration": {"seconds": 600},
+            "instanceTerminationAction": "DELETE",
+            "nodeAffinities": [affinity],
+        }
+    )
+    cloud.run(VM, "scheduling", ["scheduling.max_run_duration", "scheduling.node_affinities"], {}, stop=True)
+    cleared = {"maxRunDuration": None, "instanceTerminationAction": None, "nodeAffinities": []}
+    assert {key: cloud.writes()[1].body[key] for key in cleared} == cleared
+    assert not cleared.keys() & cloud.get(VM.id)["scheduling"].keys()
+
+
+@pytest.mark.parametrize("key", ["A" * 43 + "=", "B" * 42 + "A=", None], ids=["right", "wrong", "missing"])
+def test_a_vm_with_a_supplied_key_is_stopped_only_if_it_can_be_started(cloud, key):
+    disk = {"initializeParams": {"diskSizeGb": "10"}, "diskEncryptionKey": {"rawKey": "A" * 43 + "="}}
+    cloud.vm(scratch=[disk])
+    values = nest(MODEL, "SPOT") | {"attached_disks": [{"source": "vm-1", "disk_encryption_key_raw": key}]}
+    if key == disk["diskEncryptionKey"]["rawKey"]:
+        assert cloud.run(VM, "scheduling", MODEL, values, stop=True)["current_status"] == "RUNNING"
+        assert cloud.verbs() == ["stop", "setScheduling", "startWithEncryptionKey"]
+    else:
+        with pytest.raises(RouteError, match="could not be started again"):
+            cloud.run(VM, "scheduling", MODEL, values, stop=True)
+        assert cloud.writes() == []
+
+
+def test_a_policy_violation_is_not_retried(cloud):
+    cloud.vm()
+    cloud.inject(
+        Fault("POST", "setScheduling", "status", times=None, status=412, message="Constraint violated")
+    )
+    with pytest.raises(RouteError, match="Constraint violated"):
+        cloud.run(VM, "scheduling", MODEL, nest(MODEL, "SPOT"), stop=True)
+    assert [each.path.rpartition("/")[2] for each in cloud.writes()] == ["stop", "setScheduling", "start"]

@@ -9,7 +9,7 @@ ON, OFF = {"enabled": True}, {"enabled": False}
 POOLS = [
     {},
     {"node_count": 2, "node_config": {"machine_type": "n2-standard-4"}, "management": {"auto_repair": False}},
-    {"node_config": {"oauth_scopes": [*scopes._SUFFIXES, "https://www.googleapis.com/auth/cloudkms"]}},
+    {"node_config": {"oauth_scopes": [*scopes._SCOPE_ALIASES, "https://www.googleapis.com/auth/cloudkms"]}},
     {
         "initial_node_count": 1,
         "autoscaling": {"min_node_count": 0, "max_node_count": 3},

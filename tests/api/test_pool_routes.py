@@ -262,3 +262,11 @@ def test_rebuild_deletes_nothing_for_a_pool_it_cannot_create(cloud, values, reas
     with pytest.raises(RouteError, match=reason):
         cloud.run(CLUSTER, "pool-rebuild", (), values, "workers")
     assert cloud.writes() == []
+
+
+def test_an_explicit_false_is_sent(cloud):
+    cloud.cluster()
+    config = {"flex_start": False, "kubelet_config": {"single_process_oom_kill": False}}
+    cloud.run(CLUSTER, "pool-add", (), {"node_config": config}, "new")
+    sent = cloud.sent()[0]["nodePool"]["config"]
+    assert (sent["flexStart"], sent["kubeletConfig"]["singleProcessOomKill"]) == (False, False)

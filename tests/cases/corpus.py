@@ -51,10 +51,14 @@ def expecting(*answers: str) -> list[Case]:
 class Fleet:
     """A stack with a resource for each case, deployed from `before`, drifted and refreshed."""
 
-    def __init__(self, box: Sandbox, plain: bool, cases: Iterable[Case] = CASES) -> None:
+    def __init__(
+        self, box: Sandbox, plain: bool, cases: Iterable[Case] = CASES, plugin: bool = False
+    ) -> None:
         self.box, self.cases = box, list(cases)
         self._prefix = "plain" if plain else "steady"
         self.stack = box.stack("", name=self._prefix)
+        if plugin:
+            self.stack.steady("init").check_returncode()
         _ensure_host(box)
         for case in self.cases:
             box.cloud.on_create(self.id(case), case.data.get("server") or {})

@@ -29,6 +29,7 @@ def _pair(template):
 
 # The longest ending of a field's path that is listed here decides. Text holds two values; a list gets each.
 _VALUES = {
+    "disk_encryption_key_raw disk_encryption_key_rsa": f"{'A' * 43}= {'B' * 42}A=",
     "accelerator_type guest_accelerators.type": "nvidia-tesla-t4 nvidia-tesla-p4",
     "access_configs.network_tier ipv6_access_configs.network_tier": "STANDARD PREMIUM",
     "additional_ip_ranges_configs.status": "ACTIVE DRAINING",

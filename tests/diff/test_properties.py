@@ -3,12 +3,12 @@
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
-from pulumi_gcp_steady.providers.decision import evidence, holds
+from pulumi_gcp_steady.providers.decision import evidence
 from pulumi_gcp_steady.providers.decision.change import IN_PLACE, NEED_APPROVAL, Verdict
-from pulumi_gcp_steady.providers.decision.decide import decide, rule_on
-from pulumi_gcp_steady.providers.decision.facts import Facts
+from pulumi_gcp_steady.providers.decision.decide import decide
+from pulumi_gcp_steady.providers.decision.facts import Approval, Facts
 from pulumi_gcp_steady.providers.decision.memory import Memory
-from pulumi_gcp_steady.providers.decision.tokens import Approval
+from pulumi_gcp_steady.providers.decision.notices import Kind
 from pulumi_gcp_steady.providers.fields import compare, wire
 from pulumi_gcp_steady.providers.fields.meanings import Place
 from pulumi_gcp_steady.providers.fields.paths import field_at
@@ -35,10 +35,14 @@ SETTABLE = {table: st.sampled_from(samples.settable(table.root)) for table in TA
 
 
 def plan_for(table, declared, last):
-    """The plan for a resource that was created from `last`, by a cloud that echoes what it is sent."""
+    return decision_for(table, declared, last).plan
+
+
+def decision_for(table, declared, last, allowed=False):
+    """The decision on a resource that was created from `last`, by a cloud that echoes what it is sent."""
     before = wire.read(table.root, last)
     memory = evidence.born(table, before, before, Memory())
-    return decide(table, Facts(wire.read(table.root, declared), before, memory)).plan
+    return decide(table, Facts(wire.read(table.root, declared), before, memory, approval=Approval(allowed)))
 
 
 def news(plan):
@@ -113,16 +117,16 @@ def test_no_edit_of_one_field_is_held_in_silence():
 @given(st.data(), tables)
 def test_no_plan_replaces_without_approval(data, table):
     last = data.draw(arguments(table))
-    plan = plan_for(table, last | data.draw(arguments(table, unknowns=True)), last)
-    ruling = rule_on(plan, "it", Approval())
-    assert not ruling.replaces
-    assert all(change.verdict in IN_PLACE for change in ruling.passed)
+    decision = decision_for(table, last | data.draw(arguments(table, unknowns=True)), last)
+    plan = decision.plan
+    assert not decision.replaces
+    assert all(change.verdict in IN_PLACE for change in decision.passed)
     if plan.of(*NEED_APPROVAL):
-        assert ruling.refusals
-        assert ruling.passed == []
+        assert decision.refusals
+        assert decision.passed == ()
 
     # Whatever is not passed is held, left out, or shown as it is in state.
-    showing = holds.show(plan, ruling.passed, lambda: None)
+    showing = decision.shown
     for change in plan.replaces:
         top = change.path[0]
         if top in table.extra or any(within(change.path, path) for path in showing.held):
@@ -140,7 +144,7 @@ def test_no_plan_replaces_without_approval(data, table):
 @given(st.data(), tables)
 def test_approving_some_changes_does_not_approve_the_others(data, table):
     last = data.draw(arguments(table))
-    plan = plan_for(table, last | data.draw(arguments(table)) | {"name": "another"}, last)
-    paths = tuple(change.path for change in plan.of(Verdict.REPLACES))
-    assert rule_on(plan, "it", Approval(paths[1:])).refusals
-    assert Approval(paths).lacking(plan) == []
+    declared = last | data.draw(arguments(table)) | {"name": "another"}
+    paths = tuple(change.path for change in plan_for(table, declared, last).of(Verdict.REPLACES))
+    assert Kind.REFUSED in [each.kind for each in decision_for(table, declared, last, paths[1:]).refusals]
+    assert Kind.REFUSED not in [each.kind for each in decision_for(table, declared, last, paths).refusals]

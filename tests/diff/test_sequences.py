@@ -212,3 +212,52 @@ def test_the_provider_replaces_for_an_approved_removal(direct, table, before, af
     assert direct.bridge.diff(
         table.token, resource.outputs, direct.check(table, shown, resource.inputs)
     ).replaces
+
+
+def test_the_confidential_type_changes_with_the_machine_type_in_googles_order(direct):
+    def pool(machine, technology):
+        nodes = {"enabled": True, "confidential_instance_type": technology}
+        return BASES[NODE_POOL] | {"node_config": {"machine_type": machine, "confidential_nodes": nodes}}
+
+    sent = direct.deploy(NODE_POOL, pool("n2d-standard-4", "SEV")).up(pool("c3-standard-4", "TDX"))
+    assert ["machineType" in each.named_body for each in sent] == [False, True, False]
+
+
+def test_gpus_go_before_the_vm_is_set_to_migrate(direct):
+    gpus = {"guest_accelerators": [{"type": "nvidia-tesla-t4", "count": 1}]}
+    vm = direct.deploy(
+        INSTANCE, BASES[INSTANCE] | gpus | {"scheduling": {"on_host_maintenance": "TERMINATE"}}
+    )
+    sent = vm.up(BASES[INSTANCE] | {"scheduling": {"on_host_maintenance": "MIGRATE"}})
+    assert [each.path.rpartition("/")[2] for each in sent] == [
+        "stop",
+        "setMachineResources",
+        "setScheduling",
+        "start",
+    ]
+
+
+def test_a_block_that_would_close_the_control_plane_again_waits_for_a_refresh(direct):
+    closed = {"master_authorized_networks_config": {"cidr_blocks": [{"cidr_block": "198.51.100.0/24"}]}}
+    cluster = direct.deploy(CLUSTER, BASES[CLUSTER] | closed)
+    assert cluster.up(BASES[CLUSTER])
+    dns = {"control_plane_endpoints_config": {"dns_endpoint_config": {"allow_external_traffic": True}}}
+    assert cluster.preview(BASES[CLUSTER] | dns).decision.refusals
+    cluster.refresh()
+    assert len(edit(cluster, dns)) == 1
+
+
+def test_our_requests_grow_linearly_with_the_inline_pools(direct):
+    def requests(count):
+        def code(size):
+            return {
+                "location": "us-central1-a",
+                "node_pools": [{"name": f"p{n}", "node_count": size} for n in range(count)],
+            }
+
+        cluster = direct.deploy(CLUSTER, code(1))
+        earlier = len(direct.box.cloud.requests)
+        cluster.up(code(2))
+        return len(direct.box.cloud.requests) - earlier
+
+    assert requests(8) < 2.2 * requests(4)

@@ -1,11 +1,8 @@
 """A stack on the real engine, with the assertions that most tests make."""
 
 import re
-import subprocess
-import sys
 import textwrap
 import threading
-from pathlib import Path
 
 import pytest
 
@@ -69,6 +66,10 @@ def vm(label="box", /, *, plain=False, **arguments):
     return declare("gcp.compute.Instance" if plain else "ComputeInstance", label, **usual | arguments)
 
 
+def disk(label="data", /, **arguments):
+    return declare("gcp.compute.Disk", label, **{"name": label, "zone": ZONE, "size": 10} | arguments)
+
+
 def dns(enabled, **others):
     return {"dns_cache_config": {"enabled": enabled}, **others}
 
@@ -101,7 +102,8 @@ def examples(page, language="python"):
 
 def tokens(result):
     """The config key and value of each one-time approval that a run printed."""
-    return dict(re.findall(r"pulumi config set --path steady:approve\.(\S+) (\S+)", result.text))
+    text = result.text if hasattr(result, "text") else result.stdout
+    return dict(re.findall(r"pulumi config set --path steady:approve\.(\S+) ([\w,-]+)", text))
 
 
 class App:
@@ -133,9 +135,19 @@ class App:
 
     def check(self, *lines, args=(), command="check"):
         self.write(*lines)
-        words = [str(Path(sys.executable).with_name("pulumi-steady")), command, *args]
-        env = self.box.env | self.stack.env
-        return subprocess.run(words, cwd=self.stack.dir, env=env, capture_output=True, text=True)
+        return self.stack.steady(command, *args)
+
+    def switch(self, command):
+        """`pulumi-steady init` or `uninstall`."""
+        done = self.check(command=command)
+        assert done.returncode == 0, done.stderr
+        return self
+
+    def approve(self, result):
+        """Runs the commands that a refusal has printed."""
+        found = tokens(result)
+        assert found, result.text
+        self.stack.set_config("steady:approve", found)
 
     def failing_up(self, *lines, args=()):
         self.write(*lines)
@@ -204,7 +216,15 @@ def killed_up(app, *lines, at, when, skip=0):
     return [operation["resource"]["type"] for operation in app.stack.recover()]
 
 
+_BY_THE_PLUGIN = re.compile(r"error: .*(pulumi-gcp-steady refused|An in-place update failed\. |Rollover)")
+_OURS = re.compile(r'File ".*/(components|providers|cli)/(?!engine/registration)')
+
+
 def _clean(result, ok):
-    if result.ok is not ok or "Traceback" in result.text:
+    # After any plugin's error, Pulumi's own Python host prints a traceback, which is not ours.
+    ours = "Traceback" in result.text and not (
+        _BY_THE_PLUGIN.search(result.text) and not _OURS.search(result.text)
+    )
+    if result.ok is not ok or ours:
         pytest.fail(f"pulumi exited with {result.code}:\n{result.text}")
     return result

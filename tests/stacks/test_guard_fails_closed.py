@@ -1,7 +1,11 @@
 """Nothing turns the guard off: what it cannot decide stops the run."""
 
+import pytest
+
 from tests.stacks.app import (
+    PRELUDE,
     cluster,
+    cluster_id,
     opts,
     tokens,
     vm,
@@ -75,3 +79,32 @@ def test_a_removal_while_adopting_survives_a_missing_cli(app):
         app.run("up", vm()),
     ]
     assert not app.cloud.get(vm_id())["tags"].get("items") or any(run.warnings or not run.ok for run in runs)
+
+
+@pytest.mark.engine_from((3, 207), "older ones do not have the option")
+def test_a_transform_cannot_add_replace_with(app):
+    transform = """
+    net = gcp.compute.Network("net", auto_create_subnetworks=False)
+    def tie(args):
+        if args.type_ == "gcp:container/cluster:Cluster":
+            args.opts.replace_with = [net]
+            return pulumi.ResourceTransformationResult(args.props, args.opts)
+    """
+    result = app.failing_up(transform, cluster(opts=opts("transformations=[tie]")))
+    assert "opts.replace_with is not supported" in result.text
+    assert app.cloud.get(cluster_id()) is None
+
+
+def test_an_sdk_that_lacks_what_we_use_stops_the_program_at_the_import(app):
+    app.stack.write(
+        "import pulumi.runtime.rpc as r; del r.translate_output_properties\n" + PRELUDE + cluster()
+    )
+    result = app.stack.up()
+    assert (result.ok, app.writes()) == (False, [])
+    assert "does not understand version" in result.text
+
+
+def test_hold_refused_does_not_let_the_subnetwork_of_a_refused_cluster_go(app):
+    app.up(cluster(node_ipv4_cidr_block="10.160.0.0/21"))
+    app.stack.set_config("steady:holdRefused", "true")
+    app.refused(cluster())

@@ -34,3 +34,11 @@ def test_a_pool_that_moves_away_is_not_deleted_and_then_refused(app):
     replaced = cluster(description="new", allow_replace=True)
     result = app.run("up --skip-preview", replaced, cluster("other"), pool(cluster=Code("other.name")))
     assert result.ok or not app.deletions()
+
+
+def test_a_cluster_is_not_replaced_under_a_pool_that_still_names_the_old_one(app):
+    literal = pool(cluster="prod", opts=opts("depends_on=[prod]"))
+    app.up(cluster(), literal)
+    assert (
+        "still names the old cluster" in app.refused(cluster(name="next", allow_replace=True), literal).text
+    )

@@ -1,0 +1,15 @@
+"""The command's entry point. The engine waits for the plugin in every run, so that loads nothing else."""
+
+from __future__ import annotations
+
+import sys
+
+
+def main() -> int:
+    if sys.argv[1:2] == ["plugin"] and sys.argv[2:]:
+        from ..providers.plugin.main import main as serve
+
+        return serve(sys.argv[2:])
+    from .main import main as command
+
+    return command()

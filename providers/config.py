@@ -1,0 +1,99 @@
+"""Our settings, which every seat reads from Pulumi config under ``steady:``."""
+
+from __future__ import annotations
+
+import difflib
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Any
+
+from . import data_types
+from .urns import short_type
+
+#: Set by `pulumi-steady check`, which must not write to the stack's config.
+EXPLAIN_VARIABLE, CHECK_VARIABLE = "PULUMI_STEADY_EXPLAIN", "PULUMI_STEADY_CHECK"
+#: Set by `pulumi-steady drift`. A component then logs its ignore_changes as JSON, after IGNORES.
+DRIFT_VARIABLE, IGNORES = "PULUMI_STEADY_DRIFT", "steady-ignores "
+FAIL_ON = ("disrupts", "drift")
+_KEYS = ("approve", "approveAll", "explain", "failOn", "gate", "holdRefused", "rollover")
+
+
+class ConfigError(Exception):
+    """A setting has a bad value. The text says which, and what would do."""
+
+
+@dataclass(frozen=True)
+class Config:
+    #: The one-time tokens, each with the key that it is under, if any.
+    tokens: Mapping[str, str] = field(default_factory=dict)
+    approve_all: bool = False
+    gate: tuple[str, ...] = ()
+    fail_on: tuple[str, ...] = ()
+    rollover: bool = False
+    explain: bool = False
+    hold_refused: bool = False
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def parse(cls, config: Mapping[str, str]) -> Config:
+        """`config` has all of a stack's settings as text, by their full keys. Raises ConfigError."""
+        ours = {key.rpartition(":")[2]: text for key, text in config.items() if key.startswith("steady:")}
+        approvals = _decoded(ours.get("approve", ""))
+        keyed = approvals.items() if isinstance(approvals, dict) else [("", approvals)]
+        gate, fail_on = _words(ours.get("gate")), _words(ours.get("failOn"))
+        if problem := next(filter(None, map(gate_problem, gate)), ""):
+            raise ConfigError(f"steady:gate: {problem}")
+        if wrong := [each for each in fail_on if each not in FAIL_ON]:
+            raise ConfigError(f"steady:failOn: {wrong[0]!r} is not one of {', '.join(FAIL_ON)}.")
+        return cls(
+            {token: key for key, value in keyed for token in _words(value)},
+            _flag(ours, "approveAll"),
+            gate,
+            fail_on,
+            _flag(ours, "rollover"),
+            _flag(ours, "explain"),
+            _flag(ours, "holdRefused"),
+            tuple(_unknown(key) for key in sorted(ours) if key not in _KEYS),
+        )
+
+    def gates(self, token: str) -> bool:
+        """Whether `gate` lists a type."""
+        spellings = (token.lower(), short_type(token).lower())
+        listed = any(fnmatchcase(each, pattern.lower()) for each in spellings for pattern in self.gate)
+        return listed or ("data" in self.gate and token in data_types.GATED)
+
+
+def gate_problem(text: str) -> str:
+    """A pattern that can match no type would leave the gate open without a word."""
+    vague = "*" not in text and text.count(":") < 2
+    if text != "data" and (vague or "," in text or text.startswith("urn:") or text.split() != [text]):
+        return f"{text!r} is not one resource type, such as 'gcp:sql:DatabaseInstance' or 'gcp:sql*'."
+    return ""
+
+
+def _decoded(value: Any) -> Any:
+    with suppress(ValueError, TypeError):
+        return json.loads(value)
+    return value
+
+
+def _words(value: Any) -> tuple[str, ...]:
+    """A list, or text with commas."""
+    items = value if isinstance(value := _decoded(value), list) else [value]
+    return tuple(word for item in items if item is not None for word in str(item).replace(",", " ").split())
+
+
+def _flag(ours: Mapping[str, str], key: str) -> bool:
+    if (text := ours.get(key, "false")).lower() not in ("true", "false"):
+        raise ConfigError(f"steady:{key} is {text!r}. Set it to true or false.")
+    return text.lower() == "true"
+
+
+def _unknown(key: str) -> str:
+    close = difflib.get_close_matches(key, _KEYS, n=1)
+    return f"{f'steady:{key}'!r} is not a setting, and is ignored." + "".join(
+        f" Did you mean steady:{each}?" for each in close
+    )

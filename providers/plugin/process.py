@@ -1,0 +1,68 @@
+"""Finding and starting the real plugin, as the engine would."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+_PROGRAM = "pulumi-resource-gcp"
+#: What `pulumi-steady init` writes. It is skipped if it is on PATH too.
+FOLDER = ".pulumi-steady"
+
+
+class Failure(Exception):
+    """The plugin cannot go on. The text is for the user."""
+
+
+def find(version: str) -> str | None:
+    """On PATH, or else in Pulumi's cache: that version, or without one the newest."""
+    if os.environ.get("PULUMI_IGNORE_AMBIENT_PLUGINS", "").lower() not in ("1", "true"):
+        others = os.pathsep.join(each for each in os.get_exec_path() if Path(each).name != FOLDER)
+        if found := shutil.which(_PROGRAM, path=others):
+            return found
+    cache = Path(os.environ.get("PULUMI_HOME") or Path.home() / ".pulumi", "plugins")
+    folders = [cache / f"resource-gcp-v{version}"] if version else list(cache.glob("resource-gcp-v*"))
+    folders.sort(key=lambda folder: [int(number) for number in re.findall(r"\d+", folder.name)], reverse=True)
+    whole = (folder for folder in folders if not Path(f"{folder}.partial").exists())
+    return next(filter(None, (shutil.which(_PROGRAM, path=folder) for folder in whole)), None)
+
+
+class Process:
+    """The real plugin, which starts in the background."""
+
+    def __init__(self, program: str, arguments: Sequence[str]) -> None:
+        self.program = program
+        try:
+            self._child = subprocess.Popen(
+                [program, *arguments], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
+            )
+        except OSError as error:
+            raise Failure(
+                f"The pulumi-gcp plugin at {program} cannot be started: {error.strerror}."
+            ) from None
+
+    def address(self) -> str:
+        """Waits until it listens. What else it prints goes on to the engine."""
+        assert self._child.stdout
+        port = self._child.stdout.readline().strip()
+        if not port.isdigit():
+            self.stop()
+            raise Failure(
+                f"The pulumi-gcp plugin at {self.program} ended at its start, with {self._child.returncode}."
+            )
+        threading.Thread(target=self._pass_output_on, daemon=True).start()
+        return f"127.0.0.1:{int(port)}"
+
+    def _pass_output_on(self) -> None:
+        for line in self._child.stdout or ():
+            os.write(sys.stdout.fileno(), line)
+
+    def stop(self) -> None:
+        self._child.kill()
+        self._child.wait()

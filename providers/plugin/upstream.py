@@ -1,0 +1,114 @@
+"""Calls on the real plugin."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import grpc
+
+from .. import pulumi_cli
+from ..decision.handover import RECORD
+from . import secrets
+from .process import Failure, Process, find
+from .protocol import CHANNEL, MESSAGES, SERVICE
+
+#: Our one input, which stands for the code that a resource was last given.
+CODE = "__steadyCode"
+DETAILS = "grpc-status-details-bin"
+
+
+class Partial(Exception):
+    """A create or update failed, but left a resource that the engine has to store."""
+
+    def __init__(self, text: str, state: Any) -> None:
+        super().__init__(text)
+        #: An ErrorResourceInitFailed.
+        self.state = state
+
+
+class Upstream:
+    def __init__(self, arguments: Sequence[str], guess: Process | None) -> None:
+        self._arguments, self._process = arguments, guess
+        self._channel: Any = None
+        self._starting = threading.Lock()
+
+    @property
+    def started(self) -> bool:
+        return self._channel is not None
+
+    def start(self, version: str = "", server: str = "") -> Any:
+        """The channel to the plugin. The first call chooses its version."""
+        with self._starting:
+            if self._channel is None:
+                program = find(version) or _install(version, server)
+                if not (self._process and self._process.program == program):
+                    self.stop()
+                    self._process = Process(program, self._arguments)
+                self._channel = grpc.insecure_channel(self._process.address(), CHANNEL)
+        return self._channel
+
+    def stop(self) -> None:
+        if self._process:
+            self._process.stop()
+
+    def raw(self, method: str, payload: bytes) -> bytes:
+        return bytes((self._channel or self.start()).unary_unary(SERVICE + method)(payload))
+
+    def call(self, method: str, request: Any) -> Any:
+        """The reply to `request` without our own keys, with secrets marked as the engine would."""
+        sent = type(request)()
+        sent.CopyFrom(request)
+        for field, struct in sent.ListFields():
+            if field.message_type and field.message_type.name == "Struct":
+                for key in (CODE, RECORD):
+                    struct.fields.pop(key, None)
+                secrets.strip(struct)
+        try:
+            payload = self.raw(method, sent.SerializeToString())
+        except grpc.RpcError as error:
+            if (state := _partial_state(error)) is None:
+                raise
+            _restore(state, request)
+            raise Partial(error.details(), state) from None
+        if f"{method}Response" not in MESSAGES:
+            return payload
+        return _restore(MESSAGES[f"{method}Response"].FromString(payload), request)
+
+
+def _restore(reply: Any, request: Any) -> Any:
+    for result, earlier in (("outputs", "olds"), ("inputs", "old_inputs")):
+        if hasattr(reply, result) and reply.HasField(result):
+            secrets.restore(
+                getattr(reply, result), getattr(request, "news" if hasattr(request, "news") else earlier)
+            )
+    return reply
+
+
+def _partial_state(error: Any) -> Any:
+    status = MESSAGES["Status"].FromString(dict(error.trailing_metadata() or ()).get(DETAILS, b""))
+    found = (each.value for each in status.details if each.type_url.endswith(".ErrorResourceInitFailed"))
+    return next(map(MESSAGES["ErrorResourceInitFailed"].FromString, found), None)
+
+
+def _install(version: str, server: str) -> str:
+    words = [
+        "plugin",
+        "install",
+        "resource",
+        "gcp",
+        *filter(None, [version]),
+        *(["--server", server] if server else []),
+    ]
+    missing = f"The pulumi-gcp plugin{version and f' {version}'} is not installed"
+    if os.environ.get("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION", "").lower() in ("1", "true"):
+        raise Failure(f"{missing}. Install it: pulumi {' '.join(words)}")
+    try:
+        pulumi_cli.run(*words)
+    except pulumi_cli.PulumiError as error:
+        raise Failure(f"{missing}, and {error}") from None
+    if not (program := find(version)):
+        raise Failure(f"{missing}, although Pulumi reports that it has installed it.")
+    return program
