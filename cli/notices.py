@@ -44,6 +44,8 @@ _MEANINGS = {
     Kind.WITH_CLUSTER: (Grade.DESTROYS, Action.REPLACE, Status.APPROVED),
     **dict.fromkeys((Kind.UNFORCED, Kind.HALF_UPDATED, Kind.CLUSTER_REFUSED), _CANNOT),
     **dict.fromkeys((Kind.NAMES_OLD_CLUSTER, Kind.NOT_RECREATED, Kind.POOL_IN_THE_WAY), _CANNOT_REPLACE),
+    **dict.fromkeys((Kind.NO_ROLLOVER, Kind.UNSURVEYED), _CANNOT_REPLACE),
+    Kind.RESUMES: (Grade.DISRUPTS, Action.UPDATE, Status.OK),
 }
 _KINDS = {kind.value: kind for kind in Kind}
 _NEWER = "This notice is unknown here. Check with the release of pulumi-gcp-steady that the program uses."

@@ -23,6 +23,7 @@ from .engine.outputs import later
 from .engine.registration import Guarded, Registration
 from .engine.resources import close_family
 from .engine.support import unknown_sdk
+from .errors import ArgumentError
 from .guard import Guard
 from .ledger_resource import Ledger
 from .options import Options
@@ -46,7 +47,8 @@ class Steady(pulumi.ComponentResource):
         table, wrapped = self._table, self._wrapped()
         installed = partial(types.has_field, wrapped)
         opts, arguments = _overloads(wrapped, positional, arguments)
-        self._options = options = Options(table, opts, allow_replace, installed)
+        rollover = arguments.pop("rollover", None) if table.moves else None
+        self._options = options = Options(table, opts, allow_replace, rollover, installed)
         self._run = run = Run.current()
         self._guard = guard = self._guard_class(run, table, resource_name, options)
         guard.reject(options.problems + self._mistakes(wrapped, arguments, installed))
@@ -77,6 +79,12 @@ class Steady(pulumi.ComponentResource):
         """pulumi-gcp's class. Importing one of its modules is slow, so only those in use are."""
         with _LOADING:
             found: type[pulumi.CustomResource] = attrgetter(cls._table.kind)(pulumi_gcp)
+        if isinstance(found, type) and issubclass(found, Steady):
+            raise ArgumentError(
+                f"pulumi_gcp.{cls._table.kind} has been replaced with {found.__name__}, which needs the "
+                "original. Remove that assignment. To guard a program without changing its classes, run "
+                "`pulumi-steady init`."
+            )
         return found
 
     def _mistakes(self, wrapped: type, arguments: Tree, installed: Callable[[str], bool]) -> list[Problem]:

@@ -83,6 +83,14 @@ class ClusterGuard(Guard):
             parts[-1] == pool and stored.get("name") in parts for parts in imported
         )
 
+    def rolling_pools(self) -> list[str]:
+        snapshot, inside = self.past.snapshot, f"{(self.past.stored or {}).get('id')}/"
+        records = snapshot.records() if self.run.rolling_pools else {}
+        names = {
+            Urn.parse(urn).name for urn, each in records.items() if each.get("id", "").startswith(inside)
+        }
+        return sorted(names.intersection(self.run.rolling_pools))
+
     def in_the_way(self, declared: Tree) -> list[Notice]:
         """The engine deletes the pools before the cluster, and before any of them is asked."""
         stored, found = self.past.stored or {}, []

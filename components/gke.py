@@ -23,8 +23,8 @@ from .subnetwork import NodeSubnetwork
 class GkeCluster(GkeClusterSignature, Steady):
     """`pulumi_gcp.container.Cluster` behind the custom diff.
 
-    It takes the same arguments, `allow_replace`, and `node_ipv4_cidr_block`: a range for which it creates the
-    nodes' subnetwork.
+    It takes the same arguments, `allow_replace`, `rollover` for its own pools, and `node_ipv4_cidr_block`: a
+    range for which it creates the nodes' subnetwork.
     """
 
     _table = CLUSTER

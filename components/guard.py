@@ -20,6 +20,8 @@ from ..providers.decision.table import Table
 from ..providers.fields import paths, wire
 from ..providers.fields.times import seconds
 from ..providers.fields.values import Tree
+from ..providers.survey import surveyed
+from ..providers.update import Watch
 from ..providers.urns import Urn
 from . import journal, past
 from .engine import aliases
@@ -41,6 +43,7 @@ class Guard(Surroundings):
     #: Set once the engine has asked, unless the plugin decides. Mocks never ask.
     decision: Decision | None = None
     provider = Provider()
+    #: The user's own update timeout, if any.
     timeout = 0.0
     #: The dotted paths of the arguments that are, or were, secret.
     secrets: frozenset[str] = frozenset()
@@ -54,6 +57,14 @@ class Guard(Surroundings):
     def settings(self) -> dict[str, Any]:
         return self.run.provider_settings(self.provider.urn)
 
+    @property
+    def rollover(self) -> bool:
+        asked = self.options.rollover
+        return bool(self.table.moves) and (self.run.config.rollover if asked is None else asked)
+
+    def watch(self, resource_id: str) -> Watch:
+        return Watch(self.table.kind, resource_id, self.settings, not self.provider.id)
+
     async def recall(self, urn: str) -> None:
         """Reads the previous state. This may wait, which the decision itself must never do."""
         own, given = Urn.parse(urn), self.options.given
@@ -66,7 +77,7 @@ class Guard(Surroundings):
         root, secrets = self.table.root, set[str]()
         declared = wire.read(root, goal.inputs, secrets)
         self.provider, self._retained = Provider.parse(goal.provider), goal.retained
-        self.timeout = float(seconds(goal.timeout) or self.table.timeout)
+        self.timeout = float(seconds(goal.timeout) or 0)
         marked = {root.child(path.partition(".")[0]).wire for path in secrets}
         # A held or routed secret never reaches pulumi-gcp, which would then read it back in the clear.
         goal.keep_secret(marked | self.mirrored if marked & self.mirrored else marked)
@@ -97,7 +108,7 @@ class Guard(Surroundings):
             )
         if self.past.urn == self.past.resource_urn and not self.past.ledger:
             self.say(Notice(Kind.NO_LEDGER))
-        self.decision = decision = decide(self.table, facts)
+        self.decision = decision = surveyed(decide(self.table, facts), self.watch)
         self._carry_out(decision, goal, self.secrets)
         self.secrets = decision.facts.memory.secrets
         self._point_out_spent(decision)
@@ -118,6 +129,8 @@ class Guard(Surroundings):
             {name: value for name, value in declared.items() if name in extra},
             {name: value for name, value in (known.stored or {}).items() if name in extra},
             sorted(self.secrets),
+            options.rollover,
+            self.run.rolling_pools if self.table.pools else (),
         )
         try:
             answer = self.run.engine.invoke(
@@ -127,14 +140,14 @@ class Guard(Surroundings):
             return False
         if "taken" not in answer:
             return False
-        self._place(goal)
+        self._place(goal, decides=False)
         if entry := journal.whereabouts(known, self.provider.id, self.run.engine.preview):
             self.run.engine.record(str(known.homes[0]), entry)
         return True
 
-    def _place(self, goal: Goal) -> None:
+    def _place(self, goal: Goal, decides: bool = True) -> None:
         goal.alias(self.past.aliases)
-        if "name" in goal.inputs:
+        if "name" in goal.inputs and (decides or not self.rollover):
             # pulumi-gcp does this by itself, but ``--replace`` would create first, and collide.
             goal.delete_first_by_default()
 
@@ -148,7 +161,7 @@ class Guard(Surroundings):
     def facts(self, declared: Tree, secrets: Collection[str]) -> Facts:
         """As far as they are known before any transform."""
         known, options = self.past, self.options
-        memory = Memory() if known.stored is None else known.memory()
+        memory = Memory(outgoing=known.outgoing) if known.stored is None else known.memory()
         doubtful = bool(known.urn and (memory.offered or memory.adopting))
         return Facts(
             declared,
@@ -162,6 +175,7 @@ class Guard(Surroundings):
             options.replace_on,
             protected=bool(options.protect),
             failed=doubtful and "initErrors" in known.snapshot.required(str(known.urn)),
+            rollover=self.rollover,
             explain=self.run.explain,
             surroundings=self,
         )
@@ -170,11 +184,14 @@ class Guard(Surroundings):
         if decision.creates:
             self.reject([each for notice in decision.refusals for each in notice.problems])
         # No hold keeps the engine from replacing a resource for its provider.
-        self.refuse(decision.refusals, holdable=not decision.facts.provider and self.holdable)
+        holdable = self.holdable and not (decision.facts.provider or decision.awaits_successor)
+        self.refuse(decision.refusals, holdable)
         for notice in decision.notices:
             self.say(notice)
         root, shown = self.table.root, decision.shown
         self._place(goal)
+        if decision.creates_first:
+            goal.create_first()
         goal.hold(paths.spell_wire(root, path) for path in shown.held)
         for name, value in shown.rewritten.items():
             field = root.child(name)

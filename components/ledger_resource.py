@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -19,7 +19,7 @@ from ..providers.fields import wire
 from ..providers.fields.paths import field_at
 from ..providers.fields.values import UNKNOWN, Tree, dig, has_unknown, merged, put
 from ..providers.ledger import SECRETS, STORED
-from ..providers.update import Watch, Work
+from ..providers.update import Work
 from ..providers.urns import LEDGER, ledger_name
 from .engine.registration import Registration
 from .engine.resources import pickled_ledger_provider
@@ -45,10 +45,16 @@ class Ledger:
         #: Whether this run creates the resource or replaces it.
         self.reborn = False
 
+    @property
+    def _tidies(self) -> bool:
+        """Whether deleting the ledger is to remove a temporary pool that a rollover may have left."""
+        given = self._guard.options.given
+        return self._table.is_pool and self._guard.rollover and not given.retain_on_delete
+
     def register(self, parent: pulumi.Resource, after: pulumi.Output[Any]) -> pulumi.CustomResource:
         # Retained, so that deleting it needs no library: a stack can be destroyed after an uninstall.
         options = pulumi.ResourceOptions(
-            parent=parent, depends_on=after, protect=False, retain_on_delete=True
+            parent=parent, depends_on=after, protect=False, retain_on_delete=not self._tidies
         )
         name, props = ledger_name(self._guard.name), {"__provider": pickled_ledger_provider()}
         return self._registration.of(lambda: pulumi.CustomResource(LEDGER, name, props, options))
@@ -93,7 +99,7 @@ class Ledger:
             self._left = answer.reconsider(decision, stored, self.reborn, sent)
             self._refusals += self._left.refusals
             for notice in self._left.notices:
-                guard.say(notice)
+                guard.say(replace(notice, component=str(past.homes[0])))
         self._store(resource.id, changed)
 
     def _surprises(self, decision: Decision) -> list[Notice]:
@@ -123,7 +129,8 @@ class Ledger:
         guard, left, past = self._guard, self._left, self._guard.past
         memory, readings = answer.to_store(left) if left else (Memory(), ())
         steps = left.steps if left else []
-        unwatched = bool(readings) and "watch" not in past.ledger
+        watched = json.loads(past.ledger.get("watch", "{}"))
+        unwatched = (bool(readings) and not watched) or (self._tidies and not watched.get("rolls"))
         if not (
             changed
             or steps
@@ -135,22 +142,21 @@ class Ledger:
             return
         self._inputs = {"format": FORMAT, "revision": past.revision + 1}
         routed = left.plan.of(Verdict.ROUTED, Verdict.REBUILDS) if left and steps else []
-        lines = [str(wording.Row.of(each)) for each in routed]
-        if (
-            lines := lines
-            + ["start the VM, which an interrupted update may have left stopped"] * memory.restart
-        ):
-            self._inputs["changes"] = lines
+        lines = [f"{row.field}: {row.old} => {row.new}" for row in map(wording.Row.of, routed)]
+        lines += ["start the VM, which an interrupted update may have left stopped"] * memory.restart
+        if lines:
+            # Under one key, the engine would show these lines as edits of the last update's.
+            self._inputs[f"update{past.revision + 1}"] = lines
         if self._engine.preview or left is None:
             return
         self._inputs["memory"] = memory.dump()
         if readings:
             self._inputs["readings"] = dump_readings(readings)
-        if readings or steps or memory.restart:
-            watch = Watch(self._table.kind, resource_id, guard.settings, not guard.provider.id)
-            self._inputs["watch"] = json.dumps(asdict(watch))
+        if readings or steps or memory.restart or self._tidies:
+            watch = replace(guard.watch(resource_id), rolls=past.resource_urn * self._tidies)
+            self._inputs["watch"] = watch.dump()
         if steps or memory.restart:
-            self._inputs["work"] = Work(steps, left.plan.declared, self.stored, guard.timeout).dump()
+            self._inputs["work"] = Work.of(left, self.stored, guard.timeout).dump()
 
     def finish(self) -> Tree:
         """Reports what came of the routes, and returns the outputs as they are after them."""
@@ -161,12 +167,12 @@ class Ledger:
             left.facts.readings if left else guard.past.readings if guard.decision and not self.reborn else ()
         )
         if left and self._engine.preview:
+            self._unless_targeted(left)
             return self._foreseen(left)
         if left and self._registration.answered:
             outputs = wire.bare(self._registration.outputs)
             if outputs.get("revision") != self._inputs["revision"]:
-                if fields := "; ".join(step.label for step in left.steps):
-                    guard.say(Notice(Kind.LEDGER_LEFT_OUT, about=fields))
+                self._unless_targeted(left)
             elif "work" in self._inputs and outputs.get("error"):
                 guard.say(Notice(Kind.ROUTE_FAILED, about=outputs["error"]), "error")
                 raise SteadyError("An in-place update failed. The cause is listed under the resource.")
@@ -178,10 +184,21 @@ class Ledger:
                     guard.say(notice)
         return overlaid(self.stored, self.stored, readings)
 
+    def _unless_targeted(self, left: Decision) -> None:
+        """The engine answers for a ledger that --target leaves out with the outputs that it had."""
+        guard, registration = self._guard, self._registration
+        revision = registration.answered and wire.bare(registration.outputs).get("revision")
+        if revision != guard.past.revision or self._inputs["revision"] == revision or registration.skipped:
+            return
+        passed = (each.field for each in left.passed if self._engine.preview)
+        if fields := "; ".join((*(step.label for step in left.steps), *passed)):
+            notice = Notice(Kind.LEDGER_LEFT_OUT, about=fields, component=str(guard.past.homes[0]))
+            guard.refuse([notice], holdable=False) if left.awaits_successor else guard.say(notice)
+
     def _foreseen(self, left: Decision) -> Tree:
         live = overlaid(self.stored, self.stored, left.facts.readings)
         for path in (path for step in left.steps for path in step.covers):
             value, node = dig(left.plan.declared, path), field_at(self._table.root, path)
-            chosen = not value and node.computed and node.shape == "str"
+            chosen = not value and (node.output or (node.computed and node.shape == "str"))
             live = put(live, path, UNKNOWN if chosen else value and merged(dig(live, path), value))
         return live

@@ -77,8 +77,9 @@ class PoolGuard(Guard):
 
 
 class GkeNodePool(GkeNodePoolSignature, Steady):
-    """`pulumi_gcp.container.NodePool` behind the custom diff. It takes its arguments and `allow_replace`.
+    """`pulumi_gcp.container.NodePool` behind the custom diff.
 
+    It takes the same arguments, `allow_replace` and `rollover`.
     An approved replacement of its `GkeCluster` covers it, whether `cluster` is an Output or a name.
     """
 
@@ -89,6 +90,8 @@ class GkeNodePool(GkeNodePoolSignature, Steady):
     def _forwarded(self) -> Tree:
         if self._options.given.import_:
             self._run.imported_pools.append(self._options.given.import_)
+        if self._guard.rollover:
+            self._run.rolling_pools.append(self._guard.name)
         self._arguments = {name: shareable(value) for name, value in self._arguments.items()}
         if isinstance(self._arguments["cluster"], str):
             self._run.literal_pools.append((self._guard.name, self._arguments["cluster"]))

@@ -28,9 +28,15 @@ _REJECTED = {
 class Options:
     """A user's options, checked. `problems` lists what is wrong with them."""
 
-    def __init__(self, table: Table, opts: Any, allow_replace: Any, installed: Callable[[str], bool]) -> None:
+    def __init__(
+        self, table: Table, opts: Any, allow_replace: Any, rollover: Any, installed: Callable[[str], bool]
+    ) -> None:
         self.table, self.installed = table, installed
         self.problems: list[Problem] = []
+        #: None leaves it to the stack's setting.
+        self.rollover: bool | None = rollover
+        if rollover is not None and not isinstance(rollover, bool):
+            self._reject("rollover", "must be True or False.")
         if opts is not None and not isinstance(opts, pulumi.ResourceOptions):
             self._reject("opts", "must be a pulumi.ResourceOptions.")
             opts = None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -70,6 +70,11 @@ class Past:
         current = self.journal.get("revision") == self.revision
         ours = (self.journal.get("memory") if current else None) or self.ledger.get("memory")
         return self.record.memory if self.record.is_newer_than(ours) else ours
+
+    @property
+    def outgoing(self) -> Mapping[str, Tree]:
+        """What outlasts a pool that has left the state halfway through its replacement."""
+        return Memory.load(self.written).outgoing if self.table.is_pool and self.written else {}
 
     def memory(self) -> Memory:
         """The memory of the incarnation that is in state."""

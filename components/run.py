@@ -29,6 +29,8 @@ class Run:
         self.clusters: list[Any] = []
         #: The pools whose `cluster` is given as text: their names, with that text.
         self.literal_pools: list[tuple[str, str]] = []
+        #: The names of the GkeNodePool components that roll over.
+        self.rolling_pools: list[str] = []
         #: The IDs of the pools that are being imported as resources of their own.
         self.imported_pools: list[str] = []
         try:

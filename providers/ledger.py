@@ -10,7 +10,7 @@ is loaded on every preview, and so imports the rest of the library only when the
 ``memory``      Secret: a `Memory`.
 ``readings``    Secret: routed fields' live values, where they outrank pulumi-gcp's outputs.
 ``watch``       Secret: how to read those values again.
-``changes``     Input only: the routed changes as text, for the preview's diff.
+``update<n>``   Input only: the routed changes of revision n as text, for the preview's diff.
 ``work``        Secret, input only: the routes to run.
 ``error``       Secret, output only: why the routes of this revision failed.
 ==============  =======================================================================================
@@ -20,7 +20,7 @@ from __future__ import annotations
 
 import json
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pulumi.dynamic import (
     Config,
@@ -31,6 +31,9 @@ from pulumi.dynamic import (
     ResourceProvider,
     UpdateResult,
 )
+
+if TYPE_CHECKING:
+    from .update import Watch
 
 STORED = ("format", "revision", "memory", "readings", "watch")
 SECRETS = ("memory", "readings", "watch", "work", "error")
@@ -61,7 +64,9 @@ class LedgerProvider(ResourceProvider):
         return ReadResult(id_, props)
 
     def delete(self, _id: str, _props: dict[str, Any]) -> None:
-        """Forgetting touches nothing in the cloud."""
+        """Touches nothing in the cloud, but for the temporary pool of a rollover that never ended."""
+        if json.loads(_props.get("watch") or "{}").get("rolls"):
+            _tidy(_props, self._config)
 
 
 def _apply(props: dict[str, Any]) -> dict[str, Any]:
@@ -103,11 +108,42 @@ def _refreshed(olds: dict[str, Any], news: dict[str, Any]) -> dict[str, Any]:
     return {"readings": dump_readings(readings)}
 
 
-def _reread(props: dict[str, Any], config: Config | None) -> dict[str, Any]:
+def _watch(props: dict[str, Any], config: Config | None) -> Watch:
     from .cloud.settings import SETTINGS, of_provider
+    from .update import Watch
+
+    record = json.loads(props["watch"])
+    if record["default_provider"]:
+        # Older engines do not pass the stack's config on.
+        current = of_provider(lambda key: config and config.get(f"gcp:{key}"))
+        record["settings"] = current if current.keys() & set(SETTINGS) else record["settings"]
+    return Watch(**record)
+
+
+def _tidy(props: dict[str, Any], config: Config | None) -> None:
+    from . import pulumi_cli
+    from .fields.route import RouteError
+    from .survey import remove_temporary
+    from .urns import Urn
+
+    watch = _watch(props, config)
+
+    def goes() -> bool:
+        """A ledger is also deleted when its pool moves to plain pulumi-gcp, under another URN."""
+        records = pulumi_cli.resources(f"--stack={Urn.parse(watch.rolls).stack}")
+        return all(each["urn"] == watch.rolls for each in records if each.get("id") == watch.id)
+
+    try:
+        remove_temporary(watch, goes)
+    except (RouteError, pulumi_cli.PulumiError) as failure:
+        # A stored token that has expired must not block a destroy for good.
+        print(f"warning: a temporary pool of {watch.id} may be left. {failure}", file=sys.stderr)
+
+
+def _reread(props: dict[str, Any], config: Config | None) -> dict[str, Any]:
     from .decision.memory import FormatError, check_format, dump_readings, load_readings
     from .fields.route import RouteError
-    from .update import Watch, reread
+    from .update import reread
 
     try:
         check_format(props.get("format"))
@@ -115,12 +151,7 @@ def _reread(props: dict[str, Any], config: Config | None) -> dict[str, Any]:
     except FormatError:
         # The next preview says what is wrong; a refresh must not rewrite what it cannot read.
         return {}
-    record = json.loads(props["watch"])
-    if record["default_provider"]:
-        # Older engines do not pass the stack's config on.
-        current = of_provider(lambda key: config and config.get(f"gcp:{key}"))
-        record["settings"] = current if current.keys() & set(SETTINGS) else record["settings"]
-    watch = Watch(**record)
+    watch = _watch(props, config)
     try:
         return {"readings": dump_readings(reread(watch, readings))}
     except RouteError as failure:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from .cloud.session import session
 from .decision import evidence, steps
+from .decision.decide import Decision
 from .decision.memory import Memory, Reading, compact, overlaid
 from .decision.table import Table
 from .decision.wording import SECRET
@@ -22,7 +23,7 @@ from .kinds import TABLES
 if TYPE_CHECKING:
     from .cloud.client import Client
 
-_LOOK_TIMEOUT = 60.0
+LOOK_TIMEOUT = 60.0
 
 
 @dataclass(frozen=True)
@@ -35,15 +36,20 @@ class Watch:
     settings: Mapping[str, Any] = field(repr=False)
     #: The provider is the default one, whose current settings are in the stack's config.
     default_provider: bool
+    #: The URN of the pool, if its ledger is to remove a temporary pool when it is deleted.
+    rolls: str = ""
 
     @property
     def table(self) -> Table:
         return TABLES[self.kind]
 
+    def dump(self) -> str:
+        return json.dumps({key: value for key, value in vars(self).items() if key != "rolls" or value})
+
     def session(
-        self, timeout: float, progress: Callable[[str], None] = lambda text: None
+        self, timeout: float, progress: Callable[[str], None] = lambda text: None, writes: bool = True
     ) -> AbstractContextManager[Client]:
-        return session(self.table.service, self.id, self.settings, timeout, progress)
+        return session(self.table.service, self.id, self.settings, timeout, progress, writes)
 
     def look(self, client: Client, about: Sequence[Path]) -> Tree:
         live: Tree = wire.read(self.table.root, client.observe(about))
@@ -58,6 +64,12 @@ class Work:
     declared: Tree = field(repr=False)
     stored: Tree = field(repr=False)
     timeout: float
+
+    @classmethod
+    def of(cls, left: Decision, stored: Tree, timeout: float) -> Work:
+        """`timeout` is the user's own, or 0."""
+        usual = left.plan.table.timeout + sum(step.route.takes for step in left.steps)
+        return cls(left.steps, left.plan.declared, stored, timeout or usual)
 
     def dump(self) -> str:
         return compact(
@@ -97,18 +109,25 @@ class Update:
     def _paths(self) -> list[Path]:
         return [path for step in self.work.steps for path in step.paths]
 
-    def _run(self, client: Client) -> None:
+    def _look(self, client: Client, *about: Step) -> Tree:
+        return self.watch.look(client, [path for step in about for path in step.covers])
+
+    def _at_rest(self, client: Client) -> Tree:
+        client.creating = any(step.route.takes for step in self.work.steps)
         client.rest()
-        live, declared = self.watch.look(client, self._paths), self.work.declared
+        return self._look(client, *(step for step in self.work.steps if step not in self.done))
+
+    def _run(self, client: Client) -> None:
+        live, declared = self._at_rest(client), self.work.declared
         owed, running = self.memory.restart, live.get("current_status") == "RUNNING"
         for step in self.work.steps:
             # Whatever can be known against any step is known before the first write.
-            if not self._arrived(step, live):
+            if not self._arrived(client, step, live):
                 client.check(step)
         with ExitStack() as stopped:
             stopping = False
             for step in self.work.steps:
-                if not self._arrived(step, live := self.watch.look(client, step.paths)):
+                if not self._arrived(client, step, live := self._look(client, step)):
                     if step.stops and not stopping:
                         if running and not declared.get("allow_stopping_for_update"):
                             raise RouteError(
@@ -117,7 +136,7 @@ class Update:
                         self.memory, stopping = replace(self.memory, restart=owed or running), True
                         stopped.enter_context(client.stopped(owed, declared))
                     client.run(step, partial(self._has_arrived, client, step))
-                    live = self.watch.look(client, step.paths)
+                    live = self._look(client, step)
                 self._record(step, live)
             if owed and not stopping and self.watch.look(client, ()).get("current_status") == "TERMINATED":
                 stopped.enter_context(client.stopped(owed, declared))
@@ -126,13 +145,13 @@ class Update:
             self._read(("current_status",), "RUNNING")
 
     def _has_arrived(self, client: Client, step: Step) -> bool:
-        return self._arrived(step, self.watch.look(client, step.paths))
+        return self._arrived(client, step, self._look(client, step))
 
-    def _arrived(self, step: Step, live: Tree) -> bool:
-        route, absent = step.route, bool(step.pool) and dig(live, step.pool_path) is None
+    def _arrived(self, client: Client, step: Step, live: Tree) -> bool:
+        route, absent = step.route, bool(step.pool) and not dig(live, step.pool_path)
         if route.creates != route.deletes:
-            return absent == route.deletes
-        return not absent and all(self._meets(path, live) for path in step.paths)
+            return absent == route.deletes and client.is_done(step)
+        return not absent and all(self._meets(path, live) for path in step.paths) and client.is_done(step)
 
     def _meets(self, path: Path, live: Tree) -> bool:
         table = self.watch.table
@@ -158,6 +177,10 @@ class Update:
         self.memory = evidence.answered(table, self.memory, declared, state, covered)
         if step.route.creates and step.route.deletes:
             self.memory = replace(self.memory, rebuilds=self.memory.rebuilds + 1)
+        if step.route.creates or step.route.deletes or step.outgoing:
+            gone = step.outgoing.get("name", step.pool)
+            outgoing = {name: entry for name, entry in self.memory.outgoing.items() if name != gone}
+            self.memory = replace(self.memory, outgoing=outgoing)
         self.done.append(step)
 
     def _side_effects(self, step: Step, live: Tree) -> list[Path]:
@@ -181,16 +204,15 @@ class Update:
     def _recover(self, failure: RouteError) -> None:
         """Makes the memory match the cloud after a failure, or marks what cannot be known."""
         left = [step for step in self.work.steps if step not in self.done]
-        doubted = {path for step in left for path in step.paths}
-        with suppress(RouteError), self.watch.session(min(_LOOK_TIMEOUT, self.work.timeout)) as client:
-            client.rest()
-            live = self.watch.look(client, list(doubted))
+        doubted = {path for step in left for path in step.paths if not step.route.takes}
+        with suppress(RouteError), self.watch.session(min(LOOK_TIMEOUT, self.work.timeout)) as client:
+            live = self._at_rest(client)
             if live.get("current_status") == "RUNNING":
                 self.memory = replace(self.memory, restart=False)
             for step in left:
-                if self._arrived(step, live):
+                if self._arrived(client, step, live):
                     self._record(step, live)
-                elif step.route.creates and step.route.deletes and dig(live, step.pool_path) is None:
+                elif step.route.creates and self._is_halfway(client, step, live):
                     continue
                 elif not (step.route.creates or step.route.deletes):
                     for path in step.paths:
@@ -202,6 +224,10 @@ class Update:
             offered=self.work.declared if doubted else None,
         )
         self.error = self._explain(failure)
+
+    def _is_halfway(self, client: Client, step: Step, live: Tree) -> bool:
+        """Whether the old pool has gone without a successor, or a new one is there and does not run."""
+        return step.route.deletes if dig(live, step.pool_path) is None else not client.is_done(step)
 
     def _explain(self, failure: RouteError) -> str:
         applied = "; ".join(step.label for step in self.done)
@@ -230,7 +256,7 @@ def _unseen(table: Table, path: Path, live: Tree) -> bool:
 
 def reread(watch: Watch, readings: Sequence[Reading]) -> tuple[Reading, ...]:
     """`readings` with today's live values. Raises RouteError."""
-    with watch.session(_LOOK_TIMEOUT) as client:
+    with watch.session(LOOK_TIMEOUT, writes=False) as client:
         live = watch.look(client, [reading.path for reading in readings])
 
     def current(reading: Reading) -> Any:

@@ -143,6 +143,9 @@ class Goal:
         if not self._options.HasField("delete_before_replace"):
             self._options.delete_before_replace = True
 
+    def create_first(self) -> None:
+        self._options.delete_before_replace = False
+
     def replace_on_any_change(self) -> None:
         self._options.replace_on_changes.append("*")
 

@@ -29,6 +29,8 @@ class Client(ABC):
         #: The resource as messages name it.
         self.label = label
         self.rehearsing = False
+        #: A route may create the resource, so it is no failure if that is absent.
+        self.creating = False
         self._arrived: Callable[[], bool] = bool
 
     @abstractmethod
@@ -44,6 +46,14 @@ class Client(ABC):
     @abstractmethod
     def poll(self, operation: Any) -> tuple[bool, str]:
         """Whether the operation is done, and its error text if it failed."""
+
+    def is_done(self, step: Step) -> bool:
+        """Whether nothing is left to do for a step whose values have arrived."""
+        return True
+
+    def survey(self, names: Collection[str]) -> dict[str, tuple[Any, ...]]:
+        """The fields of a `Sighting` for each of these pools, and for any other that has a temporary one."""
+        return {}
 
     def check(self, step: Step) -> None:
         """Build every call of `step` and send none, so that an impossible one leaves nothing half done."""

@@ -26,12 +26,13 @@ def session(
     settings: Mapping[str, Any],
     timeout: float,
     progress: Callable[[str], None] = lambda text: None,
+    writes: bool = True,
 ) -> Iterator[Client]:
     """The client in the package `service`, for one resource and for `timeout` seconds.
 
-    `settings` is the gcp provider's configuration in snake case. Entering waits for other sessions of this
-    process on the same cluster or its pools, because GKE runs one operation per cluster. Every failure is
-    a `RouteError`, and `Gone` if the resource does not exist.
+    `settings` is the gcp provider's configuration in snake case. One that `writes` waits for others of this
+    process on the same cluster or its pools, because GKE runs one operation per cluster, and its time starts
+    after that. Every failure is a `RouteError`, and `Gone` if the resource does not exist.
     """
     # Each of Google's libraries takes up to seconds to import, so only the one in use is loaded.
     from .caller import Caller
@@ -39,15 +40,17 @@ def session(
     client_type = importlib.import_module(f"{service}.client").CLIENT
     if not re.fullmatch(client_type.ID.replace("*", "[^/]+"), resource_id):
         raise RouteError(f"{resource_id!r} is not the ID of such a resource ({client_type.ID}).")
-    deadline, owner = Deadline(timeout), "/".join(resource_id.split("/")[:6])
-    lock = _locks.setdefault(owner, threading.RLock())
+    owner = "/".join(resource_id.split("/")[:6])
+    lock = _locks.setdefault(owner, threading.RLock()) if writes else threading.RLock()
     if not lock.acquire(timeout=min(timeout, threading.TIMEOUT_MAX)):
         raise RouteError(
             f"Timed out after {timeout:g} s waiting for other changes to {owner}.\n"
             "Nothing was sent: run `pulumi up` again, or raise custom_timeouts."
         )
     try:
-        with closing(Caller(Settings(settings), resource_id.split("/")[1], deadline, progress)) as caller:
+        with closing(
+            Caller(Settings(settings), resource_id.split("/")[1], Deadline(timeout), progress)
+        ) as caller:
             yield client_type(caller, resource_id)
     finally:
         lock.release()

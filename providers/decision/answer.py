@@ -23,7 +23,9 @@ def is_reborn(decision: Decision, outputs: Tree) -> bool:
     if decision.creates:
         return not decision.facts.importing
     if (marks := plan.table.incarnation(outputs)) or memory.incarnation:
-        return not memory.same_incarnation(marks)
+        # A rollover gives a pool new marks, which pulumi-gcp learns of in a refresh.
+        rolled = plan.table.is_pool and not set(marks).isdisjoint(plan.table.incarnation(plan.state))
+        return not (memory.same_incarnation(marks) or rolled)
     return any(dig(outputs, each.path) != dig(plan.stored, each.path) for each in plan.of(Verdict.REPLACES))
 
 
@@ -44,16 +46,18 @@ def reconsider(decision: Decision, outputs: Tree, reborn: bool, sent: Sent) -> D
             plan, decision.passed, outputs, lambda each: bool(sent()) and dig(sent(), each.path) == each.new
         )
     memory = replace(memory, incarnation=tuple(table.incarnation(outputs)), offered=None)
+    facts = replace(facts, survey=None) if reborn and not plan.rolled and not decision.creates else facts
     settled = replace(facts, stored=outputs, memory=memory, readings=readings)
     again = decide(table, replace(settled, failed=False, provider=None, cluster=Cluster.KEPT))
     left = tuple(again.plan.of(Verdict.REPLACES)) if again.replaces else again.passed
     said = (each for each in again.notices if not (again.replaces or (left and each.kind is Kind.DISRUPTS)))
+    said = (each for each in said if each.kind is not Kind.RESUMES)
     return replace(again, notices=(*said, *([Notice(Kind.LEFT_OVER, left)] if left else ())))
 
 
 def _born(decision: Decision, outputs: Tree, sent: Sent) -> Memory:
     facts, plan = decision.facts, decision.plan
-    before = replace(facts.memory, predecessor=plan.stored.get("id", ""))
+    before = replace(facts.memory, predecessor=plan.stored.get("id", ""), outgoing=plan.memory.outgoing)
     memory = evidence.born(plan.table, facts.declared, outputs, before)
     if decision.creates:
         return memory
@@ -62,7 +66,9 @@ def _born(decision: Decision, outputs: Tree, sent: Sent) -> Memory:
     if decision.replaces:
         return memory
     # Nobody asked for a new incarnation, and a pool's marks also change in a blue-green upgrade.
-    return evidence.unsent(memory, plan.memory.last, [each.path for each in plan.of(Verdict.ROUTED)])
+    return evidence.unsent(
+        memory, plan.memory.last, [each.path for each in plan.of(Verdict.ROUTED, Verdict.REBUILDS)]
+    )
 
 
 def to_store(again: Decision) -> tuple[Memory, tuple[Reading, ...]]:
@@ -81,6 +87,6 @@ def to_store(again: Decision) -> tuple[Memory, tuple[Reading, ...]]:
 
 def after_routes(again: Decision, memory: Memory, readings: tuple[Reading, ...]) -> list[Notice]:
     """What the routes' read-back has shown."""
-    plan = decide(again.plan.table, replace(again.facts, memory=memory, readings=readings)).plan
+    plan = decide(again.plan.table, replace(again.facts, memory=memory, readings=readings, survey=None)).plan
     groups = ((Kind.NOT_IN_FORCE, Verdict.NOT_IN_FORCE), (Kind.LEFT_OVER, Verdict.ROUTED))
     return [Notice(kind, tuple(plan.of(verdict))) for kind, verdict in groups if plan.of(verdict)]

@@ -9,7 +9,7 @@ from ..fields.handling import UNCLASSIFIED
 from ..fields.route import Step
 from ..fields.rules import STOPS_VM
 from ..fields.values import Tree, dig, put
-from . import diff, holds, steps, tokens
+from . import diff, holds, rollover, steps, tokens
 from .change import Change, Verdict
 from .facts import PROVIDER, Cluster, Facts
 from .memory import Memory
@@ -18,6 +18,8 @@ from .plan import Plan
 from .table import Table
 
 _NEW_PROVIDER = "the engine may replace a resource whose provider is another one, even with the same settings"
+#: The notices that are about replacing pools, for a cluster and for a pool of its own.
+_OF_POOLS = {False: (Kind.REFUSED_REBUILD, Kind.APPROVED_REBUILD), True: (Kind.REFUSED, Kind.APPROVED)}
 
 
 @dataclass(frozen=True)
@@ -50,10 +52,23 @@ class Decision:
         if self.creates and facts.importing:
             return holds.at_import(table, facts.declared, facts.memory.secrets, _nudge(facts))
         if self.creates:
-            return holds.at_creation(table.root, facts.declared)
-        if self.replaces:
-            return holds.spelled_out(self.plan)
-        return holds.show(self.plan, self.passed, facts.surroundings)
+            shown = holds.at_creation(table.root, facts.declared)
+        elif self.replaces:
+            shown = holds.spelled_out(self.plan)
+        else:
+            shown = holds.show(self.plan, self.passed, facts.surroundings)
+        live = rollover.taken_over(facts, self.plan, facts.declared | shown.rewritten, self.replaces)
+        return replace(shown, rewritten=shown.rewritten | live)
+
+    @property
+    def creates_first(self) -> bool:
+        """The engine replaces a pool that rolls over, and so must not delete first."""
+        return self.replaces and self.facts.rollover and self.plan.table.is_pool
+
+    @property
+    def awaits_successor(self) -> bool:
+        """A run that ends well deletes an old pool, whose successor is not known to run."""
+        return any(steps.is_succeeded(self.plan, entry) for entry in self.facts.memory.outgoing.values())
 
     @property
     def steps(self) -> list[Step]:
@@ -68,7 +83,8 @@ class Decision:
             return memory
         if self.replaces or plan.of(Verdict.REPLACES):
             return replace(memory, intent=self.facts.declared, predecessor=plan.stored.get("id", ""))
-        doubted = {path for step in self.steps for path in step.paths}
+        # What came of a rollover is looked up, not doubted.
+        doubted = {path for step in self.steps for path in step.paths if not step.route.takes}
         return replace(
             memory,
             doubted=memory.doubted | doubted,
@@ -87,8 +103,8 @@ def decide(table: Table, facts: Facts) -> Decision:
         )
         decision = Decision(facts, Plan(table, (), facts.declared, {}, {}, memory))
     else:
-        facts = replace(facts, memory=_caught_up(table, facts))
-        plan = diff.compute(table, facts)
+        facts = rollover.caught_up(table, replace(facts, memory=_caught_up(table, facts)))
+        plan = rollover.resumed(facts, diff.compute(table, facts))
         if facts.provider:
             # As for a field that is not classified, the engine decides whether to replace.
             switch = Change(
@@ -96,6 +112,7 @@ def decide(table: Table, facts: Facts) -> Decision:
             )
             plan = replace(plan, changes=(*plan.changes, switch))
         decision = _with_cluster(_ruled(facts, plan))
+        decision = _with_rollover(decision) if table.moves else decision
 
     problems = tuple(table.check(facts.declared, decision.plan.state))
     cautions, mistakes = (tuple(each for each in problems if each.fatal is fatal) for fatal in (False, True))
@@ -232,13 +249,35 @@ def _with_cluster(decision: Decision) -> Decision:
     return decision
 
 
+def _with_rollover(decision: Decision) -> Decision:
+    """What has been refused or approved so far is the same with and without a rollover."""
+    facts, plan = decision.facts, decision.plan
+    moves = rollover.moves(facts, plan) if facts.cluster is Cluster.KEPT else ()
+    if stop := rollover.obstacle(facts, plan) or (not decision.refusals and rollover.unsurveyed(facts, plan)):
+        return Decision(facts, plan, (*decision.refusals, stop))
+    refusals, notices = (
+        tuple(
+            replace(each, moves=moves) if each.kind in _OF_POOLS[plan.table.is_pool] else each
+            for each in said
+        )
+        for said in (decision.refusals, decision.notices)
+    )
+    if refusals:
+        return replace(decision, refusals=refusals)
+    if not moves and (plan.rolled or decision.awaits_successor):
+        notices = (*notices, Notice(Kind.RESUMES))
+    plan = rollover.arranged(facts, plan)
+    passed = tuple(each for each in decision.passed if plan.table.pool_at(each.path) not in plan.rolled)
+    return Decision(facts, plan, (), notices, decision.replaces and not plan.rolled, passed)
+
+
 def _untrustworthy(decision: Decision) -> list[Notice]:
     """After a failed update, pulumi-gcp's outputs may show edits that never arrived.
 
     If it then sees no difference, the engine updates the resource all the same, and without any hold.
     """
     facts, plan = decision.facts, decision.plan
-    if not facts.failed or decision.replaces or decision.refusals:
+    if not facts.failed or decision.replaces or decision.refusals or decision.awaits_successor:
         return []
     held = plan.of(Verdict.HELD)
     unproven = tuple(

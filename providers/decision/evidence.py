@@ -25,6 +25,7 @@ def born(table: Table, declared: Tree, stored: Tree, before: Memory) -> Memory:
         incarnation=tuple(table.incarnation(stored)),
         predecessor=before.predecessor,
         generation=before.generation,
+        outgoing=before.outgoing,
         tolerated={},
     )
     return answered(table, fresh, declared, table.view(stored, declared, declared), [()])

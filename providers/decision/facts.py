@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ..fields import paths
 from ..fields.rules import Sides
@@ -45,6 +46,27 @@ class Cluster(enum.Enum):
     RENAMED = enum.auto()
 
 
+class Sighting(NamedTuple):
+    """One pool, live."""
+
+    exists: bool = False
+    #: Its `size` per zone, `zones`, `version`, `private` and `groups`, or those of its temporary pool.
+    found: Tree | None = None
+    #: If it has a temporary pool: the fingerprint of the arguments that this was made from.
+    temporary: str = ""
+    #: It is not the pool that the temporary one was made for.
+    succeeded: bool = False
+
+
+class Survey(NamedTuple):
+    """A look at the pools that are to be replaced, or whose replacement has not ended."""
+
+    pools: Mapping[str, Sighting]
+    #: The resource, in the shape of pulumi-gcp's outputs.
+    live: Tree
+    error: str = ""
+
+
 class Surroundings:
     """Facts about the stack that cost something to look up, and so are asked for only when they matter."""
 
@@ -62,6 +84,10 @@ class Surroundings:
     def is_a_resource(self, pool: str, imports: bool) -> bool:
         """Whether this cluster's pool is a resource of its own, or with `imports` is becoming one."""
         return False
+
+    def rolling_pools(self) -> Sequence[str]:
+        """The pools in this cluster that are resources of their own and have asked to roll over."""
+        return ()
 
     def in_the_way(self, declared: Tree) -> Sequence[Notice]:
         """What other resources have against a replacement."""
@@ -92,6 +118,8 @@ class Facts:
     cluster: Cluster = Cluster.KEPT
     #: The routes would really run, so it is worth loading an API's client to check their requests.
     routing: bool = True
+    rollover: bool = False
+    survey: Survey | None = field(default=None, repr=False)
     #: Also say what is held.
     explain: bool = False
     surroundings: Surroundings = field(default_factory=Surroundings, repr=False)

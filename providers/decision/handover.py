@@ -63,6 +63,9 @@ class Handover:
     declared: dict[str, Any] = field(default_factory=dict, repr=False)
     stored: dict[str, Any] = field(default_factory=dict, repr=False)
     secrets: Any = ()
+    #: None leaves it to the stack's setting.
+    rollover: bool | None = None
+    rolling_pools: Any = ()
 
     def dump(self) -> str:
         return json.dumps(vars(self), default=lambda unknown: wire.UNKNOWN_TEXT)

@@ -59,6 +59,8 @@ class Memory:
     predecessor: str = ""
     #: How often the plugin has stored it. Of two memories the higher wins; of equals, the ledger's.
     generation: int = 0
+    #: By name, the pools whose replacement has begun and not ended, as they were. See rollover.py.
+    outgoing: Mapping[str, Tree] = field(default_factory=dict)
 
     def dump(self) -> str:
         record = {
@@ -75,6 +77,7 @@ class Memory:
             "restart": self.restart,
             "predecessor": self.predecessor,
             "generation": self.generation,
+            "outgoing": self.outgoing,
         }
         record = {key: value for key, value in record.items() if value}
         if self.intent is not None:
@@ -103,6 +106,7 @@ class Memory:
                 restart=record.get("restart", False),
                 predecessor=record.get("predecessor", ""),
                 generation=record.get("generation", 0),
+                outgoing=dict(record.get("outgoing", {})),
             )
         except (TypeError, ValueError, AttributeError):
             raise FormatError(_DAMAGED) from None

@@ -28,6 +28,8 @@ class Kind(enum.Enum):
     ROUTE_FAILED = "route-failed"
     DELETION = "deletion"
     FORCED = "forced"
+    NO_ROLLOVER = "no-rollover"
+    UNSURVEYED = "unsurveyed"
 
     MAY_REPLACE = "may-replace"
     MAY_REPLACE_APPROVED = "may-replace-approved"
@@ -35,6 +37,8 @@ class Kind(enum.Enum):
     APPROVED = "approved"
     APPROVED_REBUILD = "approved-rebuild"
     WITH_CLUSTER = "with-cluster"
+    SIZE_UNSTORED = "size-unstored"
+    RESUMES = "resumes"
     UNASKED = "unasked"
     REMOVES_POOL = "removes-pool"
     REMOVES_POOL_APPROVED = "removes-pool-approved"
@@ -73,6 +77,18 @@ class Token(NamedTuple):
     resource: str
 
 
+class Move(NamedTuple):
+    """The replacement of one pool."""
+
+    pool: str
+    rolls: bool
+    keeps_name: bool
+    temporary: str
+    #: The new pool's nodes in each zone and its zones, as far as they are known.
+    size: int | None = None
+    zones: int = 0
+
+
 @dataclass(frozen=True)
 class Problem:
     """A mistake in the arguments, or with `fatal` unset something that the user should know."""
@@ -96,3 +112,6 @@ class Notice:
     pools: tuple[str, ...] = ()
     #: Approves whatever the unknown values turn out to be, where there is no `allow_replace`.
     blanket: Token | None = None
+    moves: tuple[Move, ...] = ()
+    #: The URN of the component, where --target may have left its children out.
+    component: str = ""

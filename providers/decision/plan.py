@@ -29,6 +29,8 @@ class Plan:
     ignored: frozenset[Path] = dataclasses.field(repr=False, default=frozenset())
     #: Where `declared` has the value that a removal returns to.
     reset: frozenset[Path] = dataclasses.field(repr=False, default=frozenset())
+    #: The pools that roll over and keep their names.
+    rolled: frozenset[Path] = frozenset()
 
     @property
     def sides(self) -> Sides:

@@ -99,8 +99,29 @@ def _step(table: Table, route: Route, changes: Sequence[Change], sides: Sides) -
     return replace(step, values=values, last=last, pool=values["name"], pool_path=pool)
 
 
+def for_pool(plan: Plan, route: Route, pool: Path, changes: Sequence[Change]) -> Step:
+    """A step that is about a whole pool."""
+    values = plan.table.pool_arguments(pool, plan.declared, plan.state)
+    step = _step(plan.table, route, changes, plan.sides) if changes else Step(route, (), {})
+    return replace(
+        step,
+        values=values,
+        pool=values["name"],
+        pool_path=pool,
+        label=step.label or "the rest of a pool's replacement",
+        outgoing=plan.memory.outgoing.get(values["name"], {}),
+        replaces=any(each.verdict is Verdict.REBUILDS for each in changes),
+    )
+
+
+def is_succeeded(plan: Plan, entry: Tree) -> bool:
+    """Whether pulumi-gcp has created the resource in the place of this outgoing pool."""
+    ours = plan.table.is_pool and "settings" not in entry and plan.stored
+    return bool(ours) and set(entry["groups"]).isdisjoint(plan.table.incarnation(plan.stored))
+
+
 def _rebuilt(plan: Plan) -> set[Path]:
-    return {plan.table.pool_at(change.path) for change in plan.of(Verdict.REBUILDS)}
+    return {*plan.rolled, *(plan.table.pool_at(change.path) for change in plan.of(Verdict.REBUILDS))}
 
 
 def passed(plan: Plan) -> list[Change]:
@@ -111,13 +132,25 @@ def passed(plan: Plan) -> list[Change]:
 
 def of(plan: Plan) -> list[Step]:
     """The routed changes and rebuilds in `plan`, in the order in which they are to run."""
-    table, rebuilt = plan.table, _rebuilt(plan)
+    table, rebuilt, moves = plan.table, _rebuilt(plan), plan.table.moves
     groups: dict[tuple[Route, Path], list[Change]] = {}
+    if moves:
+        groups = {(moves.rollover, pool): [] for pool in sorted(plan.rolled)}
     for change in plan.of(Verdict.PASSED, Verdict.ROUTED, Verdict.REBUILDS):
-        pool = table.pool_at(change.path)
-        if route := table.pools.rebuild if table.pools and pool in rebuilt else change.route:
+        pool, route = table.pool_at(change.path), change.route
+        if moves and pool in plan.rolled:
+            route = moves.rollover
+        elif table.pools and pool in rebuilt:
+            route = table.pools.rebuild
+        if route:
             groups.setdefault((route, pool), []).append(change)
-    found = (_step(table, route, changes, plan.sides) for (route, _), changes in groups.items())
+    found = [
+        for_pool(plan, route, pool, changes) if route.creates else _step(table, route, changes, plan.sides)
+        for (route, pool), changes in groups.items()
+    ]
+    for name, entry in plan.memory.outgoing.items():
+        if moves and is_succeeded(plan, entry):
+            found.append(replace(for_pool(plan, moves.succession, (), ()), outgoing=entry | {"name": name}))
     return sorted(found, key=lambda step: (step.route.order, step.stops))
 
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..fields import catalog
 from ..fields.catalog import Field
@@ -48,6 +48,23 @@ class Pools(NamedTuple):
     #: That pool's arguments, with its name, from the code and state.
     arguments: Callable[[Path, Tree, Tree], Tree]
     rebuild: Route
+    #: Where the pool of this name is in the code; empty if it is not.
+    named: Callable[[str, Tree], Path]
+
+
+class Moves(NamedTuple):
+    """How pools are replaced."""
+
+    #: Replaces a pool and keeps its name, by way of a temporary one.
+    rollover: Route
+    #: Follows the creation of a pool by pulumi-gcp, and comes before the deletion of its predecessor.
+    succession: Route
+    #: A pool's arguments with what it takes over from its entry in `Memory.outgoing`.
+    carried: Callable[[Tree, Mapping[str, Any]], Tree]
+    #: Why a pool with these arguments cannot exist beside another with those, if it cannot.
+    clash: Callable[[Tree, Tree], str]
+    fingerprint: Callable[[Mapping[str, Any]], str]
+    temporary_name: Callable[[str], str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,6 +107,7 @@ class Table:
         lambda root, changes, facts, sides: changes
     )
     pools: Pools | None = None
+    moves: Moves | None = None
 
     @property
     def component_token(self) -> str:
@@ -98,7 +116,9 @@ class Table:
     @cached_property
     def routes(self) -> dict[str, Route]:
         routes = [rule.route for rule in self.rules if isinstance(rule, (Routed, Carried))]
-        return {route.name: route for route in (*routes, *([self.pools.rebuild] if self.pools else ()))}
+        routes += [self.pools.rebuild] if self.pools else []
+        routes += [self.moves.rollover, self.moves.succession] if self.moves else []
+        return {route.name: route for route in routes}
 
     @cached_property
     def unread(self) -> list[Path]:
@@ -108,6 +128,16 @@ class Table:
 
     def pool_at(self, path: Path) -> Path:
         return self.pools.at(path) if self.pools else ()
+
+    @property
+    def is_pool(self) -> bool:
+        """The resource itself is a pool, which is then at the empty path."""
+        return bool(self.moves and not self.pools)
+
+    def pool_arguments(self, pool: Path, code: Tree, state: Tree) -> Tree:
+        if self.pools:
+            return self.pools.arguments(pool, code, state)
+        return {**code, "name": state.get("name") or code.get("name")}
 
     def __repr__(self) -> str:
         return f"Table({self.kind!r})"

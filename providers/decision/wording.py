@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from ..fields import paths
 from .change import Change, Verdict
-from .notices import Kind, Notice, Obstacle, Token
+from .notices import Kind, Move, Notice, Obstacle, Token
 from .table import Table
 
 SECRET = "[secret]"
@@ -43,8 +43,27 @@ _REFRESH = "Run `pulumi refresh`, then `pulumi up`."
 
 #: What follows the resource's name, then the consequence, then the ways out.
 _TEXTS: dict[Kind, tuple[str, ...]] = {
-    Kind.REFUSED: (": {count} would replace this {noun}.", "{loss}", *_APPROVE),
-    Kind.REFUSED_REBUILD: (": {count} would rebuild a pool of this {noun}.", _REBUILD_LOSS, *_APPROVE),
+    Kind.REFUSED: (": {count} would replace this {noun}.", "{loss}", *_APPROVE, "{offer}"),
+    Kind.REFUSED_REBUILD: (": {count} would rebuild a pool of this {noun}.", "{loss}", *_APPROVE, "{offer}"),
+    Kind.NO_ROLLOVER: (
+        ": {count} cannot roll over.",
+        "Nothing was changed: {about}.",
+        "Revert the change, or accept the outage and turn rollover off for this update: rollover=False, "
+        "or pulumi config set steady:rollover false",
+    ),
+    Kind.UNSURVEYED: (
+        " was not touched: a pool is to be replaced, and its live size is not known.",
+        "{about}",
+    ),
+    Kind.SIZE_UNSTORED: (
+        " had {about} nodes in each zone, which the plugin cannot store for the next run.",
+        "If the old pool has gone, the new one gets the size of the last refresh. Set initial_node_count to "
+        "have more.",
+    ),
+    Kind.RESUMES: (
+        ": an earlier run began to replace a pool, and this one will finish that.",
+        "No pool is deleted until the one that stays is running.",
+    ),
     Kind.UNFORESEEN: (
         ": {count} would replace this {noun}.",
         "{loss}",
@@ -127,7 +146,7 @@ _TEXTS: dict[Kind, tuple[str, ...]] = {
     Kind.APPROVED: (": {count} will replace this {noun}, as approved.", "{outcome}"),
     Kind.APPROVED_REBUILD: (
         ": {count} will rebuild a pool of this {noun}, as approved.",
-        _REBUILD_LOSS.replace("would", "will"),
+        "{outcome}",
     ),
     Kind.WITH_CLUSTER: (" will be recreated, because its cluster is.",),
     Kind.UNASKED: (
@@ -166,8 +185,8 @@ _TEXTS: dict[Kind, tuple[str, ...]] = {
         " has no ledger, so changes made in place since the last refresh are not known.",
         _REFRESH,
     ),
-    Kind.LEFT_OVER: (": left for the next `pulumi up`: {names}.",),
-    Kind.LEDGER_LEFT_OUT: (": not applied, because its ledger was left out: {about}.",),
+    Kind.LEFT_OVER: (": left for the next `pulumi up`: {names}.", "{target}"),
+    Kind.LEDGER_LEFT_OUT: (": not applied, because its ledger was left out: {about}.", "{target}"),
 }
 _SWITCHED_OFF = (
     "Its deletion is switched off, and pulumi-gcp would find that out only after deleting what depends on "
@@ -233,13 +252,22 @@ def word(table: Table, name: str, notice: Notice, label: str = "") -> Message:
     names = _inert(", ".join(each.field for each in changes))
     whole_list = any(change.path == ("node_pools",) for change in changes)
     option = f"allow_replace={_inert(repr([each.field for each in changes]))}."
+    rebuilds = notice.kind in (Kind.REFUSED_REBUILD, Kind.APPROVED_REBUILD)
+    loss = "\n".join(_rollover(each) for each in notice.moves if each.rolls) or (
+        _REBUILD_LOSS if rebuilds else table.loss
+    )
     values = {
         "count": f"{len(changes)} change" + "s" * (len(changes) != 1),
         "problems": len(notice.problems),
         "s": "s" * (len(notice.problems) != 1),
         "noun": table.noun,
-        "loss": table.loss,
-        "outcome": obstacle.replace("old one", f"old {table.noun}") or table.loss.replace("would", "will"),
+        "loss": loss,
+        "offer": next((_offer(each, label) for each in notice.moves if not each.rolls), ""),
+        "target": notice.component
+        and _inert(
+            f"If it is to be targeted, use: --target {shlex.quote(notice.component)} --target-dependents"
+        ),
+        "outcome": obstacle.replace("old one", f"old {table.noun}") or loss.replace("would", "will"),
         "unknown": "The pools are not known until the update, which will delete any that are not listed."
         if whole_list
         else _UNKNOWN,
@@ -261,9 +289,37 @@ def word(table: Table, name: str, notice: Notice, label: str = "") -> Message:
     headline, *closing = (text.format_map(values) for text in _TEXTS[notice.kind])
     problems = ((paths.spell(table.root, each.path), each.text) for each in notice.problems)
     closing[:0] = (_inert(f"  {field}{': ' * bool(field)}{text}") for field, text in problems)
+    headline = " cannot roll over." if notice.kind is Kind.NO_ROLLOVER and not changes else headline
     rows = list(map(Row.of, changes)) if "{count}" in _TEXTS[notice.kind][0] else []
     lines = [line for text in closing for line in text.split("\n") if line]
     return Message(notice.kind.value, subject(label or table.component, name), headline, rows, lines)
+
+
+def _rollover(move: Move) -> str:
+    old = f"the pool {json.dumps(move.pool)}" if move.pool else "the old pool"
+    temporary = f"the temporary pool {json.dumps(move.temporary)}" if move.temporary else "a temporary pool"
+    steps = ["create the new pool", f"once that runs, drain and delete {old}"]
+    if move.keeps_name:
+        steps = [f"create {temporary}", steps[1], "create it again", "drain and delete the temporary pool"]
+    room = "a second pool"
+    if move.size is not None:
+        room = f"{move.size} more nodes in each zone" + f" ({move.size * move.zones} in all)" * bool(
+            move.zones
+        )
+    return (
+        f"It would roll over: {'; '.join(f'{number}. {step}' for number, step in enumerate(steps, 1))}.\n"
+        f"That needs quota and addresses for {room}.\n"
+        "Pods that select the pool by name (cloud.google.com/gke-nodepool) "
+        f"{'would wait until it is back' if move.keeps_name else 'would not follow'}, and data on the nodes "
+        "would be lost. GKE respects PodDisruptionBudgets for an hour at most."
+    )
+
+
+def _offer(move: Move, label: str) -> str:
+    how = "run pulumi config set steady:rollover true" if label else "set rollover=True"
+    if move.keeps_name:
+        return f"The old nodes go first. To keep them until new ones run, {how}."
+    return f"To have the old nodes drained once new ones run, {how}."
 
 
 def severity(notice: Notice) -> str:

@@ -27,6 +27,8 @@ class Route:
     #: It makes or unmakes a whole pool of a cluster.
     creates: bool = False
     deletes: bool = False
+    #: The seconds that it adds to the resource's timeout.
+    takes: float = 0
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,18 @@ class Step:
     #: The changed fields as a message lists them.
     label: str = ""
     stops: bool = False
+    #: For a pool that is replaced: its entry in `Memory.outgoing`.
+    outgoing: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    #: The pool that is there has to go. Without this, a rollover only finishes what an earlier run began.
+    replaces: bool = False
 
     @property
     def covers(self) -> tuple[Path, ...]:
         """What the step sets: the changed places, or a whole pool."""
-        return (self.pool_path,) if self.route.creates or self.route.deletes else self.paths
+        if not (self.route.creates or self.route.deletes):
+            return self.paths
+        if self.pool_path:
+            return (self.pool_path,)
+        return tuple(
+            dict.fromkeys((("instance_group_urls",), ("node_config",), *(p[:1] for p in self.paths)))
+        )

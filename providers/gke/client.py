@@ -13,7 +13,9 @@ from ..cloud.caller import Caller, Write
 from ..cloud.client import Client, error_text
 from ..cloud.errors import Denied, NotFound
 from ..cloud.mapping import Json
+from ..fields.route import Step
 from ..fields.values import Path, dig
+from . import pool_heritage as heritage
 from .rest_cluster import DEFAULT_POOL, cluster_values
 from .rest_pool import pool_values
 
@@ -38,6 +40,9 @@ class Gke(Client):
         super().__init__(caller, f"node pool {self.own_pool} of {cluster}" if self.own_pool else cluster)
 
     def observe(self, about: Collection[Path] | None = None) -> Json:
+        if self.own_pool and self.creating:
+            pool = self.pool(self.own_pool)
+            return pool_values(self._sized(pool)) if pool else {}
         live = self.target()
         if self.own_pool:
             return pool_values(self._sized(live))
@@ -52,9 +57,12 @@ class Gke(Client):
     def cluster(self) -> Json:
         return self.fetch(lambda: self._get("get_cluster", self.path))
 
+    def pools(self) -> dict[str, Json]:
+        return {pool["name"]: pool for pool in self.cluster().get("nodePools", [])}
+
     def pool(self, name: str) -> Json | None:
         """A pool of the cluster, or None if the cluster has no such pool."""
-        return next((pool for pool in self.cluster().get("nodePools", []) if pool["name"] == name), None)
+        return self.pools().get(name)
 
     def target(self) -> Json:
         if not self.own_pool:
@@ -68,18 +76,45 @@ class Gke(Client):
         return f"{self.path}/nodePools/{name}"
 
     def with_size(self, pool: Json) -> Json:
-        """`pool` with its nodes per zone, which only its instance groups know, if they can be read."""
+        """`pool` with its nodes per zone as pulumi-gcp counts them, if they can be read."""
+        sizes = self.sizes(pool)
+        return {**pool, "nodeCount": sum(sizes) // len(sizes)} if sizes else pool
+
+    def sizes(self, pool: Json) -> list[int] | None:
+        """The nodes in each zone, which only the pool's instance groups know."""
         settings = self.caller.settings
         # A stand-in for GKE lists groups that Google's own Compute Engine must not be asked about.
         if settings.is_redirected("container") and not settings.is_redirected("compute"):
-            return pool
-        sizes = []
-        for url in pool.get("instanceGroupUrls", []):
-            try:
-                sizes.append(self._group_size(url))
-            except (Denied, NotFound):
-                return pool
-        return {**pool, "nodeCount": sum(sizes) // len(sizes)} if sizes else pool
+            return None
+        try:
+            return [int(self._group(url).get("targetSize", 0)) for url in pool.get("instanceGroupUrls", [])]
+        except (Denied, NotFound):
+            return None
+
+    def is_stable(self, pool: Json) -> bool:
+        return all(dig(self._group(url), "status.isStable") for url in pool.get("instanceGroupUrls", []))
+
+    def survey(self, names: Collection[str]) -> dict[str, tuple[Any, ...]]:
+        pools, found = self.pools(), {}
+        owners = {heritage.label(pool, heritage.OWNER) for pool in pools.values()} - {""}
+        for name in {*names, *(owners & {self.own_pool} if self.own_pool else owners)}:
+            temporary = heritage.temporary_of(pools, name)
+            pool = None if dig(pools.get(name), "status") == "STOPPING" else pools.get(name)
+            measured = pool or temporary
+            found[name] = (
+                bool(pool),
+                measured and heritage.heritage(measured, self.sizes(measured)),
+                heritage.label(temporary, heritage.SETTINGS),
+                heritage.has_succeeded(pool, temporary),
+            )
+        return found
+
+    def is_done(self, step: Step) -> bool:
+        if not (step.route.creates or step.route.deletes):
+            return not step.outgoing
+        pools = self.pools()
+        runs = dig(pools.get(str(step.pool)), "status") == "RUNNING" or not step.route.creates
+        return runs and not heritage.temporary_of(pools, str(step.pool))
 
     def request(self, method: str, body: Mapping[str, Any], before: Any = None) -> Write:
         message = protos.parse(_REQUESTS[method], body)
@@ -89,19 +124,18 @@ class Gke(Client):
     def is_at_rest(self) -> bool:
         cluster = self.cluster()
         # A sibling pool's own operation is no concern of this pool; a write that it blocks is retried.
-        pools = [self.target()] if self.own_pool else cluster.get("nodePools", [])
+        pools = [self.target()] if self.own_pool and not self.creating else cluster.get("nodePools", [])
         return not any(item.get("status") in _BUSY for item in (cluster, *pools))
 
     def poll(self, operation: Any) -> tuple[bool, str]:
         state = self._get("get_operation", f"{self._location}/operations/{operation.name}")
         return state.get("status") == "DONE", error_text(state.get("error")) or state.get("statusMessage", "")
 
-    def _group_size(self, url: str) -> int:
+    def _group(self, url: str) -> Json:
         path = "compute/v1/" + url[url.index("projects/") :]
-        group = self.caller.read(
+        return self.caller.read(
             f"read the size of {self.label}", lambda: self.caller.plain("compute", "GET", path)
         )
-        return int(group.get("targetSize", 0))
 
     def _get(self, method: str, name: str) -> Json:
         return protos.dump(getattr(self._client, method)({"name": name}, **self.caller.options()))

@@ -71,6 +71,7 @@ from .cluster_routes import AUTOPROVISIONING, DNS_CACHE, OPEN_CONTROL_PLANE
 from .inline_pools import AUTOPILOT, INLINE_POOLS, POOLS, lacks_default_pool
 from .node_pool import pool_view
 from .rest_cluster import DEFAULT_POOL
+from .rollover import MOVES
 
 NODE_RANGE = "node_ipv4_cidr_block"
 _DNS_CACHE = ("addons_config", "dns_cache_config")
@@ -447,5 +448,6 @@ CLUSTER = Table(
     check=_problems,
     review=_review,
     pools=INLINE_POOLS,
+    moves=MOVES,
     rules=(*POOLS, *_NETWORKING, *_FEATURES, *REMOVALS, ENUMERATIONS),
 )

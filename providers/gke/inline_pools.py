@@ -156,7 +156,14 @@ def _arguments(pool: Path, code: Tree, state: Tree) -> Tree:
     }
 
 
-INLINE_POOLS = Pools(_pool_at, _arguments, POOL_REBUILD)
+def _named(name: str, code: Tree) -> Path:
+    if dig(code, ("node_pools", name)) is not None:
+        return ("node_pools", name)
+    has_default = not (code.get("node_pools") or code.get("remove_default_node_pool"))
+    return ("node_config",) if name == DEFAULT_POOL and has_default else ()
+
+
+INLINE_POOLS = Pools(_pool_at, _arguments, POOL_REBUILD, _named)
 
 
 def review(root: Field, changes: Sequence[Change], facts: Facts, sides: Sides) -> list[Change]:

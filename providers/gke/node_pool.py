@@ -73,6 +73,7 @@ from ..fields.scopes import NODE_DEFAULTS
 from ..fields.values import Tree, dig, put
 from .pool_routes import POOL_UPDATE
 from .pool_updates import is_gke_taint
+from .rollover import MOVES
 
 GKE_UPDATES = "pulumi-gcp would replace for it, but GKE updates it in place"
 _STALE_COUNT = "GKE resizes the pool; pulumi-gcp could go on reporting the old count"
@@ -379,6 +380,7 @@ NODE_POOL = Table(
     timeout=120 * 60,
     never_held=("cluster",),
     view=pool_view,
+    moves=MOVES,
     rules=(
         *POOL,
         Fixed("project location cluster", AT_CREATION),

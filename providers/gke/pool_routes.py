@@ -10,16 +10,18 @@ from ..cloud.mapping import Json
 from ..cloud.rest import carried_by, overlaps
 from ..fields.route import Route, RouteError, Step
 from ..fields.values import dig
+from . import pool_life as life
 from .pool_checks import creation_problem, unsendable, update_problem
+from .pool_heritage import temporary_of
 from .pool_updates import CONCERNS, GPUS, Concern, concerns
-from .rest_pool import POOL, new_pool, pool_values
+from .rest_pool import POOL, pool_values
 
 if TYPE_CHECKING:
     from ..cloud.caller import Write
     from .client import Gke
 
 
-def _update(gke: Gke, step: Step) -> None:
+def update(gke: Gke, step: Step) -> None:
     touched = concerns(step.fields)
     paths = [path for concern in touched for path in concern.paths]
     refuse_unsendable([path for path in unsendable(step.values) if overlaps(path, paths)])
@@ -33,7 +35,7 @@ def _update(gke: Gke, step: Step) -> None:
         return _request(gke, step, concern, gke.with_size(pool) if sized else pool, step.fields)
 
     for concern in touched:
-        label = gke.pool_label(gke.own_pool or str(step.pool))
+        label = gke.pool_label(step.pool or gke.own_pool)
         gke.change(f"update {concern.name} of {label}", partial(build, concern))
 
 
@@ -52,42 +54,41 @@ def _request(gke: Gke, step: Step, concern: Concern, pool: Json, fields: tuple[s
 
 
 def _live(gke: Gke, step: Step) -> Json:
-    if pool := gke.target() if gke.own_pool else gke.pool(str(step.pool)):
+    if pool := gke.pool(step.pool) if step.pool else gke.target():
         return pool
     raise RouteError(
         f"The {gke.pool_label(str(step.pool))} no longer exists.\nRun `pulumi refresh`, then `pulumi up`."
     )
 
 
-def _creation(gke: Gke, step: Step) -> Write:
-    refuse_unsendable(unsendable({**step.values, "name": step.pool}))
-    return gke.request(
-        "create_node_pool", {"parent": gke.path, "nodePool": new_pool(str(step.pool), step.values)}
-    )
-
-
 def _add(gke: Gke, step: Step) -> None:
-    name, creation = str(step.pool), _creation(gke, step)
-    gke.change(f"create {gke.pool_label(name)}", lambda: None if gke.pool(name) else creation)
-    # With the reply lost, the pool's status is all that is left of a failed operation.
-    if not gke.rehearsing and (pool := gke.pool(name) or {}).get("status") == "ERROR":
-        raise RouteError(
-            f"GKE could not create {gke.pool_label(name)}: {pool.get('statusMessage', 'ERROR')}\n"
-            "Remove the cause, delete that pool, then run `pulumi up` again."
-        )
+    try:
+        life.create(gke, str(step.pool), life.succeeding(gke, step, None))
+    except life.Broken as error:
+        raise RouteError(f"{error}\nRemove the cause and delete that pool, or revert the change.") from None
 
 
 def _remove(gke: Gke, step: Step) -> None:
-    name = str(step.pool)
-    deletion = gke.request("delete_node_pool", {"name": gke.pool_path(name)})
-    gke.change(f"delete {gke.pool_label(name)}", lambda: deletion if gke.pool(name) else None)
+    name, pools = str(step.pool), gke.pools()
+    broken = [pool for pool in pools.values() if life.is_broken(pool)]
+    if broken and name in pools and pools[name] not in broken and not gke.rehearsing:
+        raise RouteError(
+            f"The {gke.pool_label(name)} was kept, because the pool {broken[0]['name']}, which may be meant "
+            f"to take its pods, does not run: {life.cause(broken[0])}.\nRepair or delete that pool first."
+        )
+    life.delete(gke, name)
+    if temporary := temporary_of(pools, name):
+        life.delete(gke, temporary["name"])
 
 
 def _rebuild(gke: Gke, step: Step) -> None:
-    _creation(gke, step)
-    _remove(gke, step)
+    name = str(step.pool)
+    # What a failed attempt has left says nothing of the old pool.
+    old = None if life.is_broken(pool := gke.pool(name)) and step.outgoing.get("size") else pool
+    life.creation(gke, name, values := life.succeeding(gke, step, old))
+    life.delete(gke, name)
     try:
-        _add(gke, step)
+        life.create(gke, name, values)
     except Gone:
         raise
     except RouteError as error:
@@ -97,7 +98,7 @@ def _rebuild(gke: Gke, step: Step) -> None:
 _UPDATABLE = carried_by(POOL, *(path for concern in CONCERNS for path in concern.paths))
 
 # The GPU list may be named whole: the call itself verifies that types and counts stay.
-POOL_UPDATE = Route("pool-update", _update, lambda field: field == GPUS or _UPDATABLE(field), update_problem)
+POOL_UPDATE = Route("pool-update", update, lambda field: field == GPUS or _UPDATABLE(field), update_problem)
 # New pools come first and removals last, so that evicted pods have somewhere to go.
 POOL_ADD = Route("pool-add", _add, bool, creation_problem, order=-1, creates=True)
 POOL_REBUILD = Route("pool-rebuild", _rebuild, bool, creation_problem, order=1, creates=True, deletes=True)

@@ -15,6 +15,7 @@ from ..decision.table import Table
 from ..fields import paths, wire
 from ..fields.values import Path, Tree
 from ..kinds import NODE_POOL
+from .deletion import pools_of
 from .run import Run
 from .upstream import CODE
 
@@ -29,6 +30,10 @@ class _Around(Surroundings):
 
     def is_retained(self) -> bool:
         return bool(self._run.record(self._urn).get("retainOnDelete"))
+
+    def rolling_pools(self) -> list[str]:
+        named = self._run.handovers.get(self._urn, _NOTHING_HANDED).rolling_pools
+        return [each for each in pools_of(self._run, self._urn, self._id) if each in named] if named else []
 
     def is_a_resource(self, pool: str, imports: bool) -> bool:
         return any(each.get("id") == f"{self._id}/nodePools/{pool}" for each in self._run.records(self._urn))
@@ -91,6 +96,7 @@ def of_existing(run: Run, table: Table, request: Any) -> Facts:
         readings=load_readings(newest.readings),
         ignore=(*facts.ignore, *paths.lenient(table.root, request.ignore)),
         failed=record.failed,
+        rollover=run.rolls(request.urn),
         cluster=Cluster.REPLACED if gone else Cluster.KEPT,
     )
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import grpc
@@ -20,8 +21,11 @@ from ..fields.route import RouteError
 from ..fields.rules import NoEffect
 from ..fields.values import Path, dig
 from ..kinds import RESOURCES, deletion_token
-from ..update import Update, Watch, Work, reread
+from ..survey import surveyed
+from ..update import Update, Work, reread
 from . import deletion, facts
+from .pools import Pools
+from .process import Failure
 from .protocol import DIFF_SOME, MESSAGES, UPDATE, UPDATE_REPLACE, replacing
 from .run import Run, type_of
 from .upstream import CODE, Partial, Upstream
@@ -30,6 +34,7 @@ from .upstream import CODE, Partial, Upstream
 class Guarded:
     def __init__(self, run: Run, upstream: Upstream) -> None:
         self._run, self._upstream = run, upstream
+        self.pools = Pools(run)
         #: By URN, for the Update that follows a Diff: the decision, and whether the real plugin has work.
         self._decided: dict[str, tuple[Decision, bool]] = {}
 
@@ -38,6 +43,8 @@ class Guarded:
         if decision.replaces:
             reply = self._upstream.call("Diff", request)
             reply.delete_first |= "name" in decision.facts.declared
+            reply.delete_first &= not decision.creates_first
+            self.pools.outgoing[urn] = decision.plan.memory.outgoing
             _add(
                 reply,
                 decision,
@@ -49,7 +56,11 @@ class Guarded:
             if replacing(reply) and not decision.may_replace:
                 self._unforeseen(request, decision)
             self._decided[urn] = decision, reply.changes == DIFF_SOME
-            _add(reply, decision, (path for step in decision.steps for path in step.paths), UPDATE)
+            changed = (
+                path for step in decision.steps for path in step.paths or step.covers[:1] or [("name",)]
+            )
+            _add(reply, decision, changed, UPDATE)
+        self.pools.current[urn] = request.id, decision.facts.declared
         if replacing(reply):
             deletion.release(run, urn, deletion_token(type_of(urn), request.id, wire.plain(request.olds)))
         return reply
@@ -59,6 +70,9 @@ class Guarded:
         decision = decide(table, known := facts.of_existing(run, table, request))
         if decision.refusals or decision.plan.replaces:
             decision = decide(table, facts.with_config(run, urn, known))
+        decision = surveyed(decision, partial(run.watch, urn), always=known.rollover)
+        if decision.refusals and decision.facts.survey:
+            decision = decide(table, facts.with_config(run, urn, decision.facts))
         pools = deletion.pools_of(run, urn, request.id) if decision.refusals else ()
         refusals = [
             replace(each, pools=pools) if each.kind is Kind.REFUSED else each for each in decision.refusals
@@ -91,12 +105,26 @@ class Guarded:
             known = replace(
                 known, memory=replace(known.memory, generation=Memory.load(handed.memory).generation)
             )
-        decision = decide(table, known)
+        outgoing = self.pools.predecessor(request.urn, known.declared) if table.is_pool else {}
+        decision = decide(table, replace(known, memory=replace(known.memory, outgoing=outgoing)))
         if decision.refusals:
             self._run.refuse(request.urn, decision.refusals)
         for notice in decision.notices:
             self._run.say(request.urn, notice)
-        return self._apply("Create", request, decision, Record(releases=replaces))
+        try:
+            reply = self._apply("Create", request, decision, Record(releases=replaces))
+        except Partial as failure:
+            rolls = outgoing and self._run.rolls(request.urn)
+            if rolls and (cause := self.pools.failed(request.urn, failure.state.id)):
+                text = f"Rollover: GKE could not start the new pool: {cause}. It has been removed."
+                raise Failure(f"{text}\nThe old pool is untouched.") from None
+            raise
+        except grpc.RpcError:
+            for entry in outgoing.values() if not self._run.rolls(request.urn) else ():
+                self._run.say(request.urn, Notice(Kind.SIZE_UNSTORED, about=str(entry["size"])))
+            raise
+        self.pools.current[request.urn] = reply.id, known.declared
+        return reply
 
     def update(self, request: Any) -> Any:
         decision, theirs = self._decided.get(request.urn) or (self._decide(request), True)
@@ -127,6 +155,11 @@ class Guarded:
         resource_id = reply.id if decision.creates else request.id
         extra = {name: value for name, value in decision.facts.declared.items() if name in table.extra}
         outputs = facts.tree(table, reply.outputs) | {"id": resource_id} | extra
+        if decision.creates:
+            # The old pool is seen to when the engine deletes it, by when it has stored the new one.
+            decision = replace(
+                decision, plan=replace(decision.plan, memory=replace(decision.plan.memory, outgoing={}))
+            )
         left = answer.reconsider(decision, outputs, decision.creates, lambda: decision.plan.declared)
         (memory, readings), error = answer.to_store(left), ""
         for notice in (*left.refusals, *left.notices):
@@ -134,14 +167,8 @@ class Guarded:
         if left.steps or memory.restart:
             # A killed update stores nothing. So a VM that state has as running is always started.
             memory = replace(memory, restart=memory.restart or left.memory.restart)
-            work = Work(left.steps, left.plan.declared, outputs, request.timeout or table.timeout)
-            update = Update(
-                self._watch(urn, resource_id),
-                work,
-                memory,
-                readings,
-                lambda text: run.log("info", text, urn, ephemeral=True),
-            )
+            work = Work.of(left, outputs, request.timeout)
+            update = Update(run.watch(urn, resource_id), work, memory, readings, run.progress(urn))
             update.run()
             memory, readings, error = update.memory, update.readings, update.error
             for notice in () if error else answer.after_routes(left, memory, readings):
@@ -182,14 +209,11 @@ class Guarded:
             )
         readings = [each for each in load_readings(record.readings) if each.path in table.unread]
         with suppress(RouteError):
-            readings = readings and list(reread(self._watch(request.urn, request.id), readings))
+            readings = readings and list(reread(self._run.watch(request.urn, request.id), readings))
         if record != Record():
             reply.outputs[RECORD] = replace(
                 record, readings=dump_readings(readings) if readings else "", failed=False
             ).dump()
-
-    def _watch(self, urn: str, resource_id: str) -> Watch:
-        return Watch(RESOURCES[type_of(urn)].kind, resource_id, self._run.settings, default_provider=False)
 
 
 def _next(memory: Memory) -> str:

@@ -15,6 +15,7 @@ from ..decision import wording
 from ..decision.handover import Handover
 from ..decision.notices import Notice
 from ..kinds import RESOURCES, table_for
+from ..update import Watch
 from ..urns import Urn, short_type
 from .process import Failure
 from .protocol import CHANNEL, MESSAGES, SEVERITIES
@@ -70,6 +71,13 @@ class Run:
     def guards(self, urn: str) -> bool:
         return type_of(urn) in RESOURCES or self.config(urn).gates(type_of(urn))
 
+    def rolls(self, urn: str) -> bool:
+        asked = self.handovers[urn].rollover if urn in self.handovers else None
+        return bool(table_for(type_of(urn)).moves) and (self.config(urn).rollover if asked is None else asked)
+
+    def watch(self, urn: str, resource_id: str) -> Watch:
+        return Watch(RESOURCES[type_of(urn)].kind, resource_id, self.settings, default_provider=False)
+
     def _ask(self, what: str, urn: str, ask: Callable[[str], T]) -> T:
         with self._asking:
             if what not in self._answers:
@@ -95,6 +103,9 @@ class Run:
                 severity=SEVERITIES[severity], message=text, urn=urn, ephemeral=ephemeral
             )
             self._log(request.SerializeToString())
+
+    def progress(self, urn: str) -> Callable[[str], None]:
+        return lambda text: self.log("info", text, urn, ephemeral=True)
 
     def say(self, urn: str, notice: Notice, severity: str = "") -> None:
         """A component's resource is spoken of as that component."""

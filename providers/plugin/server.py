@@ -18,7 +18,7 @@ from ..decision.handover import HAND_OVER, RECORD, Handover
 from ..decision.memory import FormatError
 from ..decision.notices import Kind
 from ..fields import wire
-from ..kinds import RESOURCES
+from ..kinds import NODE_POOL, RESOURCES
 from . import deletion
 from .facts import record_in
 from .guarded import Guarded
@@ -116,6 +116,9 @@ class Plugin:
         reply = self._upstream.call("Read", request)
         if not request.olds.fields:
             self._run.imported.add(request.urn)
+        elif not reply.id and _is_pool(request) and self._guarded.pools.stands_in(request.urn, request.id):
+            # Dropped from state, the pool would leave its temporary one behind.
+            return MESSAGES["ReadResponse"](id=request.id, outputs=request.olds, inputs=request.old_inputs)
         elif not reply.id:
             self._run.gone.add(request.urn)
         elif request.old_inputs.fields:
@@ -127,10 +130,16 @@ class Plugin:
     def Delete(self, request: Any) -> Any:
         if self._run.guards(request.urn):
             deletion.require(self._run, request.urn, request.id, wire.plain(request.olds), Kind.DELETION)
+        if _is_pool(request):
+            self._guarded.pools.before_deleting(request)
         return self._upstream.call("Delete", request)
 
     def _seat(self, urn: str) -> Guarded | Others:
         return self._guarded if type_of(urn) in RESOURCES else self._others
+
+
+def _is_pool(request: Any) -> bool:
+    return type_of(request.urn) == NODE_POOL.token
 
 
 class _Handler(grpc.GenericRpcHandler):

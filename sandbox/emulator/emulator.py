@@ -1,6 +1,7 @@
 """What tests and the demo hold in their hands."""
 
 import threading
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
@@ -9,6 +10,7 @@ from sandbox.emulator import oauth, resources, server
 from sandbox.emulator.dataproc.defaults import DEFAULT_IMAGE
 from sandbox.emulator.documents import Json, clone
 from sandbox.emulator.faults import Fault
+from sandbox.emulator.gke import capacity
 from sandbox.emulator.gke.versions import DEFAULT_VERSION
 from sandbox.emulator.routing import Request
 from sandbox.emulator.service import Service
@@ -34,6 +36,7 @@ class Emulator:
         self.requests: list[Request] = self._service.requests
         self.effects: list[Request] = self._service.effects
         """The writes that took effect, in the order in which they did."""
+        self.drains: list[capacity.Drain] = self._service.store.drains
         self.unmodelled: list[str] = self._service.unmodelled
         """One line for each request that was answered with 501."""
 
@@ -83,6 +86,15 @@ class Emulator:
         with self._transaction() as tx:
             return sorted(found for found in resources.all_ids(tx.store) if fnmatchcase(found, glob))
 
+    def running_nodes(self, cluster_id: str) -> Counter[str]:
+        """By zone, the nodes of the cluster's pools that run."""
+        with self._transaction() as tx:
+            return capacity.running_nodes(tx.store, tx.peek(cluster_id) or {})
+
+    def limit_nodes(self, quota: int | None) -> None:
+        """From now on, reject what would give a cluster more nodes than this."""
+        self._service.store.node_quota = quota
+
     def on_create(self, id_glob: str, merge_patch: Json) -> None:
         """Patch every matching resource that a request creates from now on."""
         self._service.creation_patches.append((id_glob, clone(merge_patch)))
@@ -107,10 +119,11 @@ class Emulator:
         return [request for request in list(self.requests) if request.is_write]
 
     def clear_requests(self) -> None:
-        """Forget `requests` and `effects`."""
+        """Forget `requests`, `effects` and `drains`."""
         with self._service.lock:
             self.requests.clear()
             self.effects.clear()
+            self.drains.clear()
 
     def inject(self, fault: Fault) -> Fault:
         with self._service.lock:

@@ -9,10 +9,20 @@ from typing import Literal, get_args
 from sandbox.emulator.routing import Request
 
 Kind = Literal[
-    "busy", "status", "drop", "stale", "lost_reply", "operation_error", "no_effect", "slow", "before", "after"
+    "busy",
+    "status",
+    "drop",
+    "stale",
+    "lost_reply",
+    "operation_error",
+    "no_effect",
+    "slow",
+    "before",
+    "after",
+    "stockout",
 ]
 
-_ONLY_FOR_WRITES = ("busy", "stale", "operation_error", "no_effect", "slow")
+_ONLY_FOR_WRITES = ("busy", "stale", "operation_error", "no_effect", "slow", "stockout")
 
 
 @dataclass(eq=False)
@@ -28,6 +38,7 @@ class Fault:
     stale            the etags and fingerprints move on, and the write is refused (409 or 412)
     lost_reply       the write takes effect, then the connection closes, or `status` is answered
     operation_error  the operation ends in `message` and changes nothing
+    stockout         a pool's creation ends in `message`, and leaves it in the status `reason` (ERROR)
     no_effect        the operation succeeds and changes nothing
     slow             the operation runs for `polls` looks (2) or for `seconds`. A look is a poll, a read
                      of the resource or a write refused as busy. An update or delete lands at the end

@@ -12,12 +12,14 @@ from sandbox.emulator import compute, dataproc, errors, gke, oauth, resources, s
 from sandbox.emulator.documents import Json, clone
 from sandbox.emulator.errors import ApiError, Unmodelled
 from sandbox.emulator.faults import Fault, Fired
+from sandbox.emulator.gke import capacity, model
 from sandbox.emulator.names import name_of, project_of
 from sandbox.emulator.operations import Operation, Operations, owner_of
 from sandbox.emulator.routing import Call, Request, Route
 from sandbox.emulator.store import Store, Transaction
 
 _ROUTES = [*gke.routes, *dataproc.routes, *compute.routes, *oauth.routes]
+_STOCKOUT = "GCE_STOCKOUT: The zone does not have enough resources available to fulfill the request."
 
 Reply = tuple[int, Json]
 Matched = tuple[Route, re.Match[str]]
@@ -137,6 +139,10 @@ class Service:
             operation.error = failure.message or "The operation failed: injected fault."
             operation.error_status = failure.status or operation.error_status
         takes_effect = not operation.error and not fired.failing_with("no_effect")
+        if stockout := fired.failing_with("stockout"):
+            operation.error, operation.error_status = stockout.message or _STOCKOUT, 429
+            pool = model.require_pool(tx.edit(owner_of(operation.target)), name_of(operation.target))
+            capacity.break_pool(pool, stockout.reason or "ERROR", operation.error)
         if takes_effect and operation.creates:
             # A resource can be read while it is being created.
             self._commit(tx, request)

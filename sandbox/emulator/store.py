@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from sandbox.emulator.documents import Json, clone
 
@@ -21,6 +22,9 @@ class Store:
     assumed_networks: dict[str, str] = field(default_factory=dict)
     # Mixed into etags and fingerprints, so that they can go stale with no visible change.
     epochs: Counter[str] = field(default_factory=Counter)
+    # The most nodes that a cluster may have.
+    node_quota: int | None = None
+    drains: list[Any] = field(default_factory=list)
     _serials: Counter[str] = field(default_factory=Counter)
 
     def get(self, resource_id: str) -> Json | None:

@@ -65,7 +65,8 @@ def test_a_policy_pack_sees_a_routed_edit(app, tmp_path):
 
 _JAVASCRIPT = """
 const pulumi = require("@pulumi/pulumi");
-const inputs = {name: "prod", location: "us-central1-a", initialNodeCount: 1, deletionProtection: false, ...%s};
+const inputs = {name: "prod", location: "us-central1-a", initialNodeCount: 1, deletionProtection: false};
+Object.assign(inputs, %s);
 new pulumi.CustomResource("gcp:container/cluster:Cluster", "prod", inputs);
 """
 

@@ -216,7 +216,9 @@ def killed_up(app, *lines, at, when, skip=0):
     return [operation["resource"]["type"] for operation in app.stack.recover()]
 
 
-_BY_THE_PLUGIN = re.compile(r"error: .*(pulumi-gcp-steady refused|An in-place update failed\. |Rollover)")
+_BY_THE_PLUGIN = re.compile(
+    r"error: .*(pulumi-gcp-steady refused|An in-place update failed\. |Rollover|The pool was not deleted)"
+)
 _OURS = re.compile(r'File ".*/(components|providers|cli)/(?!engine/registration)')
 
 

@@ -41,7 +41,8 @@ def get_cluster(call: Call) -> Json:
     if running is None:
         return cluster
     status = {"CREATE_CLUSTER": "PROVISIONING", "DELETE_CLUSTER": "STOPPING"}.get(running.type, "RECONCILING")
-    return {**cluster, "status": status}
+    pools = [model.as_seen(pool, running) for pool in cluster.get("nodePools", ())]
+    return {**cluster, "status": status, **({"nodePools": pools} if pools else {})}
 
 
 @routes.on("DELETE", CLUSTER)

@@ -8,6 +8,7 @@ import secrets
 from sandbox.emulator.documents import Json, assign, fingerprint, lookup, now, without
 from sandbox.emulator.errors import ApiError, stale
 from sandbox.emulator.names import is_zone, link, location_of, name_of, parent_of, project_of, unlink
+from sandbox.emulator.operations import Operation
 from sandbox.emulator.store import Transaction
 
 CLUSTER = "projects/*/locations/*/clusters/*"
@@ -45,6 +46,13 @@ def require_pool(cluster: Json, name: str) -> Json:
     if pool is None:
         raise ApiError(404, f'Not found: node pool "{name}" not found.')
     return pool
+
+
+def as_seen(pool: Json, running: Operation | None) -> Json:
+    if running is None or not running.target.endswith(f"/nodePools/{pool['name']}"):
+        return pool
+    status = "PROVISIONING" if running.creates else "STOPPING" if running.deletes else "RECONCILING"
+    return {**pool, "status": status}
 
 
 def check_etag(request: Json, document: Json) -> None:

@@ -3,7 +3,7 @@
 from sandbox.emulator import schema
 from sandbox.emulator.documents import Json, assign, lookup, without
 from sandbox.emulator.errors import Unmodelled, invalid
-from sandbox.emulator.gke import model, versions
+from sandbox.emulator.gke import capacity, model, versions
 from sandbox.emulator.gke.model import CLUSTER, POOL
 from sandbox.emulator.gke.operations import begin
 from sandbox.emulator.gke.pool_defaults import add_pool, complete_pool
@@ -37,6 +37,7 @@ def create_pool(call: Call) -> Operation:
     cluster, pool = model.edit_cluster(call.tx, cluster_id), call.body.get("nodePool", {})
     _refuse_on_autopilot(cluster)
     add_pool(call.tx, cluster_id, cluster, pool)
+    capacity.require_quota(call.tx, cluster)
     return begin("CREATE_NODE_POOL", f"{call.id}/{pool['name']}")
 
 
@@ -49,24 +50,21 @@ def list_pools(call: Call) -> Json:
 @routes.on("GET", POOL)
 def get_pool(call: Call) -> Json:
     pool = model.require_pool(model.require_cluster(call.tx, parent_of(call.id)), name_of(call.id))
-    running = call.operations.look_at(call.id)
-    if running is None or running.target != call.id:
-        return pool
-    status = "PROVISIONING" if running.creates else "STOPPING" if running.deletes else "RECONCILING"
-    return {**pool, "status": status}
+    return model.as_seen(pool, call.operations.look_at(call.id))
 
 
 @routes.on("DELETE", POOL)
 def delete_pool(call: Call) -> Operation:
-    _edit(call)
+    call.tx.store.drains.append(capacity.Drain.of(_edit(call)[1]))
     model.remove_pool(call.tx, call.id)
     return begin("DELETE_NODE_POOL", call.id)
 
 
 @routes.on("POST", POOL, "SetNodePoolSizeRequest", verb="setSize")
 def set_size(call: Call) -> Operation:
-    _, pool = _edit(call)
+    cluster, pool = _edit(call)
     model.resize(call.tx, pool, call.body.get("nodeCount", 0))
+    capacity.require_quota(call.tx, cluster)
     assign(pool, "initialNodeCount", call.body.get("nodeCount"))
     return begin("SET_NODE_POOL_SIZE", call.id)
 

@@ -1,0 +1,69 @@
+"""An approved replacement keeps the nodes running."""
+
+import pytest
+
+from sandbox.emulator import Fault
+from tests.rollover.scene import CREATE, SIZE
+from tests.stacks.app import cluster_id, tokens
+
+
+@pytest.mark.parametrize("shape", ["named", "generated", "inline", "default"])
+def test_a_pool_rolls_over_at_its_live_size_and_version(scene, shape):
+    app = scene(shape)
+    refusal = app.refused(*app.program(spot=True))
+    assert "20 more nodes in each zone (40 in all)" in refusal.text
+    assert "cloud.google.com/gke-nodepool" in refusal.text
+    app.approve(refusal)
+    app.up()
+    assert len(app.cloud.drains) == (1 if shape == "generated" else 2)
+    assert all(each.respects_budgets and not each.autoscaled for each in app.cloud.drains)
+    app.assert_ends(spot=True)
+    assert not app.assert_settled().warnings
+    if shape in ("named", "inline"):
+        assert tokens(app.refused(*app.program())) != tokens(refusal)
+        assert not app.up(*app.program(spot=True), args=["--refresh"]).warnings
+        assert app.writes() == []
+
+
+def test_the_new_limits_bound_the_size_and_check_shows_the_steps(scene):
+    app = scene("named").approve_all()
+    report = app.check(*app.program(spot=True, most=5))
+    assert report.returncode == 0, report.stdout
+    assert "1. create the temporary pool" in report.stdout and "5 more nodes in each zone" in report.stdout
+    app.up()
+    app.assert_ends(spot=True, size=5)
+
+
+def test_a_renamed_pool_is_created_first(scene):
+    app = scene("named").approve_all()
+    app.up(*app.program(spot=True, name="other"))
+    app.name = "other"
+    app.assert_ends(spot=True)
+
+
+def test_what_cannot_roll_over_is_refused_before_any_write(scene):
+    app = scene("named").approve_all()
+    assert "the cluster is replaced too" in app.refused(*app.program(spot=True, description="new")).text
+    pods = {"create_pod_range": True, "pod_range": "pods", "pod_ipv4_cidr_block": "10.200.0.0/16"}
+    assert "pod range" in app.refused(*app.program(network_config=pods)).text
+    app.cloud.inject(Fault("GET", "instanceGroupManagers", "status", None, status=403))
+    assert "live size is not known" in app.refused(*app.program(spot=True)).text
+
+
+@pytest.mark.parametrize("shape", ["named", "inline"])
+def test_without_it_the_pool_comes_back_at_its_live_size(scene, shape):
+    app = scene(shape, rollover=False)
+    refusal = app.refused(*app.program(spot=True))
+    assert "The old nodes go first" in refusal.text and "rollover" in refusal.text
+    app.approve(refusal)
+    if app.plain:
+        # The plugin can store nothing between a deletion and a creation, so the retry goes by state.
+        app.refresh()
+    app.cloud.inject(Fault(*CREATE, "status", None, status=403, message="Insufficient quota"))
+    assert not app.run("up --skip-preview").ok
+    app.heal()
+    app.up()
+    assert app.cloud.running_nodes(cluster_id()).total() == 2 * SIZE
+    if not app.plain:
+        app.assert_ends(spot=True, outage=True)
+    app.assert_settled()
