@@ -24,6 +24,7 @@ class GkeClusterSignature(container.Cluster):
         opts: ResourceOptions | None = None,
         *,
         allow_replace: bool | Sequence[str] = False,
+        rollover: bool | None = None,
         node_ipv4_cidr_block: Input[str | None] = None,
         addons_config: Input[container.ClusterAddonsConfigArgs | container.ClusterAddonsConfigArgsDict | container.outputs.ClusterAddonsConfig | None] = None,
         allow_net_admin: Input[bool | None] = None,
@@ -126,6 +127,7 @@ class GkeClusterSignature(container.Cluster):
         opts: ResourceOptions | None = None,
         *,
         allow_replace: bool | Sequence[str] = False,
+        rollover: bool | None = None,
         node_ipv4_cidr_block: Input[str | None] = None,
     ) -> None: ...
     @overload
@@ -144,6 +146,7 @@ class GkeNodePoolSignature(container.NodePool):
         opts: ResourceOptions | None = None,
         *,
         allow_replace: bool | Sequence[str] = False,
+        rollover: bool | None = None,
         autoscaling: Input[container.NodePoolAutoscalingArgs | container.NodePoolAutoscalingArgsDict | container.outputs.NodePoolAutoscaling | None] = None,
         best_effort_provisioning: Input[container.NodePoolBestEffortProvisioningArgs | container.NodePoolBestEffortProvisioningArgsDict | container.outputs.NodePoolBestEffortProvisioning | None] = None,
         cluster: Input[str | None] = None,
@@ -175,6 +178,7 @@ class GkeNodePoolSignature(container.NodePool):
         opts: ResourceOptions | None = None,
         *,
         allow_replace: bool | Sequence[str] = False,
+        rollover: bool | None = None,
     ) -> None: ...
     @overload
     @_like(container.NodePool)

@@ -70,8 +70,9 @@ counts as fixed, or inside `node_pools` as impossible.
   *throughout* also comes first for every field inside the argument. One marked *as a whole* does not apply
   to those fields.
 - Writing out a default, or the value that the resource already has, is not an edit.
-- Removing an argument whose value the cloud may choose usually leaves the value as it is. The preview
-  reports that as having no effect.
+- A removed argument returns to its default, and a switch goes off, unless a rule of meaning says "when
+  removed". One that stays as it is, such as a size or a version, is reported as having no effect. If no
+  default is known, the removal is refused.
 """
 
 _PAGE = """\
@@ -184,7 +185,13 @@ def _describe(rule: Rule) -> str:
         return f"**Default:** {_literal(rule.value)}" + ("" if rule.why == API_DEFAULT else f" ({rule.why})")
     if isinstance(rule, rules.Owned):
         return f"**Left to the cloud:** {rule.why}" + (f", when {rule.when.text}" if rule.when else "")
+    if isinstance(rule, rules.Removal):
+        effect = f"returns to {_literal(rule.value)}" if isinstance(rule, rules.Resets) else "stays as it is"
+        return f"**When removed{f' ({rule.when.text})' if rule.when else ''}:** {effect}; {rule.why}"
     labels = {
+        rules.Protects: "Removing it warns",
+        rules.Filled: "Filled in by the cloud",
+        rules.Enumerated: "Enumeration",
         rules.Unordered: "Set",
         rules.Keyed: "Matched by name",
         rules.Present: "Presence counts",

@@ -10,8 +10,7 @@ from typing import Any, ClassVar
 from ..fields.route import RouteError, Step
 from ..fields.values import Path
 from .caller import Caller, Write
-from .errors import Gone, NotFound
-from .failures import one_line
+from .errors import Gone, NotFound, one_line
 from .mapping import Json
 
 #: A new operation can be unknown to the first few polls.

@@ -23,3 +23,7 @@ def refuse_unsendable(paths: list[str]) -> None:
             f"The v1 API, which in-place changes go through, cannot express {', '.join(paths)}.\n"
             "Nothing was sent, since the call would drop that. Remove it, or revert the change."
         )
+
+
+def one_line(text: object) -> str:
+    return " ".join(str(text).split()).rstrip(".")

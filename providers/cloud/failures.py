@@ -10,7 +10,7 @@ from google.api_core.exceptions import GoogleAPICallError
 from google.auth import exceptions as auth
 
 from ..fields.route import RouteError
-from .errors import Denied, NotFound
+from .errors import Denied, NotFound, one_line
 
 
 class Kind(enum.Enum):
@@ -96,10 +96,6 @@ def explain(error: BaseException) -> tuple[type[RouteError], str]:
     if 400 <= status < 500:
         return RouteError, f"{cause(error)}.\nCorrect or revert the change, then run `pulumi up` again."
     return RouteError, f"{cause(error)}."
-
-
-def one_line(text: object) -> str:
-    return " ".join(str(text).split()).rstrip(".")
 
 
 def _body(error: GoogleAPICallError) -> str:

@@ -216,7 +216,8 @@ def _inherit(node: Field, own: Mapping[str, list[Handling]], above: tuple[Handli
     end = next((index for index, rule in enumerate(ranked) if rule.when is None), len(ranked))
     node.handlings = tuple(ranked[: end + 1])
     for child in node.children.values():
-        child.removals += tuple(rule for rule in node.removals if isinstance(rule, Kept))
+        kept = (rule for rule in node.removals if isinstance(rule, Kept))
+        child.removals = tuple(sorted((*child.removals, *kept), key=lambda rule: rule.when is None))
         _inherit(child, own, tuple(rule for rule in chain if rule.inherited))
     below = node.children.values()
     node.moves = bool(

@@ -29,7 +29,7 @@ _REBUILD_LOSS = (
 )
 _APPROVE = (
     "{hints}",
-    "Revert the change, or approve this one change: {command}",
+    "Revert the change, or approve this one change only: {command}",
     "{always}",
     "{pools}",
     "{obstacle}",

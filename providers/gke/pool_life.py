@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from ..cloud.errors import Gone, refuse_unsendable
-from ..cloud.failures import one_line
+from ..cloud.errors import Gone, one_line, refuse_unsendable
 from ..cloud.mapping import Json
 from ..fields.route import RouteError, Step
 from ..fields.values import Tree, dig

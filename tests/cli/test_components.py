@@ -133,7 +133,8 @@ def test_refusal_blocks_and_no_flag_approves_it(steady, file):
     finding = result.only("strict")
     assert (result.code, result.report["errors"], finding["status"]) == (1, [], "refused")
     assert rows(finding) == [("description", "[secret]", "[secret]")]
-    assert "allow_replace=['description']" in finding["way_out"][0]
+    assert "pulumi config set --path steady:approve.strict-" in finding["way_out"][0]
+    assert "allow_replace=['description']" in finding["way_out"][1]
     assert "hunter2" not in result.out
 
 
