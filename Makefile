@@ -26,6 +26,7 @@ bench: setup
 
 soak: setup
 	$(RUN)/python -m benchmarks.soak
+	$(RUN)/python -m benchmarks.soak --plugin
 
 lint: setup
 	$(BIN)/ruff check .

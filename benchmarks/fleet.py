@@ -1,4 +1,4 @@
-"""Preview and no-op `up` of a fleet of clusters, beside plain pulumi-gcp: `python -m benchmarks.fleet`."""
+"""Unchanged previews of a fleet, beside plain pulumi-gcp: `python -m benchmarks.fleet`."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import psutil
 
+from sandbox import pair
 from sandbox.harness import Sandbox, SandboxError, Stack
 
 _PROGRAM = """
@@ -28,13 +29,21 @@ for index in range({count}):
         node_config={{"machine_type": "e2-standard-4", "oauth_scopes": ["cloud-platform"]}},
     )
 """
+_DISKS = """
+import pulumi_gcp
+
+for index in range({count}):
+    pulumi_gcp.compute.Disk(f"{side}-{{index}}", zone="us-central1-a", size=10, labels={{"team": "data"}})
+"""
+_PLAIN = "import pulumi_gcp\nCluster = pulumi_gcp.container.Cluster"
 _IMPORTS = {
-    "plain": "import pulumi_gcp\nCluster = pulumi_gcp.container.Cluster",
-    "steady": "from pulumi_gcp_steady.components import GkeCluster as Cluster",
+    "plain": _PLAIN,
+    "components": "from pulumi_gcp_steady.components import GkeCluster as Cluster",
+    "plugin": _PLAIN,
 }
 # Only for the first deployment, which is not measured: the engine rewrites the whole state after each create.
 _QUICK_SET_UP = {"PULUMI_SKIP_CHECKPOINTS": "true", "PULUMI_EXPERIMENTAL": "true"}
-_SAMPLE_EVERY = 0.2
+_SAMPLE_EVERY = 0.5
 
 
 @dataclass(frozen=True)
@@ -45,10 +54,12 @@ class Sample:
     calls: int
 
 
-def deploy(box: Sandbox, side: str, count: int) -> Stack:
-    stack = box.stack(_PROGRAM.format(import_line=_IMPORTS[side], count=count, side=side), side)
+def deploy(box: Sandbox, program: str, side: str, count: int) -> Stack:
+    stack = box.stack(program.format(import_line=_IMPORTS[side], count=count, side=side), side)
+    if side == "plugin":
+        stack.steady("init").check_returncode()
     stack.env |= _QUICK_SET_UP
-    if not (result := stack.up()).ok:
+    if not (result := stack.up("--parallel", "100")).ok:
         raise SandboxError(result.text)
     stack.env.clear()
     return stack
@@ -70,36 +81,43 @@ def measure(box: Sandbox, stack: Stack, command: str) -> Sample:
     return Sample(seconds, peak / 1e6, len(box.cloud.requests))
 
 
-def compare(count: int, repeats: int) -> None:
+def compare(fleet: str, repeats: int, command: str) -> None:
+    count, _, kind = fleet.partition("-")
+    program, sides = (_DISKS, ("plain", "plugin")) if kind else (_PROGRAM, tuple(_IMPORTS))
     with tempfile.TemporaryDirectory(prefix="bench-") as directory, Sandbox(directory) as box:
-        stacks = [deploy(box, side, count) for side in _IMPORTS]
-        for command in ("preview", "up"):
-            # The sides take turns, so that a slow spell of the machine hits both.
-            sides = list(
-                zip(*([measure(box, each, command) for each in stacks] for _ in range(repeats)), strict=True)
-            )
-            _row(count, f"{command}, s", [statistics.median(run.seconds for run in side) for side in sides])
-            _row(count, f"{command}, peak MB", [max(run.megabytes for run in side) for side in sides])
-            _row(count, f"{command}, API calls", [max(run.calls for run in side) for side in sides])
-        _row(count, "state, kB", [len(stack.require("stack", "export")) / 1e3 for stack in stacks])
-
-
-def _row(count: int, label: str, values: list[float]) -> None:
-    plain, steady = values
-    ratio, digits = f"{steady / plain:.2f}" if plain else "", int(label.endswith(", s"))
-    print(f"| {count} | {label} | {plain:,.{digits}f} | {steady:,.{digits}f} | {ratio} |", flush=True)
+        stacks = {side: deploy(box, program, side, int(count)) for side in sides}
+        # The sides take turns, so that a slow spell of the machine hits them all.
+        rounds = [
+            {side: measure(box, each, command) for side, each in stacks.items()} for _ in range(repeats)
+        ]
+        state = {side: len(stack.require("stack", "export")) for side, stack in stacks.items()}
+    for side in sides:
+        runs = [each[side] for each in rounds]
+        ratios = sorted(each[side].seconds / each["plain"].seconds for each in rounds)
+        cells = (
+            f"{count} {kind or 'clusters'}",
+            side,
+            f"{statistics.median(run.seconds for run in runs):.1f} s",
+            f"{statistics.median(ratios):.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})" * (side != "plain"),
+            f"{max(run.megabytes for run in runs):,.0f} MB",
+            f"{state[side] / state['plain']:.2f}",
+            str(max(run.calls for run in runs)),
+        )
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", nargs="*", type=int, default=[1, 50, 500], help="numbers of clusters")
     parser.add_argument(
-        "--repeats", type=int, help="runs of each command; default: 5, or 1 above 100 clusters"
+        "fleets", nargs="*", default=["50", "500", "500-disks"], help="a number of clusters, or N-disks"
     )
+    parser.add_argument("--repeats", type=int, default=5, help="runs of each side; default: 5")
+    parser.add_argument("--command", choices=("preview", "up"), default="preview")
     options = parser.parse_args()
-    print("| Clusters | Measure | Plain | Steady | Ratio |\n|--:|---|--:|--:|--:|")
-    for count in options.sizes:
-        compare(count, options.repeats or (5 if count <= 100 else 1))
+    print(pair.describe())
+    print("| Fleet | With | Time | Ratio | Peak memory | State | API calls |\n|---|---|--:|--:|--:|--:|--:|")
+    for fleet in options.fleets:
+        compare(fleet, options.repeats, options.command)
 
 
 if __name__ == "__main__":

@@ -44,12 +44,12 @@ class Demo:
         _title("2. The DNS cache is switched on.")
         self._set("dnsCache", "true")
         self._compare("prod")
-        self._apply()
+        self._apply(self.steady)
 
         _title("3. The pool's GPU driver goes from DEFAULT to LATEST.")
         self._set("gpuDriver", "LATEST")
         self._compare("gpu")
-        self._apply()
+        self._apply(self.steady)
 
         _title("4. The pool is switched to Spot VMs, which does need a new pool.")
         self._set("spot", "true")
@@ -61,6 +61,21 @@ class Demo:
         sys.stdout.flush()
         code = subprocess.call([program, "check"], cwd=self.plain.dir, env=self.box.env)
         print(f"\nExit code: {code}")
+
+        _title("6. `pulumi-steady init` puts the plugin in front of the same plain program.")
+        print(textwrap.indent(self.plain.steady("init").stdout, "  "))
+        preview = _require(self.plain.preview())
+        for name in ("etl", "prod", "gpu"):
+            print(f"  The preview {_planned(preview, name)}.")
+        self._apply(self.plain)
+
+        _title("7. Under the plugin, a deletion needs approval too.")
+        refusal = self.plain.destroy("--target", self._urn("bastion"))
+        print(textwrap.indent(refusal.errors[0], "    "))
+
+    def _urn(self, name: str) -> str:
+        records = self.plain.export()["deployment"]["resources"]
+        return next(str(each["urn"]) for each in records if each["urn"].endswith(f"::{name}"))
 
     def _both(self, command: Callable[[Stack], Result]) -> list[Result]:
         with ThreadPoolExecutor() as threads:
@@ -78,9 +93,9 @@ class Demo:
             if f'"{name}"' in message:
                 print("\n" + textwrap.indent(message, "    "))
 
-    def _apply(self) -> None:
+    def _apply(self, stack: Stack) -> None:
         self.box.cloud.clear_requests()
-        _require(self.steady.up())
+        _require(stack.up())
         print("\n  `pulumi up` sent:")
         for request in self.box.cloud.writes():
             body = {key: value for key, value in request.named_body.items() if key not in ("name", "etag")}

@@ -14,13 +14,14 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=soak.__doc__)
     parser.add_argument("seeds", nargs="*", type=int, default=range(1, 11), help="one walk for each")
     parser.add_argument("--steps", type=int, default=30, help="steps in each walk")
+    parser.add_argument("--plugin", action="store_true", help="a plain program under the plugin")
     options = parser.parse_args()
     taken, broken = Counter[str](), 0
     for seed in options.seeds:
         history: list[str] = []
         with tempfile.TemporaryDirectory(prefix="soak-") as directory, Sandbox(directory, warm=True) as box:
             try:
-                walk = Walk(box, seed, history.append)
+                walk = Walk(box, seed, history.append, options.plugin)
                 taken.update(walk.step() for _ in range(options.steps))
             except Broken as failure:
                 broken += 1

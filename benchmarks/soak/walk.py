@@ -10,7 +10,7 @@ from typing import Any
 from benchmarks.soak.knobs import KNOBS, Knob, program
 from sandbox.emulator import Fault
 from sandbox.harness import Result, Sandbox
-from tests.stacks.app import App, killed_up, vm_id
+from tests.stacks.app import App, cluster_id, has_our_traceback, killed_up, pool_id, vm_id
 
 _WRITES = ("PUT|POST|PATCH", "")
 _FAULTS: tuple[tuple[Any, dict[str, Any]], ...] = (
@@ -23,6 +23,10 @@ _FAULTS: tuple[tuple[Any, dict[str, Any]], ...] = (
     ("status", {"status": 403, "message": "injected"}),
     ("operation_error", {"message": "injected"}),
 )
+_POOL_WRITES = ("PUT|POST|DELETE", "/locations/")
+_IN_A_ROLLOVER: tuple[tuple[Any, dict[str, Any]], ...] = (("stockout", {}), ("before", {}), ("after", {})) * 3
+#: The knobs that replace a pool, with its cluster.
+_ROLLED = {"spot": "prod", "inline_spot": "inline"}
 #: What an approved replacement of each resource may delete.
 _COVERED = {"prod": {"prod", "work", "default-pool"}, "work": {"work"}, "inline": {"a"}}
 
@@ -32,16 +36,20 @@ class Broken(Exception):
 
 
 class Walk:
-    def __init__(self, box: Sandbox, seed: int, log: Callable[[str], None]) -> None:
-        self.app, self.random, self.log = App(box), random.Random(seed), log
+    def __init__(self, box: Sandbox, seed: int, log: Callable[[str], None], plugin: bool) -> None:
+        self.app, self.random, self.log, self.plugin = App(box), random.Random(seed), log, plugin
         self.code = {knob.name: knob.values[0] for knob in KNOBS}
         #: Changed behind Pulumi's back since the last refresh, so no run can be expected to know.
         self.unseen: set[str] = set()
         #: Left out of the code, and a run said that this has no effect.
         self.excused: set[str] = set()
-        self._reported = False
+        self._reported = self._strict = False
         # Odd seeds start by adopting what plain pulumi-gcp has deployed.
-        self.app.up(*program(self.code, plain=bool(seed % 2)))
+        if plugin and not seed % 2:
+            self.app.switch("init")
+        self.app.up(*program(self.code, plain=plugin or bool(seed % 2)))
+        if plugin:
+            self.app.switch("init")
         self._converge()
 
     def step(self) -> str:
@@ -56,6 +64,7 @@ class Walk:
             self.target: 1,
             self.refusal: 1,
             self.replacement: 1,
+            self.rollover: 2,
         }
         (action,) = self.random.choices(list(weights), list(weights.values()))
         self.log(action.__name__)
@@ -102,14 +111,16 @@ class Walk:
         before = self._turn()
         when, skip = self.random.choice(["before", "after"]), self.random.randrange(2)
         self.log(f"  {when} write {skip}")
-        pending = killed_up(self.app, *program(self.code), at=_WRITES, when=when, skip=skip)
+        pending = killed_up(self.app, *self._program(), at=_WRITES, when=when, skip=skip)
         if any(token.startswith("gcp:") for token in pending):
             self._refresh("pulumi-gcp's own update was cut off")
         self._carry_on(before)
 
     def target(self) -> None:
         before = self._turn()
-        children = [each["urn"] for each in self.app.state() if "$" in each["urn"]]
+        children = [
+            each["urn"] for each in self.app.state() if each.get("custom") and "pulumi:" not in each["type"]
+        ]
         self.log(f"  {(urn := self.random.choice(children))}")
         self._require(self._up("--target", urn))
         self._carry_on(before)
@@ -117,8 +128,9 @@ class Walk:
     def refusal(self) -> None:
         before = self._turn()
         knob = self._turn_one([each for each in KNOBS if each.fixed])
-        result = self._up()
-        if result.ok or "allow_replace=[" not in result.text:
+        self._strict = True
+        result, self._strict = self._up(), False
+        if result.ok or "steady:approve." not in result.text:
             raise Broken(f"{knob.name} was not refused:\n{result.text}")
         self.code[knob.name] = before[knob.name]
         self._carry_on(before)
@@ -126,6 +138,51 @@ class Walk:
     def replacement(self) -> None:
         self._turn()
         self._converge(approved={self._turn_one([each for each in KNOBS if each.fixed]).resource})
+
+    def rollover(self) -> None:
+        """A pool rolls over, with a fault or a kill at one of its writes, and is finished or taken back."""
+        before, cloud = dict(self.code), self.app.cloud
+        knob = self._turn_one([each for each in KNOBS if each.name in _ROLLED])
+        where, approved = cluster_id(_ROLLED[knob.name]), {knob.resource}
+        counts = [cloud.running_nodes(where).total()]
+
+        def count_nodes() -> None:
+            def count(request: object) -> None:
+                counts.append(cloud.running_nodes(where).total())
+
+            cloud.inject(Fault("*", "", "after", None, callback=count))
+
+        self.app.stack.set_config("steady:rollover", True)
+        count_nodes()
+        skip, (kind, details) = self.random.randrange(6), self.random.choice((*_FAULTS, *_IN_A_ROLLOVER))
+        self.log(f"  {kind} {details} on write {skip}")
+        if kind in ("before", "after"):
+            killed_up(self.app, *self._program(approved), at=_POOL_WRITES, when=kind, skip=skip)
+        else:
+            at = ("POST", "/nodePools$") if kind == "stockout" else _POOL_WRITES
+            cloud.inject(Fault(*at, kind, skip=skip % 2 if kind == "stockout" else skip, **details))
+            self._up(approved=approved)
+        cloud.clear_faults()
+        count_nodes()
+        if self.random.random() < 0.4:
+            self.log("  reverted")
+            self.code = before
+            if self.plugin and not cloud.ids("*/nodePools/*-tmp-*"):
+                self._refresh("the plugin may have been killed after the last write")
+        self._converge(approved=approved)
+        cloud.clear_faults()
+        self.app.stack.set_config("steady:rollover", False)
+        if min(counts) < counts[0] or cloud.ids("*/nodePools/*-tmp-*"):
+            raise Broken(f"Running nodes were {counts}, and the pools are {cloud.ids('*/nodePools/*')}.")
+
+    def _program(self, approved: Collection[str] = ()) -> list[str]:
+        """Under the plugin, the stack's config approves."""
+        if self.plugin:
+            lacks_pool = not self.code["extra_pool"] and self.app.cloud.get(pool_id("b", "inline"))
+            self.app.stack.set_config(
+                "steady:approveAll", bool(approved or (lacks_pool and not self._strict))
+            )
+        return program(self.code, () if self.plugin else approved, self.plugin)
 
     def _refresh(self, why: str) -> None:
         self.log(f"  refreshed: {why}")
@@ -157,12 +214,12 @@ class Walk:
         self._converge()
 
     def _up(self, *args: str, approved: Collection[str] = ()) -> Result:
-        self.app.write(*program(self.code, approved))
+        self.app.write(*self._program(approved))
         result: Result = self.app.stack.up(*args)
         allowed = {"b"}.union(*(_COVERED.get(name, {name}) for name in approved))
-        if deleted := set(self.app.deletions()) - allowed:
+        if deleted := {name.partition("-tmp-")[0] for name in self.app.deletions()} - allowed:
             raise Broken(f"{deleted} deleted without approval:\n{result.text}")
-        if "Traceback" in result.text:
+        if has_our_traceback(result):
             raise Broken(result.text)
         self._reported |= "will have no effect" in result.text
         return result
@@ -182,7 +239,7 @@ class Walk:
                 self._compare(knob, result)
         if self.app.cloud.get(vm_id())["status"] != "RUNNING":
             raise Broken(f"The VM was left stopped:\n{result.text}")
-        self.app.write(*program(self.code))
+        self.app.write(*self._program())
         preview = self._require(self.app.stack.preview())
         if preview.steps or (preview.warnings and not self.excused):
             raise Broken(f"The next preview is not empty:\n{preview.text}\nThe update was:\n{result.text}")

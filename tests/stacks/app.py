@@ -216,17 +216,17 @@ def killed_up(app, *lines, at, when, skip=0):
     return [operation["resource"]["type"] for operation in app.stack.recover()]
 
 
-_BY_THE_PLUGIN = re.compile(
-    r"error: .*(pulumi-gcp-steady refused|An in-place update failed\. |Rollover|The pool was not deleted)"
-)
 _OURS = re.compile(r'File ".*/(components|providers|cli)/(?!engine/registration)')
+_AFTER_A_PLUGINS_ERROR = re.compile(r"gcp:\S+ .*(\*\*.*failed\*\*|error: )")
+
+
+def has_our_traceback(result):
+    """After any plugin's error, Pulumi's own Python host prints a traceback, which is not ours."""
+    theirs = _AFTER_A_PLUGINS_ERROR.search(result.text) and not _OURS.search(result.text)
+    return "Traceback" in result.text and not theirs
 
 
 def _clean(result, ok):
-    # After any plugin's error, Pulumi's own Python host prints a traceback, which is not ours.
-    ours = "Traceback" in result.text and not (
-        _BY_THE_PLUGIN.search(result.text) and not _OURS.search(result.text)
-    )
-    if result.ok is not ok or ours:
+    if result.ok is not ok or has_our_traceback(result):
         pytest.fail(f"pulumi exited with {result.code}:\n{result.text}")
     return result
