@@ -18,7 +18,6 @@ def render(report: Report) -> str:
         "exit_code": report.exit_code,
         "operations": report.operations,
         "findings": [_finding(each, report.of_drift) for each in report.findings],
-        "creations": report.creations,
         "errors": [_message(each) for each in report.errors],
         "warnings": [_message(each) for each in report.warnings],
     }

@@ -91,9 +91,12 @@ def _ours(diagnostic: Diagnostic) -> Urn | None:
         urn = Urn.parse(diagnostic.urn)
     except ValueError:
         return None
-    starts = (wording.AS_DATA, wording.subject(short_type(urn.types[-1]), urn.name))
-    plugins = urn.types[-1].startswith("gcp:") and diagnostic.text.startswith(starts)
-    return urn if plugins or urn.types[-1].startswith(COMPONENT_PREFIX) else None
+    if (token := urn.types[-1]).startswith("gcp:"):
+        said = _read(diagnostic.text) if diagnostic.text.startswith(wording.AS_DATA) else None
+        subject = said.subject if said else diagnostic.text
+        # Data that cannot be read has no subject.
+        return urn if not subject or subject.startswith(f'{short_type(token)} "') else None
+    return urn if token.startswith(COMPONENT_PREFIX) else None
 
 
 def _read(text: str) -> wording.Message | None:

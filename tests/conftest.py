@@ -3,6 +3,8 @@ import pytest
 from sandbox import pair
 from sandbox.harness import Sandbox
 
+pytest.register_assert_rewrite("tests.stacks.app", "tests.rollover.scene")
+
 
 def pytest_sessionstart(session):
     if reporter := session.config.pluginmanager.get_plugin("terminalreporter"):

@@ -228,7 +228,7 @@ def _announcements(plan: Plan, explain: bool) -> Iterator[Notice]:
         (Kind.APPROVED_REBUILD, plan.of(Verdict.REBUILDS)),
         (Kind.DISRUPTS, [each for each in in_place if each.disruption and not each.deletes_pool]),
         (Kind.WEAKENS, [replace(each, why=each.weakens, rule=None) for each in in_place if each.weakens]),
-        (Kind.IN_PLACE, [each for each in in_place if each.route and not each.disruption]),
+        (Kind.IN_PLACE, [each for each in in_place if (each.route or each.drift) and not each.disruption]),
         (Kind.NO_EFFECT, plan.of(Verdict.NO_EFFECT)),
         (Kind.NOT_IN_FORCE, plan.of(Verdict.NOT_IN_FORCE)),
         (Kind.DRIFTED, plan.of(Verdict.DRIFTED)),

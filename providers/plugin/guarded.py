@@ -81,7 +81,9 @@ class Guarded:
             run.refuse(urn, refusals)
         for notice in (*refusals, *decision.notices):
             # An unchanged resource stores no memory, so an edit that had no effect would be news for ever.
-            if notice.kind is not Kind.NO_EFFECT or not _seen_before(request, decision, notice.changes):
+            # And what an import has read was never in the code.
+            idle = notice.kind is Kind.NO_EFFECT
+            if not (idle and (urn in run.imported or _seen_before(request, decision, notice.changes))):
                 run.say(urn, notice)
         return decision
 

@@ -38,7 +38,7 @@ def test_case(run, case):
         assert contains(run.after[case.name], case.data["live_after"])
     else:
         assert sent == []
-    refused = any("would replace" in text for text in said(run.first.warnings, case))
+    refused = any("[refused" in text for text in said(run.first.warnings, case))
     assert refused == (case.expect == "replace")
     assert planned(run.approved, case) == ("replace" if refused else "same")
     assert planned(run.last, case) == "same"

@@ -55,7 +55,9 @@ def test_field_that_pulumi_gcp_calls_sensitive_is_masked_without_a_mark(digest, 
 def test_markdown_has_users_text_only_in_code_spans(plain):
     out = check(plain / "edited.json", form="markdown").out
     assert "<img" in out
-    assert not re.search(r"[<@|\[`$]|#1|http", CODE_SPAN.sub("", out))
+    verdict, counts, rest = out.split("\n\n", 2)
+    assert re.fullmatch(r"[\w\s|:-]+", counts)
+    assert not re.search(r"[<@|\[`$]|#1|http", CODE_SPAN.sub("", verdict + rest))
 
 
 @given(st.text(alphabet="`\\ <>*_[]()@#&|:a.\n-"))

@@ -145,7 +145,7 @@ def test_events_that_report_a_failure_fail(plain, saved, old, new):
 
 @pytest.mark.parametrize(("depth", "code"), [(reading.MAX_DEPTH, 1), (reading.MAX_DEPTH + 1, 2)])
 def test_nesting_limit(digest, saved, depth, code):
-    digest["config"] = json.loads("[" * (depth - 1) + "1" + "]" * (depth - 1))
+    digest["other"] = json.loads("[" * (depth - 1) + "1" + "]" * (depth - 1))
     assert check(saved(digest)).code == code
 
 

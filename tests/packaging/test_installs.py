@@ -93,9 +93,9 @@ def outdated(wheel, tmp_path_factory):
     venv = light_venv(tmp_path_factory.mktemp("outdated"), wheel)
     line = r"(?m)^( *cost_management_config|addons_config\.gcs_fuse_csi_driver_config)\b.*\n"
     for name, pattern in {
-        "providers/catalog/cluster.tsv": line,
+        "providers/gke/cluster.tsv": line,
         "components/signatures.pyi": line,
-        "providers/tables/cluster.py": r"\bcost_management_config\b",
+        "providers/gke/cluster.py": r"\bcost_management_config\b",
     }.items():
         text, count = re.subn(pattern, "", (venv.package / name).read_text())
         assert count, name

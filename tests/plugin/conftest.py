@@ -1,8 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.stacks.app")
-
-from tests.stacks.app import App  # noqa: E402
+from tests.stacks.app import App
 
 
 @pytest.fixture

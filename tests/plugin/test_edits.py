@@ -73,8 +73,9 @@ def test_plans_targets_and_refreshes_work(app):
 def test_import(app):
     app.up(vm(plain=True))
     app.stack.require("state", "delete", "--yes", app.record("box")["urn"])
-    app.up(vm(plain=True, opts=opts(f"import_={vm_id()!r}")))
-    assert app.writes() == []
+    # Older engines find a difference in these labels, with plain pulumi-gcp too.
+    imported = app.up(vm(plain=True, opts=opts(f"import_={vm_id()!r}, ignore_changes=['pulumiLabels']")))
+    assert (app.writes(), imported.warnings) == ([], [])
     app.up(vm(plain=True))
     assert app.writes() == []
 

@@ -37,7 +37,7 @@ def test_a_component_decides_once_and_keeps_its_options(app):
     app.up(cluster(), pool(), dataproc())
     refusal = app.refused(cluster(), pool(node_config={"spot": True}), dataproc())
     assert len(tokens(refusal)) == 1
-    assert refusal.text.count("would replace this pool") == 1
+    assert sum("would replace this pool" in each for each in refusal.errors) == 1
     app.up(cluster(), pool(node_config={"spot": True}, allow_replace=["node_config.spot"]), dataproc())
     assert app.deletions() == ["work"]
     app.refused(cluster(), pool(node_config={"spot": True}))

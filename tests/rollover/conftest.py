@@ -1,8 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.stacks.app", "tests.rollover.scene")
-
-from tests.rollover.scene import Scene  # noqa: E402
+from tests.rollover.scene import Scene
 
 
 @pytest.fixture(params=["components", "plugin"])

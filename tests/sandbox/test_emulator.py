@@ -254,7 +254,7 @@ class TestCompute:
     @pytest.mark.parametrize(
         ("verb", "body"),
         [
-            ("setScheduling", {"provisioningModel": "SPOT"}),
+            ("setScheduling", {"provisioningModel": "SPOT", "preemptible": True, "automaticRestart": False}),
             ("setMachineResources", {"guestAccelerators": [GPU]}),
             ("setMachineType", {"machineType": "zones/us-central1-a/machineTypes/n1-standard-2"}),
         ],

@@ -115,7 +115,7 @@ def test_a_hold_keeps_the_stored_output_in_diff_and_update(box, bridge):
     with pytest.raises(ProviderError, match="needs a replacement, for description"):
         bridge.update(CLUSTER, outputs, news)
 
-    bridge.update(CLUSTER, outputs, news, ["description", 'nodeConfig.labels["a"]'])
+    bridge.update(CLUSTER, outputs, news, ["description", "nodeConfig.labels.a"])
     assert box.cloud.get(GKE_ID)["nodePools"][0]["config"]["labels"] == {"a": "1", "b": "2"}
 
 
