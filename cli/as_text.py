@@ -33,6 +33,10 @@ def render(report: Report, colour: bool = False) -> str:
         lines.append(paint(TITLES[grade], _BOLD))
         for finding in findings:
             lines += _finding(finding, paint)
+    if report.creations:
+        created = map(urns.Urn.parse, report.creations)
+        names = (f"  {_line(f'{urns.short_type(urn.types[-1])} {urn.name}')}" for urn in created)
+        lines += [paint("Creates", _BOLD), *names, ""]
     lines += _messages(paint("Warnings", _YELLOW), report.warnings)
     verdict = paint(report.verdict(), _GREEN if report.outcome is Outcome.PASSED else _RED)
     return "\n".join([*lines, *filter(None, [report.plan()]), verdict, ""])

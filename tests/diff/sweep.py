@@ -12,6 +12,7 @@ from functools import cache
 
 from pulumi_gcp_steady.providers.decision.change import PENDING, Verdict
 from pulumi_gcp_steady.providers.fields.common import PULUMI_ONLY
+from pulumi_gcp_steady.providers.fields.rules import Resets
 from sandbox.pair import real_plugin
 from sandbox.standin.schema import Schema
 from sandbox.standin.survey import schema_path
@@ -200,21 +201,24 @@ def _told(changes):
 
 
 def _at(state, field):
-    return [
-        value
-        for path, value in _leaves(state, ())
-        if ".".join(path) == field.path or ".".join(path).startswith(field.path + ".")
-    ]
+    """The field's values. Where state has none, that is the one in force by default."""
+    found = [value for path, value in _leaves(state, ()) if f"{'.'.join(path)}.".startswith(f"{field.path}.")]
+    return list(filter(None, found or [_resting(field)]))
+
+
+def _resting(field):
+    resets = (rule.value for rule in field.removals if isinstance(rule, Resets) and not rule.when)
+    return None if field.shape in ("list", "map") else next(resets, field.default)
 
 
 def _leaves(value, path):
-    """The values that are not empty, by their paths without list positions or pool names."""
+    """The switches and the values that are not empty, by their paths without list positions or pool names."""
     if isinstance(value, list) or path == ("node_pools",):
         for item in value if isinstance(value, list) else value.values():
             yield from _leaves(item, path) if isinstance(value, list) else _fields(item, path)
     elif isinstance(value, dict):
         yield from _fields(value, path)
-    elif value and not str(value).endswith("UNSPECIFIED"):
+    elif (value or value is False) and not str(value).endswith("UNSPECIFIED"):
         yield path, value
 
 
@@ -246,7 +250,7 @@ def _bare(resource):
             node = node.child(step) if node.children else node
         if (
             node.known
-            and value != node.provider_default
+            and value not in (False, node.provider_default, _resting(node))
             and not node.output
             and node.name not in _UNIQUE
             and not node.name.endswith(("_cidr", "_cidr_block", "_range_name"))
