@@ -335,7 +335,8 @@ def _with_defaults(node: Field, declared: Any) -> Any:
         return [given | item if isinstance(item, dict) else item for item in declared]
     if declared == "" and node.computed and node.default:
         return node.default
-    if declared is None:
+    # pulumi-gcp can take an empty argument for a reference to nothing, and send that.
+    if declared is None or (declared == "" and node.path == node.name and not node.computed):
         return False if node.api_default is False else node.provider_default
     return declared
 

@@ -117,7 +117,9 @@ def _block_meets(field: Field, want: Any, have: Any, place: Place, was: Any) -> 
         return bool(want == have)
     for name in {*want, *have}:
         child = field.child(name)
-        left_to_cloud = name not in want and name not in was and cloud_fills(child)
+        # In an entry of a list, empty text for what the cloud fills in is the same as none.
+        unsaid = (None, "") if field.shape == "blocks" and child.computed else (None,)
+        left_to_cloud = want.get(name) in unsaid and was.get(name) in unsaid and cloud_fills(child)
         if not left_to_cloud and not meets(child, want.get(name), have.get(name), place, was.get(name)):
             return False
     return True

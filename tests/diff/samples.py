@@ -160,6 +160,7 @@ _VALUES = {
     "start_time": "2031-01-01T02:00:00Z 2031-01-01T03:00:00Z",
     "storage_pools storage_pool": _pair(f"projects/demo-project/zones/{ZONE}/storagePools/{{}}"),
     "strategy": "BLUE_GREEN SURGE",
+    "subnetwork_project": "demo-project other-project",
     "threads_per_core": (1, 2),
     "topic": _pair("projects/demo-project/topics/{}"),
     "topology_manager.policy": "restricted best-effort",
@@ -185,6 +186,7 @@ _WINDOW = {"daily_maintenance_window": {"start_time": "03:00"}}
 # What a block needs over and above what the schema calls required.
 _NEEDS = {
     "autoscaling": {"max_node_count": 9},
+    "clients": {"cert": {"gcp_secret_manager_secret_uri": "one"}},
     "cluster_autoscaling": {"enabled": True, "resource_limits": [{"resource_type": "cpu", "maximum": 64}]},
     "confidential_instance_config": {"enable_confidential_compute": True},
     "fleet": {"project": "demo-project"},

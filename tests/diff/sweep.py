@@ -68,6 +68,7 @@ _KNOWN = {
     "max_node_count": "max_node_count: also changes",
     # State has false for unset, which means true.
     "node_pools.node_config.kubelet_config.cpu_cfs_quota": "first -> no ",
+    "cpu_cfs_quota": "ends as [True], not []",
     # State lists only the taints whose keys pulumi-gcp itself has sent.
     "node_pools.node_config.taints.key": "also changes",
     # A surge upgrade needs a surge.
@@ -82,6 +83,12 @@ _KNOWN = {
     "additive_vpc_scope_dns_domain": "also changes ['dns_config.cluster_dns']",
     # A minimum that the control plane has reached asks for nothing.
     "min_master_version": "hidden",
+    # The network follows the subnetwork, and the cloud picks another ephemeral address for each twin.
+    "network_interfaces.subnetwork": "also changes ['network_interfaces.network']",
+    "nat_ip": "ends as ['203.0.113.",
+    # A refresh empties a block that holds only empty text, and Check then rejects it.
+    "gce_cluster_config.service_account": "Missing required argument",
+    "clients.cert.gcp_secret_manager_secret_uri": "Missing required argument",
     # Removing the block fails with plain pulumi-gcp too: it sends an empty update.
     "node_pool_auto_config.linux_node_config.cgroup_mode": "Must specify a field",
     "node_pool_auto_config.linux_node_config.node_kernel_module_loading.policy": "Must specify a field",

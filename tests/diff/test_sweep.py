@@ -20,7 +20,9 @@ SAMPLE = [
     (NODE_POOL, "node_config.windows_node_config.osversion"),
     (DATAPROC, "cluster_config.lifecycle_config.auto_delete_time"),
     (DATAPROC, "cluster_config.preemptible_worker_config.num_instances"),
+    (DATAPROC, "graceful_decommission_timeout"),
 ]
+VM_SAMPLE = ["attached_disks.device_name", "attached_disks.kms_key_self_link", "resource_policies"]
 
 
 def faults(direct, table, field):
@@ -45,11 +47,15 @@ def test_every_field(direct, table, field):
     assert faults(direct, table, field) == []
 
 
-@pytest.mark.slow
-def test_every_field_of_a_vm(direct):
+@pytest.mark.parametrize(
+    "fields",
+    [
+        pytest.param([INSTANCE.root.find(path) for path in VM_SAMPLE], id="sample"),
+        pytest.param(sweep.fields(INSTANCE), id="all", marks=pytest.mark.slow),
+    ],
+)
+def test_the_fields_of_a_vm(direct, fields):
     """The provider sleeps for five seconds whenever it creates a VM, so these run side by side."""
     with ThreadPoolExecutor(40) as threads:
-        found = threads.map(
-            lambda field: (field.path, faults(direct, INSTANCE, field)), sweep.fields(INSTANCE)
-        )
+        found = threads.map(lambda field: (field.path, faults(direct, INSTANCE, field)), fields)
     assert {path: texts for path, texts in found if texts} == {}
