@@ -23,6 +23,7 @@ from ..fields.scopes import scope_url
 from .inline_pools import AUTOPILOT
 
 NAP = "cluster_autoscaling.auto_provisioning_defaults"
+_SYSTEM = ["SYSTEM_COMPONENTS"]
 
 
 def _unless(rival: str) -> When:
@@ -73,6 +74,12 @@ REMOVALS: tuple[Rule, ...] = (
         "monitoring_service says what is monitored",
         when=_unless("monitoring_service"),
     ),
+    Kept(
+        "monitoring_config.enable_components",
+        "what a new cluster monitors beyond its system depends on its version, and is billed",
+        when=When("only the system is monitored", lambda here: here.values.state == _SYSTEM),
+    ),
+    Resets("monitoring_config.enable_components", "what every cluster monitors", _SYSTEM),
     *(
         Resets(paths, NEW_ONES_HAVE, value)
         for paths, value in (
@@ -97,7 +104,6 @@ REMOVALS: tuple[Rule, ...] = (
             ("logging_config.enable_components", ["SYSTEM_COMPONENTS", "WORKLOADS"]),
             ("logging_service", "logging.googleapis.com/kubernetes"),
             ("managed_opentelemetry_config.scope *.auto_monitoring_config.scope *.hpa_profile", "NONE"),
-            ("monitoring_config.enable_components", ["SYSTEM_COMPONENTS"]),
             ("monitoring_service", "monitoring.googleapis.com/kubernetes"),
             ("node_pool_auto_config.linux_node_config.cgroup_mode", "CGROUP_MODE_UNSPECIFIED"),
             ("{node_pool_auto_config node_pool_defaults}.*.insecure_kubelet_readonly_port_enabled", "FALSE"),

@@ -272,6 +272,12 @@ POOL: tuple[Rule, ...] = (
     Fixed("placement_policy.{type tpu_topology} network_config.pod_cidr_overprovision_config", NEVER_SENT),
     Routed("node_count", _STALE_COUNT, route=POOL_UPDATE, when=LOWERED, disruption=REMOVES_NODES),
     Routed("node_count", _STALE_COUNT, route=POOL_UPDATE),
+    NoEffect(
+        "node_locations",
+        "GKE takes an empty list for no change",
+        when=When("emptied", lambda here: here.values.declared == []),
+        hint="To move the pool, list the zones that you want.",
+    ),
     Updatable("node_locations", IN_PLACE, when=ENTRY_REMOVED, disruption=REMOVES_NODES),
     Updatable("autoscaling management node_locations upgrade_settings node_drain_configs", IN_PLACE),
     Updatable(

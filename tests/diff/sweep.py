@@ -86,7 +86,14 @@ _KNOWN = {
     # The network follows the subnetwork, and the cloud picks another ephemeral address for each twin.
     "network_interfaces.subnetwork": "also changes ['network_interfaces.network']",
     "nat_ip": "ends as ['203.0.113.",
-    # A refresh empties a block that holds only empty text, and Check then rejects it.
+    # In a block that is there, pulumi-gcp creates these as false, which is not GKE's default.
+    "auto_provisioning_defaults.management.auto_repair": "no auto_repair: hidden",
+    "auto_provisioning_defaults.management.auto_upgrade": "no auto_upgrade: hidden",
+    # pulumi-gcp itself turns an empty list into gke://*.
+    "autopilot_privileged_admissions": "empty: ",
+    # A refresh spoils the inputs of a block that is empty or holds only empty text, and Check rejects them.
+    "fleet.project": "Value for unconfigurable attribute",
+    "_version_disruption_interval": "Value for unconfigurable attribute",
     "gce_cluster_config.service_account": "Missing required argument",
     "clients.cert.gcp_secret_manager_secret_uri": "Missing required argument",
     # Removing the block fails with plain pulumi-gcp too: it sends an empty update.

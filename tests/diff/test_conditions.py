@@ -159,6 +159,7 @@ CONDITIONS = [
         Edit(None, {"total_egress_bandwidth_tier": "TIER_1"}, PASSED),
     ),
     (NODE_POOL, "node_count", "lowered", Edit(3, 2, ROUTED), Edit(3, 4, ROUTED)),
+    (NODE_POOL, "node_locations", "emptied", Edit(ZONES, [], NO_EFFECT), Edit(ZONES, ZONES[:1], PASSED)),
     (NODE_POOL, "node_locations", "removed", Edit(ZONES, ZONES[:1], PASSED), Edit(ZONES[:1], ZONES, PASSED)),
     (
         NODE_POOL,
