@@ -47,8 +47,8 @@ class RealPlugin:
 
     def __exit__(self, *_: object) -> None:
         self._channel.close()
-        self._process.kill()
-        self._process.communicate()
+        with self._process:
+            self._process.kill()
         self._engine.stop(None)
 
     def check(self, token: str, name: str, news: Object, olds: Object | None = None) -> Checked:

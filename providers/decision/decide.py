@@ -127,7 +127,7 @@ def decide(table: Table, facts: Facts) -> Decision:
 
 def _nudge(facts: Facts) -> Tree:
     """An update that writes only to state, and that the next run takes back."""
-    if not (facts.importing and facts.imports_in_the_clear and facts.memory.secrets):
+    if not (facts.importing and facts.imports_in_the_clear):
         return {}
     declared = facts.declared.get("deletion_policy", "DELETE")
     return {"deletion_policy": "PREVENT" if declared == "DELETE" else declared}
@@ -223,7 +223,7 @@ def _obstacle(facts: Facts, plan: Plan) -> Obstacle | None:
 
 
 def _announcements(plan: Plan, explain: bool) -> Iterator[Notice]:
-    in_place = plan.in_place
+    in_place, held = plan.in_place, plan.of(Verdict.HELD) if explain else ()
     for kind, changes in (
         (Kind.APPROVED_REBUILD, plan.of(Verdict.REBUILDS)),
         (Kind.DISRUPTS, [each for each in in_place if each.disruption and not each.deletes_pool]),
@@ -232,7 +232,8 @@ def _announcements(plan: Plan, explain: bool) -> Iterator[Notice]:
         (Kind.NO_EFFECT, plan.of(Verdict.NO_EFFECT)),
         (Kind.NOT_IN_FORCE, plan.of(Verdict.NOT_IN_FORCE)),
         (Kind.DRIFTED, plan.of(Verdict.DRIFTED)),
-        (Kind.HELD, plan.of(Verdict.HELD) if explain else []),
+        # A generated name is no news.
+        (Kind.HELD, [each for each in held if each.path != ("name",) or each.new is not None]),
     ):
         yield Notice(kind, tuple(changes))
 

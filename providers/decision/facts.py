@@ -109,7 +109,8 @@ class Facts:
     #: A pool that leaves its cluster needs approval, as any deletion does under the plugin.
     guards_deletion: bool = False
     importing: bool = False
-    #: The engine stores what it imports as it is, secrets in the clear, unless an update follows at once.
+    #: Unless an update follows at once, the engine stores the cloud's values as the inputs: secrets in the
+    #: clear, and blanks that Check rejects when a hold brings them back.
     imports_in_the_clear: bool = False
     #: pulumi-gcp's last operation failed, so its outputs may show edits that never arrived.
     failed: bool = False

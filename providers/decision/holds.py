@@ -158,6 +158,8 @@ def _blanked(plan: Plan, stored_inputs: Callable[[], Tree | None]) -> set[Path]:
     root, memory = plan.table.root, plan.memory
     cleared = (path for path, value in memory.chosen.items() if value == "")
     suspects = {*_validated(root, memory.last, ()), *cleared}
+    # Empty text in the code passes Check by itself.
+    suspects -= {(name,) for name, value in plan.declared.items() if value == ""}
     for path in [path for path in suspects if root.child(str(path[0])).keyed]:
         # A refresh pairs the entries by position, so any of them can end up with another's fields.
         suspects |= {(path[0], key, *path[2:]) for key in plan.stored.get(str(path[0])) or ()}

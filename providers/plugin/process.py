@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -40,12 +41,18 @@ class Process:
         self.program = program
         try:
             self._child = subprocess.Popen(
-                [program, *arguments], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
+                [program, *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
             )
         except OSError as error:
             raise Failure(
                 f"The pulumi-gcp plugin at {program} cannot be started: {error.strerror}."
             ) from None
+        self._last_words: deque[bytes] = deque(maxlen=20)
+        self._listener = threading.Thread(target=self._pass_errors_on, daemon=True)
+        self._listener.start()
 
     def address(self) -> str:
         """Waits until it listens. What else it prints goes on to the engine."""
@@ -53,8 +60,11 @@ class Process:
         port = self._child.stdout.readline().strip()
         if not port.isdigit():
             self.stop()
+            # The engine may end the run before it has shown our standard error.
+            self._listener.join(1)
             raise Failure(
                 f"The pulumi-gcp plugin at {self.program} ended at its start, with {self._child.returncode}."
+                f"\n{b''.join(list(self._last_words)).decode(errors='replace')}".rstrip()
             )
         threading.Thread(target=self._pass_output_on, daemon=True).start()
         return f"127.0.0.1:{int(port)}"
@@ -62,6 +72,11 @@ class Process:
     def _pass_output_on(self) -> None:
         for line in self._child.stdout or ():
             os.write(sys.stdout.fileno(), line)
+
+    def _pass_errors_on(self) -> None:
+        for line in self._child.stderr or ():
+            self._last_words.append(line)
+            os.write(sys.stderr.fileno(), line)
 
     def stop(self) -> None:
         self._child.kill()

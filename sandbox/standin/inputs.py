@@ -33,7 +33,7 @@ def with_defaults(block: Block, news: Any, olds: Any, skip: Collection[str] = ()
     if not isinstance(news, dict):
         return news
     olds = olds if isinstance(olds, dict) else {}
-    # Without the list, which a refresh removes when it is empty, any old value passes for a default.
+    # A refresh removes the top-level list when it is empty. Any old value then passes for a default.
     reusable = olds.get(DEFAULTS, olds)
     result = {wire: value for wire, value in news.items() if value is not None}
     filled = []
@@ -55,14 +55,15 @@ def _has_default(field: Field) -> bool:
     return field.default is not None and not field.computed and not field.deprecated
 
 
-def refreshed(block: Block, inputs: Object, outputs: Object) -> Object:
+def refreshed(block: Block, inputs: Object, outputs: Object, nested: bool = False) -> Object:
     """Rewrite the inputs that exist from the outputs. Nothing is added, not even to a list or a map."""
     result = {
         wire: _refreshed_value(block.by_wire[wire], value, outputs[wire])
         for wire, value in inputs.items()
         if wire in outputs and wire in block.by_wire
     }
-    if unchanged := [wire for wire in inputs.get(DEFAULTS, []) if result.get(wire) == inputs.get(wire)]:
+    unchanged = [wire for wire in inputs.get(DEFAULTS, []) if result.get(wire) == inputs.get(wire)]
+    if unchanged or (nested and DEFAULTS in inputs):
         result[DEFAULTS] = unchanged
     return result
 
@@ -73,7 +74,7 @@ def _refreshed_value(field: Field, old: Any, new: Any) -> Any:
             new = _closest_first(old, new)
         return [_refreshed_value(field, *pair) for pair in zip(old, new, strict=False)]
     if isinstance(old, dict) and isinstance(new, dict):
-        return refreshed(field.block, old, new) if field.block else {k: new[k] for k in old if k in new}
+        return refreshed(field.block, old, new, True) if field.block else {k: new[k] for k in old if k in new}
     return old if field.name in _RESPELLED_IN_STATE and isinstance(new, str) else new
 
 

@@ -40,5 +40,7 @@ def test_case(run, case):
         assert sent == []
     refused = any("[refused" in text for text in said(run.first.warnings, case))
     assert refused == (case.expect == "replace")
-    assert planned(run.approved, case) == ("replace" if refused else "same")
+    # Rebuilding one of its pools is an update of the cluster.
+    rebuilt = any("would rebuild" in text for text in said(run.first.warnings, case))
+    assert planned(run.approved, case) == ("update" if rebuilt else "replace" if refused else "same")
     assert planned(run.last, case) == "same"

@@ -187,6 +187,7 @@ _WINDOW = {"daily_maintenance_window": {"start_time": "03:00"}}
 _NEEDS = {
     "autoscaling": {"max_node_count": 9},
     "clients": {"cert": {"gcp_secret_manager_secret_uri": "one"}},
+    "dns_config": {"cluster_dns": "CLOUD_DNS"},
     "cluster_autoscaling": {"enabled": True, "resource_limits": [{"resource_type": "cpu", "maximum": 64}]},
     "confidential_instance_config": {"enable_confidential_compute": True},
     "fleet": {"project": "demo-project"},

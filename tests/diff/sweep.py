@@ -89,9 +89,19 @@ _KNOWN = {
     # In a block that is there, pulumi-gcp creates these as false, which is not GKE's default.
     "auto_provisioning_defaults.management.auto_repair": "no auto_repair: hidden",
     "auto_provisioning_defaults.management.auto_upgrade": "no auto_upgrade: hidden",
+    # A refresh empties the default, which can then be neither held nor sent.
+    "dns_config.cluster_dns": "plans {'dnsConfig.clusterDns': 'UPDATE'}",
+    # The API drops an empty entry, which is then sent again.
+    "cas.gcp_secret_manager_secret_uri": "cas: [] -> [{}]",
+    # A pool without a name cannot be matched, and is refused.
+    "node_pools.name": "empty: unchanged code plans impossible",
+    # The interval stays, but the feature is off.
+    "rotation_interval": "_config: ends as ['3600s']",
     # pulumi-gcp itself turns an empty list into gke://*.
     "autopilot_privileged_admissions": "empty: ",
     # A refresh spoils the inputs of a block that is empty or holds only empty text, and Check rejects them.
+    "_keys": "Value for unconfigurable attribute",
+    "_encryption_key": "Value for unconfigurable attribute",
     "fleet.project": "Value for unconfigurable attribute",
     "_version_disruption_interval": "Value for unconfigurable attribute",
     "gce_cluster_config.service_account": "Missing required argument",

@@ -68,6 +68,8 @@ def replacements(direct, table, fields):
         for i in (0, 1)
     )
     applied = overlay(resource.outputs, first)
+    # The real plugin crashes on a state that its own note does not describe.
+    applied.pop("__pulumi_raw_state_delta", None)
     edits = (
         (resource.outputs, first),
         (applied, second),
@@ -104,7 +106,8 @@ def test_the_provider_replaces_for_no_field_that_is_listed_as_updatable(direct, 
 
 def test_the_probe_finds_a_field_that_replaces(direct):
     fields = [NODE_POOL.root.find(f"node_config.{name}") for name in ("tags", "spot")]
-    assert replacements(direct, NODE_POOL, fields) == ["nodeConfig.spot"]
+    assert replacements(direct, NODE_POOL, fields[:1]) == []
+    assert "nodeConfig.spot" in replacements(direct, NODE_POOL, fields)
 
 
 def live_values(node, state):

@@ -253,6 +253,7 @@ def test_a_create_that_times_out_is_still_recorded(box):
     assert stack.export()["deployment"]["resources"][-1]["initErrors"]
 
 
+@pytest.mark.stand_in("it tests a switch of the stand-in")
 def test_replaying_holds_hides_a_pool_from_its_clusters_replacement(box):
     pool = (
         'gcp.container.NodePool("pool", cluster=cluster.name, location="us-central1", '
@@ -268,6 +269,7 @@ def test_replaying_holds_hides_a_pool_from_its_clusters_replacement(box):
     assert result.ops("NodePool") == []
 
 
+@pytest.mark.stand_in("the real plugin outlives a killed engine")
 def test_a_killed_engine_leaves_no_process_and_the_stack_recovers(box):
     reached = threading.Event()
     box.cloud.inject(Fault("POST", "/clusters$", "slow", seconds=600))

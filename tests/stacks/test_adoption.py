@@ -78,8 +78,8 @@ def test_import(app):
 
     ids = {"prod": cluster_id(), "work": pool_id(), "box": vm_id()}
     app.preview(*program(plain=False, **ids))
-    # On newer engines, only an update of state gives the secret its mark.
-    assert sorted(app.up().ops("gcp:")) in (["import"] * 3, ["import"] * 3 + ["update"])
+    # On newer engines, only an update of state stores the code's inputs, with the secret's mark.
+    assert sorted(app.up().ops("gcp:")) in (["import"] * 3, ["import"] * 3 + ["update"] * 3)
     assert app.writes() == []
     assert "hunter2" not in str(app.state())
     # The provider's own settings, such as deletion_protection, reach state in the next update.
