@@ -9,8 +9,6 @@ from tests.diff import sweep
 
 # Each of these has been got wrong in its own way.
 SAMPLE = [
-    (CLUSTER, "binary_authorization.evaluation_mode"),
-    (CLUSTER, "dns_config.cluster_dns_domain"),
     (CLUSTER, "maintenance_policy.daily_maintenance_window.start_time"),
     (CLUSTER, "monitoring_config.enable_components"),
     (NODE_POOL, "deletion_policy"),

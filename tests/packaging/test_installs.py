@@ -138,5 +138,6 @@ def test_arguments_newer_than_the_catalog_pass_through_and_an_edit_to_them_needs
     assert box.cloud.writes() == []
 
 
+@pytest.mark.slow
 def test_mypy_accepts_arguments_newer_than_the_stub(outdated, tmp_path):
     assert typechecking.rejected(outdated, tmp_path, NEWER_ARGUMENTS) == []

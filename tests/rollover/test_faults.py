@@ -1,5 +1,7 @@
 """A fault or a kill at any step loses no node, and one more `up` finishes the move."""
 
+from functools import partial
+
 import pytest
 
 from sandbox.emulator import Fault
@@ -8,8 +10,10 @@ from tests.stacks.app import killed_up
 
 WRITE = ("POST|PUT|DELETE", "/clusters/")
 
+slow = partial(pytest.param, marks=pytest.mark.slow)
 
-@pytest.mark.parametrize("shape", ["named", "inline"])
+
+@pytest.mark.parametrize("shape", ["named", slow("inline")])
 def test_a_pool_that_cannot_be_created_leaves_the_old_one(scene, shape):
     app = scene(shape).approve_all()
     app.cloud.limit_nodes(3 * SIZE)
@@ -23,7 +27,7 @@ def test_a_pool_that_cannot_be_created_leaves_the_old_one(scene, shape):
     assert app.writes() == []
 
 
-@pytest.mark.parametrize("shape", ["named", "inline"])
+@pytest.mark.parametrize("shape", ["named", slow("inline")])
 def test_killed_after_each_write_it_goes_on(scene, shape):
     app = scene(shape)
     app.approve(app.refused(*app.program(spot=True)))
@@ -38,7 +42,9 @@ def test_killed_after_each_write_it_goes_on(scene, shape):
     app.assert_settled()
 
 
-@pytest.mark.parametrize("writes", [3, 4, 5], ids=["before-it-has-gone", "in-the-gap", "after-it-is-back"])
+@pytest.mark.parametrize(
+    "writes", [slow(3), 4, slow(5)], ids=["before-it-has-gone", "in-the-gap", "after-it-is-back"]
+)
 def test_a_revert_after_a_kill(scene, writes):
     app = scene("named")
     app.approve(app.refused(*app.program(spot=True)))
@@ -53,7 +59,7 @@ def test_a_revert_after_a_kill(scene, writes):
     app.assert_settled()
 
 
-@pytest.mark.parametrize("then", ["refresh", "removal"])
+@pytest.mark.parametrize("then", ["refresh", slow("removal")])
 def test_no_temporary_pool_is_left_after_a_stockout_in_the_gap(scene, then):
     app = scene("named").approve_all()
     app.cloud.inject(Fault(*CREATE, "stockout", skip=1))

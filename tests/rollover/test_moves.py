@@ -50,7 +50,7 @@ def test_what_cannot_roll_over_is_refused_before_any_write(scene):
     assert "live size is not known" in app.refused(*app.program(spot=True)).text
 
 
-@pytest.mark.parametrize("shape", ["named", "inline"])
+@pytest.mark.parametrize("shape", ["named", pytest.param("inline", marks=pytest.mark.slow)])
 def test_without_it_the_pool_comes_back_at_its_live_size(scene, shape):
     app = scene(shape, rollover=False)
     refusal = app.refused(*app.program(spot=True))
