@@ -7,11 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from ..providers.decision import tokens, wording
 from ..providers.decision.change import IN_PLACE, Change, Verdict
-from ..providers.decision.decide import decide
+from ..providers.decision.decide import Decision, decide
 from ..providers.decision.facts import Facts
 from ..providers.decision.memory import Memory
-from ..providers.decision.notices import Token
-from ..providers.decision.plan import Plan
+from ..providers.decision.notices import Kind, Token
 from ..providers.decision.table import Table
 from ..providers.decision.wording import Row
 from ..providers.fields import compare, paths, wire
@@ -58,13 +57,14 @@ class Review:
 
     def __init__(self, table: Table, step: Step) -> None:
         self._table, self._step, self._root = table, step, table.root
-        sides = [step.new.get("inputs", {}), step.old.get("inputs", {}), step.old.get("outputs", {})]
+        outputs = {key: value for key, value in step.old.get("outputs", {}).items() if key[:2] != "__"}
+        sides = [step.new.get("inputs", {}), step.old.get("inputs", {}), outputs]
         in_code = {place for side in sides[:2] for place in masking.find(side)}
         self._secret_arguments = {place[0] for place in in_code if place}
         self._secrets = in_code | set(masking.find(sides[2]))
         #: Each change with the catalog's name for its field. None if there is nothing to compare.
         self._changes: list[tuple[str, Change]] | None = None
-        self._plan: Plan | None = None
+        self._decision: Decision | None = None
         if not (sides[0] and sides[2]):
             return
         try:
@@ -75,7 +75,8 @@ class Review:
             self._declared, self._last, self._state = trees
             self._state["id"] = step.old["id"]
             memory = Memory(last=self._last, adopting=True, incarnation=tuple(table.incarnation(self._state)))
-            self._plan = plan = decide(table, Facts(self._declared, self._state, memory, routing=False)).plan
+            self._decision = decide(table, Facts(self._declared, self._state, memory, routing=False))
+            plan = self._decision.plan
             changes = [*{each.path: each for each in (*plan.changes, *self._dropped_pools())}.values()]
             changes = [self._if_sent(each) for each in changes] if step.op == "update" else changes
         except (TypeError, ValueError, AttributeError, LookupError):
@@ -103,8 +104,9 @@ class Review:
         rows += [Row.of(each) for each in everything if each.verdict in IN_PLACE and each not in found]
         opinion = Opinion(Need.UNDETERMINED, list(dict.fromkeys(rows)), hints=wording.hints(found))
         verdicts = {each.verdict for each in found}
-        if self._plan and self._plan.replaces and not any(map(self._secret_at, causes)):
-            opinion.tokens = (tokens.to_replace(self._plan),)
+        if (decision := self._decision) and decision.plan.replaces and not any(map(self._secret_at, causes)):
+            asked = (each.token for each in decision.refusals if each.kind is Kind.REFUSED)
+            opinion.tokens = (next(asked, None) or tokens.to_replace(decision.plan),)
         # A short reference means something only in its project and location.
         unplaced = any(self._secret_at(name) for name in ("project", camel(self._table.located_by)))
         if (fixed or Verdict.IMPOSSIBLE in verdicts) and not unplaced:

@@ -13,7 +13,7 @@ from ..providers.decision.table import Table
 from ..providers.decision.wording import Row
 from ..providers.fields.values import overlap
 from ..providers.kinds import CLUSTER, NODE_POOL
-from . import masking, properties, wrapping
+from . import masking, parallel, properties, wrapping
 from .findings import Action, Finding, Grade, Need, Status
 from .preview import REPLACING, Diagnostic, Step
 from .second_opinion import Review
@@ -41,7 +41,7 @@ def findings(steps: Sequence[Step], announced: Sequence[Finding], ended_early: b
     for finding in announced:
         said.setdefault(finding.urn, []).append(finding)
     found = []
-    replaced: list[tuple[Step, Finding]] = []
+    replacing: list[tuple[Step, bool]] = []
     for step in _principal(steps):
         component = wrapping.component_of(step.urn, (step.new or step.old).get("parent"))
         notices = said.get(component or step.urn, [])
@@ -53,9 +53,10 @@ def findings(steps: Sequence[Step], announced: Sequence[Finding], ended_early: b
             # It goes with its cluster, and the run ended before the pool's component could say so.
             continue
         elif not any(_approves(notice, step) for notice in notices):
-            replaced.append((step, _replacement(step, wrapped=component is not None)))
-    _follow_clusters(replaced)
-    return found + [finding for _, finding in replaced]
+            replacing.append((step, component is not None))
+    replaced = parallel.mapped(lambda each: _replacement(*each), replacing)
+    _follow_clusters([(step, finding) for (step, _), finding in zip(replacing, replaced, strict=True)])
+    return found + replaced
 
 
 def undiffed(
@@ -135,7 +136,8 @@ def _finding(step: Step, grade: Grade, action: Action, consequence: str, rows: S
     finding = Finding(step.urn, step.type, step.name, grade, action, consequence, [], list(rows), status)
     if action in (Action.DELETE, Action.REPLACE):
         finding.id, outputs = step.old.get("id", ""), step.old.get("outputs", {})
-        visible = {key: value for key, value in outputs.items() if not masking.is_masked(value)}
+        marks = kinds.marks_in(step.type, outputs)
+        visible = {key: value for key, value in marks.items() if not masking.is_masked(value)}
         finding.tokens = (kinds.deletion_token(step.type, finding.id, visible),)
     return finding
 

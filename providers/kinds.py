@@ -35,8 +35,17 @@ def table_for(token: str) -> Table:
 def deletion_token(token: str, resource_id: str, outputs: Mapping[str, Any]) -> Token:
     """`outputs` are in wire form."""
     table = RESOURCES.get(token)
-    marks = table.incarnation(wire.read(table.root, dict(outputs))) if table else tokens.birth_marks(outputs)
+    if table is None:
+        return tokens.to_delete(token, resource_id, tokens.birth_marks(outputs))
+    marks = table.incarnation(wire.read(table.root, marks_in(token, outputs)))
     return tokens.to_delete(token, resource_id, marks)
+
+
+def marks_in(token: str, outputs: Mapping[str, Any]) -> dict[str, Any]:
+    """The outputs that a deletion token can depend on."""
+    table = RESOURCES.get(token)
+    keys = (table.root.children[name].wire for name in table.marked_in) if table else outputs
+    return {key: outputs.get(key) for key in keys}
 
 
 def forcing_change(name: str, old: Any, new: Any) -> Change:

@@ -431,6 +431,7 @@ INSTANCE = Table(
     catalog="instance",
     located_by="zone",
     incarnation=lambda state: [str(state["instance_id"])] if state.get("instance_id") else [],
+    marked_in=("instance_id",),
     timeout=20 * 60,
     inherits=("project", "zone"),
     view=_view,

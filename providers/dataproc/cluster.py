@@ -239,6 +239,7 @@ DATAPROC = Table(
     catalog="cluster",
     located_by="region",
     incarnation=_incarnation,
+    marked_in=("effective_labels",),
     timeout=45 * 60,
     view=_view,
     project_number=_project_number,

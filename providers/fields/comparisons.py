@@ -26,8 +26,7 @@ class Comparison(Context):
     dropped_block: bool = False
 
     def canon(self) -> Sides:
-        pairs = zip(self.values, self.parent, strict=True)
-        return Sides(*(self.canon_of(value, block) for value, block in pairs))
+        return Sides(*map(self.canon_of, self.values, self.parent))
 
     def owner(self) -> Owned | None:
         """The rule by which the cloud, not the code, decides this value now."""
@@ -48,15 +47,16 @@ def walk(root: Field, values: Sides, place: Place, whole: Sides | None = None) -
 
 def _block(block: Comparison) -> Iterator[Comparison]:
     declared, last, state = (side or {} for side in block.values)
-    field = block.field
+    field, children = block.field, block.field.children
     new = block.new_block or (block.values.last is None and block.values.declared is not None)
     dropped = block.dropped_block or (block.values.declared is None and field.computed)
     for name in {**declared, **last, **state}:
-        child, values = field.child(name), Sides(declared.get(name), last.get(name), state.get(name))
-        unasked = values.declared is None and values.last is None
-        if unasked and (compare.cloud_fills(child) or not (values.state or child.default is True)):
+        child = children.get(name) or field.child(name)
+        now, before, live = declared.get(name), last.get(name), state.get(name)
+        unasked = now is None and before is None
+        if unasked and (compare.cloud_fills(child) or not (live or child.default is True)):
             continue
-        path = (*block.path, name)
+        path, values = (*block.path, name), Sides(now, before, live)
         here = Comparison(
             values,
             block.values,

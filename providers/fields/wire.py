@@ -120,7 +120,13 @@ def _read_block(field: Field, value: Mapping[Any, Any], secrets: set[str]) -> di
             or kind is int
             or (kind is str and child.shape == "str" and item not in _UNKNOWN_TEXTS)
         )
-        if plain or (item := read(child, item, secrets)) is not None:
+        if plain:
+            tree[child.name] = item
+        elif kind is dict and child.children and SIGNATURE not in item:
+            tree[child.name] = _read_block(child, item, secrets)
+        elif kind is list and not item and not child.keyed:
+            tree[child.name] = []
+        elif (item := read(child, item, secrets)) is not None:
             tree[child.name] = item
     return tree
 

@@ -440,6 +440,7 @@ CLUSTER = Table(
     catalog="cluster",
     located_by="location",
     incarnation=_incarnation,
+    marked_in=("control_plane_endpoints_config", "master_auth"),
     timeout=90 * 60,
     inherits=(),
     always_held=("autopilot_privileged_admissions", "node_pool_auto_config"),

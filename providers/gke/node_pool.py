@@ -383,6 +383,7 @@ NODE_POOL = Table(
     catalog="node_pool",
     located_by="location",
     incarnation=_instance_groups,
+    marked_in=("instance_group_urls",),
     timeout=120 * 60,
     never_held=("cluster",),
     view=pool_view,

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pulumi_gcp_steady.cli import as_markdown, escaping
+from pulumi_gcp_steady.cli import as_markdown, escaping, parallel
 from sandbox import toolchain
 from tests.cli.plain_stack import HOSTILE, SECRETS
 from tests.cli.previews import HOME, check, step_of
@@ -135,3 +135,11 @@ def test_example_workflow_passes_actionlint():
         pytest.skip("actionlint cannot be installed here")
     done = subprocess.run([linter, toolchain.ROOT / "docs/examples/github-actions.yml"], capture_output=True)
     assert done.returncode == 0, done.stdout.decode()
+
+
+def test_a_report_is_the_same_on_several_cores(plain, monkeypatch):
+    alone = check(plain / "edited.json").out
+    monkeypatch.setattr(parallel, "MANY", 8)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
+    assert alone.count('"action": "replace"') + alone.count('"action":"replace"') >= 8
+    assert check(plain / "edited.json").out == alone
