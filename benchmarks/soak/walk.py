@@ -228,7 +228,7 @@ class Walk:
         """One `up` makes the cloud match the code, or names what it left. Then nothing is planned."""
         result = self._up(*args, approved=approved)
         if not result.ok and (cause := re.search("fingerprint|Run `pulumi refresh`", result.text)):
-            # Both follow a failure of pulumi-gcp's own update. It sends the fingerprint that it has in state.
+            # pulumi-gcp's state is behind: after a failure of its own update, or after a rollover.
             self._refresh(f"the run said {cause[0]!r}")
             result = self._up(approved=approved)
         if "left for the next `pulumi up`" in self._require(result).text:

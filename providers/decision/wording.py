@@ -76,6 +76,7 @@ _TEXTS: dict[Kind, tuple[str, ...]] = {
         ": {count} cannot be made.",
         "Nothing was changed.",
         "The replacement is approved, but pulumi-gcp sees no difference or the resource is not targeted.",
+        "Run `pulumi refresh` if a rollover or a route has changed it since the last one.",
         "To force it: pulumi up --replace {quoted}",
     ),
     Kind.MISTAKES: (": {problems} mistake{s} in the arguments.",),
