@@ -112,7 +112,9 @@ class Walk:
         when, skip = self.random.choice(["before", "after"]), self.random.randrange(2)
         self.log(f"  {when} write {skip}")
         pending = killed_up(self.app, *self._program(), at=_WRITES, when=when, skip=skip)
-        if any(token.startswith("gcp:") for token in pending):
+        # To the plugin, a refresh would make the VM look as if it had been stopped by hand.
+        stopped = self.plugin and self.app.cloud.get(vm_id())["status"] != "RUNNING"
+        if any(token.startswith("gcp:") for token in pending) and not stopped:
             self._refresh("pulumi-gcp's own update was cut off")
         self._carry_on(before)
 
