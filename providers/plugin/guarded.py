@@ -166,9 +166,11 @@ class Guarded:
         (memory, readings), error = answer.to_store(left), ""
         for notice in (*left.refusals, *left.notices):
             run.say(urn, notice)
-        if left.steps or memory.restart:
-            # A killed update stores nothing. So a VM that state has as running is always started.
-            memory = replace(memory, restart=memory.restart or left.memory.restart)
+        # A killed update stores nothing. So a VM that state has as running is always started.
+        stranded = decision.memory.restart and outputs.get("current_status") == "TERMINATED"
+        stranded = stranded and decision.facts.declared.get("desired_status") != "TERMINATED"
+        if left.steps or memory.restart or stranded:
+            memory = replace(memory, restart=memory.restart or left.memory.restart or stranded)
             work = Work.of(left, outputs, request.timeout)
             update = Update(run.watch(urn, resource_id), work, memory, readings, run.progress(urn))
             update.run()

@@ -112,6 +112,18 @@ def test_one_more_up_after_a_kill(app, when):
     app.assert_settled()
 
 
+def test_a_vm_is_started_after_a_kill_in_pulumi_gcps_own_update(app):
+    def program(size):
+        return vm(plain=True, machine_type=size, allow_stopping_for_update=True)
+
+    app.up(program("e2-small"))
+    killed_up(app, program("e2-medium"), at=("POST", "setMachineType"), when="before")
+    assert app.cloud.get(vm_id())["status"] == "TERMINATED"
+    app.up()
+    assert app.cloud.get(vm_id())["status"] == "RUNNING"
+    app.assert_settled()
+
+
 def test_ctrl_c_ends_a_route_and_every_process(app):
     app.up(PROD, pool(plain=True, node_config=gpu()))
     reached = threading.Event()
