@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from ..providers.urns import Urn, short_type
 from .as_text import subject
 from .escaping import code, printable, prose
 from .findings import TITLES, Action, Finding, Grade, Message, Report, Status
@@ -84,8 +83,7 @@ def _counts(report: Report) -> str:
 
 
 def _creations(created: Sequence[str]) -> list[str]:
-    parsed = map(Urn.parse, created[:_MOST_CREATIONS])
-    names = [code(f"{short_type(urn.types[-1])} {urn.name}"[:_LONGEST_NAME]) for urn in parsed]
+    names = [code(name[:_LONGEST_NAME]) for name in created[:_MOST_CREATIONS]]
     more = [f"and {len(created) - len(names)} more"] * (len(created) > len(names))
     return [f"Creates {', '.join(names + more)}."] if names else []
 

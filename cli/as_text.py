@@ -34,9 +34,7 @@ def render(report: Report, colour: bool = False) -> str:
         for finding in findings:
             lines += _finding(finding, paint)
     if report.creations:
-        created = map(urns.Urn.parse, report.creations)
-        names = (f"  {_line(f'{urns.short_type(urn.types[-1])} {urn.name}')}" for urn in created)
-        lines += [paint("Creates", _BOLD), *names, ""]
+        lines += [paint("Creates", _BOLD), *(f"  {_line(name)}" for name in report.creations), ""]
     lines += _messages(paint("Warnings", _YELLOW), report.warnings)
     verdict = paint(report.verdict(), _GREEN if report.outcome is Outcome.PASSED else _RED)
     return "\n".join([*lines, *filter(None, [report.plan()]), verdict, ""])

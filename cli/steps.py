@@ -85,7 +85,9 @@ def undiffed(
 
 
 def creations(steps: Sequence[Step]) -> list[str]:
-    return sorted(step.urn for step in steps if step.op == "create" and step.type.startswith("gcp:"))
+    """The type and name of each new resource."""
+    created = sorted(step.urn for step in steps if step.op == "create" and step.type.startswith("gcp:"))
+    return [f"{urns.short_type(urn.types[-1])} {urn.name}" for urn in map(urns.Urn.parse, created)]
 
 
 def changed_inputs(step: Step) -> list[str]:

@@ -28,7 +28,7 @@ def table_for(token: str) -> Table:
     """A type's table. For any other type, one that has no rules and can only name it and mark it."""
     loss = LOSSES.get(token, "It would be deleted.")
     return RESOURCES.get(token) or Table(
-        token, token, short_type(token), "resource", loss, "", "", (), "", lambda state: [], 0
+        token, token, short_type(token), "resource", loss, "", "", (), "", lambda state: [], 0, ()
     )
 
 

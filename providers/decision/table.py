@@ -88,8 +88,8 @@ class Table:
     incarnation: Callable[[Tree], list[str]]
     #: pulumi-gcp's own update timeout, in seconds.
     timeout: float
-    #: The outputs that `incarnation` reads.
-    marked_in: tuple[str, ...] = ()
+    #: The outputs that `incarnation` reads. A deletion token sees no others.
+    marked_in: tuple[str, ...]
     #: Arguments that follow the provider's setting of the same name whenever they are left out.
     inherits: tuple[str, ...] = ("project",)
     #: Arguments that are respelled, never held, because newer engines replay holds in a cascade.

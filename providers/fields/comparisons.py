@@ -47,11 +47,11 @@ def walk(root: Field, values: Sides, place: Place, whole: Sides | None = None) -
 
 def _block(block: Comparison) -> Iterator[Comparison]:
     declared, last, state = (side or {} for side in block.values)
-    field, children = block.field, block.field.children
+    field = block.field
     new = block.new_block or (block.values.last is None and block.values.declared is not None)
     dropped = block.dropped_block or (block.values.declared is None and field.computed)
     for name in {**declared, **last, **state}:
-        child = children.get(name) or field.child(name)
+        child = field.child(name)
         now, before, live = declared.get(name), last.get(name), state.get(name)
         unasked = now is None and before is None
         if unasked and (compare.cloud_fills(child) or not (live or child.default is True)):

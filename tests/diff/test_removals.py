@@ -88,6 +88,27 @@ def test_a_removed_size_or_version_stays_and_is_reported(resource, last):
     assert [each.verdict for each in told(diff(resource, kept, last))] == [Verdict.NO_EFFECT]
 
 
+@pytest.mark.parametrize(
+    ("components", "verdict"),
+    [(["SYSTEM_COMPONENTS"], Verdict.NO_EFFECT), (["SYSTEM_COMPONENTS", "APISERVER"], Verdict.PASSED)],
+)
+def test_removed_monitoring_stays_only_if_nothing_but_the_system_is_monitored(components, verdict):
+    plan = diff("GkeCluster", {}, {"monitoring_config": {"enable_components": components}})
+    assert [each.verdict for each in told(plan)] == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdicts"),
+    [("", "", []), ("", "logs", [Verdict.PASSED]), ("data", "", [Verdict.NO_EFFECT])],
+)
+def test_empty_text_in_an_entry_is_left_to_the_cloud_and_hides_no_edit(old, new, verdicts):
+    code, last, state = (
+        {"attached_disks": [{"source": "disk", "device_name": name}], "allow_stopping_for_update": True}
+        for name in (new, old, "data")
+    )
+    assert [each.verdict for each in told(diff("ComputeInstance", code, last, state))] == verdicts
+
+
 def decided(declared, last, state, **memory):
     remembered = replace(evidence.born(CLUSTER, last, last, Memory()), **memory)
     return decide(CLUSTER, Facts(declared, state, remembered))

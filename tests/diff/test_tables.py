@@ -7,7 +7,8 @@ import pytest
 from pulumi_gcp_steady.providers.decision.change import Verdict
 from pulumi_gcp_steady.providers.fields import wire
 from pulumi_gcp_steady.providers.fields.rules import NoEffect, Updatable
-from pulumi_gcp_steady.providers.kinds import NODE_POOL, TABLES
+from pulumi_gcp_steady.providers.kinds import NODE_POOL, TABLES, marks_in
+from sandbox.pair import real_plugin
 from sandbox.standin.schema import Schema
 from sandbox.standin.survey import schema_path
 from sandbox.standin.terraform import ProviderError
@@ -107,7 +108,16 @@ def test_the_provider_replaces_for_no_field_that_is_listed_as_updatable(direct, 
 def test_the_probe_finds_a_field_that_replaces(direct):
     fields = [NODE_POOL.root.find(f"node_config.{name}") for name in ("tags", "spot")]
     assert replacements(direct, NODE_POOL, fields[:1]) == []
-    assert "nodeConfig.spot" in replacements(direct, NODE_POOL, fields)
+    # The real plugin also marks the sibling that changes along with it.
+    marked = ["nodeConfig.spot", "nodeConfig.tags"] if real_plugin() else ["nodeConfig.spot"]
+    assert replacements(direct, NODE_POOL, fields) == marked
+
+
+@each_table
+def test_a_deletion_token_sees_every_mark_of_the_incarnation(direct, table):
+    resource = deployed(direct, table)
+    marks = wire.read(table.root, marks_in(table.token, resource.outputs))
+    assert table.incarnation(marks) == table.incarnation(resource.stored) != []
 
 
 def live_values(node, state):
