@@ -44,12 +44,12 @@ class Steady(pulumi.ComponentResource):
     def __init__(
         self, resource_name: str, *positional: Any, allow_replace: Any = False, **arguments: Any
     ) -> None:
+        self._run = run = Run.current()
         table, wrapped = self._table, self._wrapped()
         installed = partial(types.has_field, wrapped)
         opts, arguments = _overloads(wrapped, positional, arguments)
         rollover = arguments.pop("rollover", None) if table.moves else None
         self._options = options = Options(table, opts, allow_replace, rollover, installed)
-        self._run = run = Run.current()
         self._guard = guard = self._guard_class(run, table, resource_name, options)
         guard.reject(options.problems + self._mistakes(wrapped, arguments, installed))
 
@@ -116,7 +116,8 @@ class Steady(pulumi.ComponentResource):
     async def _project(self) -> str | None:
         """The project of the resource's provider."""
         provider = self.get_provider(self._table.token)
-        return self._run.provider_settings((provider and await provider.urn.future()) or "").get("project")
+        urn = (provider and await provider.urn.future()) or ""
+        return (await self._run.provider_settings(urn)).get("project")
 
     async def _gate(self) -> list[pulumi.Resource]:
         """Everything that the decision has to wait for. Returns what the resource also depends on."""
@@ -136,6 +137,8 @@ class Steady(pulumi.ComponentResource):
 
     async def _finish(self) -> None:
         await (self._record or self.resource).urn.future()
+        if self._guard.journalled:
+            await self._guard.journalled
         if self._record:
             self._live = self._ledger.finish()
         elif self._registration.answered:

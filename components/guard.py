@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 from ..providers.config import IGNORES
@@ -47,15 +49,18 @@ class Guard(Surroundings):
     timeout = 0.0
     #: The dotted paths of the arguments that are, or were, secret.
     secrets: frozenset[str] = frozenset()
+    #: Done when the engine has the journal's entry.
+    journalled: asyncio.Future[None] | None = None
 
     def __init__(self, run: Run, table: Table, name: str, options: Options) -> None:
         self.run, self.table, self.name, self.options = run, table, name, options
         self._said: set[str] = set()
         self._retained = bool(options.given.retain_on_delete)
 
-    @property
+    @cached_property
     def settings(self) -> dict[str, Any]:
-        return self.run.provider_settings(self.provider.urn)
+        """The provider's. Which one that is, is known once the engine has asked."""
+        return self.run.default_settings
 
     @property
     def rollover(self) -> bool:
@@ -66,17 +71,18 @@ class Guard(Surroundings):
         return Watch(self.table.kind, resource_id, self.settings, not self.provider.id)
 
     async def recall(self, urn: str) -> None:
-        """Reads the previous state. This may wait, which the decision itself must never do."""
+        """Reads the previous state. This may wait for other resources, which the decision must never do."""
         own, given = Urn.parse(urn), self.options.given
         earlier = await aliases.aliased(given.aliases or (), own) + await aliases.inherited(given.parent, own)
         snapshot = await self.run.snapshot(urn)
         with self._reading():
-            self.past = past.find(self.table, own, earlier, self.run.engine, snapshot)
+            self.past = await past.find(self.table, own, earlier, self.run.engine, snapshot)
 
-    def decide(self, goal: Goal) -> None:
+    async def decide(self, goal: Goal) -> None:
         root, secrets = self.table.root, set[str]()
         declared = wire.read(root, goal.inputs, secrets)
         self.provider, self._retained = Provider.parse(goal.provider), goal.retained
+        self.settings = await self.run.provider_settings(self.provider.urn)
         self.timeout = float(seconds(goal.timeout) or 0)
         marked = {root.child(path.partition(".")[0]).wire for path in secrets}
         # A held or routed secret never reaches pulumi-gcp, which would then read it back in the clear.
@@ -92,7 +98,7 @@ class Guard(Surroundings):
             self.secrets = frozenset(secrets)
             if self.run.for_drift and (ignored := (*self.options.ignore, *self.options.lenient(goal.ignore))):
                 self.run.engine.log("info", IGNORES + json.dumps(ignored), str(self.past.homes[0]))
-            if self.run.may_have_plugin and self._hand_over(goal, declared):
+            if self.run.may_have_plugin and await self._hand_over(goal, declared):
                 return
             was = stored_provider(self.past, self.provider)
             facts = replace(
@@ -112,10 +118,17 @@ class Guard(Surroundings):
         self._carry_out(decision, goal, self.secrets)
         self.secrets = decision.facts.memory.secrets
         self._point_out_spent(decision)
-        if entry := journal.entry(self.past, decision, was.id, self.run.engine.preview):
-            self.run.engine.record(str(self.past.homes[0]), entry)
+        await self._note(lambda: journal.entry(self.past, decision, was.id))
 
-    def _hand_over(self, goal: Goal, declared: Tree) -> bool:
+    async def _note(self, entry: Callable[[], Tree | None]) -> None:
+        """An update goes on only once the entry is stored. A preview has no need to wait."""
+        engine = self.run.engine
+        if outputs := journal.FORESEEN if engine.preview else entry():
+            self.journalled = engine.aside(engine.record, str(self.past.homes[0]), outputs)
+            if not engine.preview:
+                await self.journalled
+
+    async def _hand_over(self, goal: Goal, declared: Tree) -> bool:
         """Whether our plugin runs and has taken the decision over."""
         known, options, extra = self.past, self.options, self.table.extra
         handover = Handover(
@@ -132,17 +145,17 @@ class Guard(Surroundings):
             options.rollover,
             self.run.rolling_pools if self.table.pools else (),
         )
+        engine = self.run.engine
         try:
-            answer = self.run.engine.invoke(
-                HAND_OVER, goal.via, urn=known.resource_urn, handover=handover.dump()
+            answer = await engine.aside(
+                partial(engine.invoke, HAND_OVER, goal.via, urn=known.resource_urn, handover=handover.dump())
             )
         except EngineError:
             return False
         if "taken" not in answer:
             return False
         self._place(goal, decides=False)
-        if entry := journal.whereabouts(known, self.provider.id, self.run.engine.preview):
-            self.run.engine.record(str(known.homes[0]), entry)
+        await self._note(lambda: journal.whereabouts(known, self.provider.id))
         return True
 
     def _place(self, goal: Goal, decides: bool = True) -> None:

@@ -10,28 +10,19 @@ from typing import Any
 from ..providers.decision.change import Verdict
 from ..providers.decision.decide import Decision
 from ..providers.decision.memory import FORMAT
-from ..providers.fields import paths, wire
+from ..providers.fields import wire
 from ..providers.fields.values import has_unknown
 from ..providers.urns import LEDGER, ledger_name
 from .past import Past
 
-#: What a preview records. An update plan then accepts the real entry, and never prints it.
-_FORESEEN = dict.fromkeys(("format", "urns", "provider", "rebuilds", "revision", "memory"), wire.UNKNOWN_TEXT)
+#: What a preview records. An update plan then accepts any real entry, and never prints it.
+FORESEEN = dict.fromkeys(("format", "urns", "provider", "rebuilds", "revision", "memory"), wire.UNKNOWN_TEXT)
 
 
-def entry(past: Past, decision: Decision, provider: str, preview: bool) -> dict[str, Any] | None:
+def entry(past: Past, decision: Decision, provider: str) -> dict[str, Any] | None:
     """The component's new outputs, or None if those in state will do."""
-    declared = decision.facts.declared
-    secret = preview and (
-        decision.facts.memory.secrets or any(each.secret for each in paths.holding(past.table.root, declared))
-    )
-    if secret or has_unknown(declared):
-        return _FORESEEN if preview else None
-    outputs = _outputs(past, decision, provider)
-    return outputs and (_FORESEEN if preview else outputs)
-
-
-def _outputs(past: Past, decision: Decision, provider: str) -> dict[str, Any] | None:
+    if has_unknown(decision.facts.declared):
+        return None
     memory, plan = decision.memory, decision.plan
     text, acting = memory.dump(), decision.creates or not plan.empty
     rebuilds = memory.rebuilds + (0 if decision.refusals else len(plan.of(Verdict.REBUILDS)))
@@ -48,15 +39,13 @@ def _outputs(past: Past, decision: Decision, provider: str) -> dict[str, Any] | 
     return {**outputs, "memory": wire.secret(text)} if "memory" in outputs else outputs
 
 
-def whereabouts(past: Past, provider: str, preview: bool) -> dict[str, Any] | None:
+def whereabouts(past: Past, provider: str) -> dict[str, Any] | None:
     """The entry of a component that leaves its memory to the plugin, or None if the one in state will do."""
     kept = {key: value for key, value in past.journal.items() if key != "provider"}
     outputs = kept | _whereabouts(past, provider)
     if outputs == past.journal:
         return None
-    return (
-        _FORESEEN if preview else outputs | {key: wire.secret(kept[key]) for key in kept.keys() & {"memory"}}
-    )
+    return outputs | {key: wire.secret(kept[key]) for key in kept.keys() & {"memory"}}
 
 
 def _whereabouts(past: Past, provider: str) -> dict[str, Any]:

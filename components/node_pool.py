@@ -33,14 +33,14 @@ class PoolGuard(Guard):
         """The ID of the cluster that state has the pool in."""
         return str((self.past.stored or {}).get("id", "")).partition("/nodePools/")[0]
 
-    def decide(self, goal: Goal) -> None:
-        super().decide(goal)
+    async def decide(self, goal: Goal) -> None:
+        await super().decide(goal)
         # Without this one property dependency, the pool would die with its cluster and stay in state.
-        urns = [self.cluster._guard.past.resource_urn] if self.cluster else self._plain_clusters(goal)
+        urns = [self.cluster._guard.past.resource_urn] if self.cluster else await self._plain_clusters(goal)
         if urns and "cluster" in goal.inputs:
             goal.depend("cluster", urns)
 
-    def _plain_clusters(self, goal: Goal) -> list[str]:
+    async def _plain_clusters(self, goal: Goal) -> list[str]:
         wanted = _identity(self.complete(wire.read(NODE_POOL.root, goal.inputs)), self.past.stored or {})
         types = {urn: Urn.parse(urn).types for urn in sorted(goal.sources.get("cluster", ()))}
         plain = (
@@ -48,9 +48,9 @@ class PoolGuard(Guard):
             for urn, each in types.items()
             if each[-1] == CLUSTER.token and CLUSTER.component_token not in each[-2:]
         )
-        return [
-            urn for urn in plain if _may_be(wire.read(CLUSTER.root, self.run.engine.outputs_of(urn)), wanted)
-        ]
+        engine = self.run.engine
+        outputs = {urn: await engine.aside(engine.outputs_of, urn) for urn in plain}
+        return [urn for urn, each in outputs.items() if _may_be(wire.read(CLUSTER.root, each), wanted)]
 
     def facts(self, declared: Tree, secrets: Collection[str]) -> Facts:
         facts = replace(super().facts(declared, secrets), cluster=self._fate(declared))

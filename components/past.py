@@ -134,11 +134,11 @@ def unwrapped(urn: Urn) -> list[Urn]:
     return [urn._replace(types=(*urn.types[:-1], plain[-1])), urn._replace(types=plain)]
 
 
-def find(table: Table, own: Urn, aliases: Sequence[Urn], engine: Engine, snapshot: Snapshot) -> Past:
+async def find(table: Table, own: Urn, aliases: Sequence[Urn], engine: Engine, snapshot: Snapshot) -> Past:
     """Raises FormatError."""
     # The engine follows every alias, inherited ones too, and hands the component its old outputs.
     outputs = snapshot.outputs(str(own))
-    journal = bare(engine.outputs_of(str(own)) if outputs is None else outputs)
+    journal = bare(await engine.aside(engine.outputs_of, str(own)) if outputs is None else outputs)
     if journal:
         check_format(journal.get("format"))
     ours = [urn for urn in (own, *aliases) if urn.types[-1] == table.component_token]

@@ -43,9 +43,13 @@ class Run:
         self.reviewed = self.engine.preview and os.environ.get(CHECK_VARIABLE) == "1"
         self.for_drift = self.reviewed and os.environ.get(DRIFT_VARIABLE) == "1"
         self._snapshot: asyncio.Future[Snapshot] | None = None
-        self._providers: dict[str, dict[str, Any]] = {}
+        self._listening: asyncio.Future[None] | None = None
+        self._providers: dict[str, asyncio.Future[dict[str, Any]]] = {}
         self._failing = False
         self._components = 0
+        if self.engine.preview and not self.engine.mocked and self.engine.is_recent():
+            # The engine has nothing else to do while the program's text runs.
+            self._snapshot = self.engine.aside(Snapshot, self.engine, "")
 
     def enrol(self) -> None:
         """Counts a component, and tunes the run for their number."""
@@ -74,24 +78,22 @@ class Run:
 
     async def snapshot(self, urn: str) -> Snapshot:
         """The previous state. `urn` is that of a component that has been registered."""
-
-        async def start() -> Snapshot:
-            await self.engine.listen()
-            return Snapshot(self.engine, urn)
-
-        self._snapshot = self._snapshot or asyncio.ensure_future(start())
+        self._listening = self._listening or asyncio.ensure_future(self.engine.listen())
+        await self._listening
+        self._snapshot = self._snapshot or self.engine.aside(Snapshot, self.engine, urn)
         return await self._snapshot
 
-    def provider_settings(self, urn: str) -> dict[str, Any]:
+    async def provider_settings(self, urn: str) -> dict[str, Any]:
         """The settings of the explicit provider at `urn`, or of the default one, in Python spelling."""
+        if not urn:
+            return self.default_settings
         if urn not in self._providers:
-            given = (
-                self.engine.outputs_of(urn).get
-                if urn
-                else lambda key: pulumi.runtime.get_config(f"gcp:{key}")
-            )
-            self._providers[urn] = of_provider(given)
-        return self._providers[urn]
+            self._providers[urn] = self.engine.aside(lambda: of_provider(self.engine.outputs_of(urn).get))
+        return await self._providers[urn]
+
+    @cached_property
+    def default_settings(self) -> dict[str, Any]:
+        return of_provider(lambda key: pulumi.runtime.get_config(f"gcp:{key}"))
 
     @cached_property
     def may_have_plugin(self) -> bool:

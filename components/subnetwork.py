@@ -70,7 +70,7 @@ class NodeSubnetwork:
         provider = await self._provider.urn.future() if self._provider and not mocked else ""
         urn, before = (None, {}) if mocked else stored_subnetwork(guard.past)
         stored = None if mocked else guard.past.stored
-        wanted = self._wanted(declared, stored or {}, guard.run.provider_settings(provider or ""))
+        wanted = self._wanted(declared, stored or {}, await guard.run.provider_settings(provider or ""))
         kept = {
             "ip_cidr_range": before.get("ipCidrRange"),
             "network": before.get("network") and NETWORK.canon(before["network"], {}, Place()),

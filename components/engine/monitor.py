@@ -9,12 +9,14 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import contextvars
 import threading
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Mapping
-from typing import Any, Protocol
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Protocol, TypeVar
 
 import grpc
 import pulumi
@@ -25,8 +27,10 @@ from pulumi.runtime.proto import callback_pb2, engine_pb2, resource_pb2
 from pulumi.runtime.proto.resource_pb2 import RegisterResourceRequest, TransformRequest, TransformResponse
 
 from ...providers.fields.wire import plain_value
-from ..errors import SteadyError
+from ..errors import StateError, SteadyError
 from . import support
+
+T = TypeVar("T")
 
 _MARK = "__steady"
 #: How long, in seconds, a request without our mark waits for its namesake with the mark.
@@ -41,7 +45,7 @@ class EngineError(Exception):
 class Decider(Protocol):
     parent: str
 
-    def decide(self, request: TransformRequest) -> TransformResponse: ...
+    async def decide(self, request: TransformRequest) -> TransformResponse: ...
 
     def stop(self, error: SteadyError) -> SteadyError: ...
 
@@ -88,6 +92,16 @@ class Engine:
         self._callbacks: Any = None
         self._final_token: str | None = None
         self._ordering = threading.Lock()
+        # The SDK's own threads may all be waiting for a decision.
+        self._threads = ThreadPoolExecutor()
+
+    def aside(self, work: Callable[..., T], *args: Any) -> asyncio.Future[T]:
+        """Starts `work` at once, off the event loop. Whatever invokes or records has to run so.
+
+        Before it answers, the engine may call a transform or hook of the user's, which needs the loop.
+        """
+        run = contextvars.copy_context().run
+        return asyncio.get_event_loop().run_in_executor(self._threads, run, work, *args)
 
     def log(self, severity: str, text: str, urn: str = "") -> None:
         """Unlike `pulumi.log`, this has reached the engine when it returns."""
@@ -124,7 +138,10 @@ class Engine:
 
     def outputs_of(self, urn: str) -> dict[str, Any]:
         """The outputs of a resource that was registered in this run. A component still has its old ones."""
-        return plain_value(self.invoke("pulumi:pulumi:getResource", urn=urn).fields["state"]) or {}
+        try:
+            return plain_value(self.invoke("pulumi:pulumi:getResource", urn=urn).fields["state"]) or {}
+        except EngineError as error:
+            raise StateError(_UNANSWERED.format(urn=urn, cause=error)) from None
 
     def record(self, urn: str, outputs: Mapping[str, Any]) -> None:
         """Sets a component's outputs, and returns once they are in the checkpoint."""
@@ -175,7 +192,7 @@ class Engine:
             aliases.remove(alias)
         registration = self._deciders.pop(mark)
         self._undecided[request.type, request.name].remove(registration)
-        return registration.decide(request)
+        return await registration.decide(request)
 
     async def _rule_out_ours(self, request: TransformRequest) -> None:
         """Stops a request that is one of ours from which a transform has taken both marks."""
@@ -188,6 +205,10 @@ class Engine:
             await asyncio.sleep(0.05)
 
 
+_UNANSWERED = (
+    "pulumi-gcp-steady cannot read {urn}, so it has stopped the run: {cause}\n"
+    "If the program has an invoke transform, make it leave the `pulumi:` functions alone."
+)
 _UNMARKED = (
     "pulumi-gcp-steady cannot guard {name!r}, so it was not touched: a transform has dropped both its inputs "
     "and its options.\nMake the transform build on the ones that it is given."

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextvars
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -157,7 +157,9 @@ def _is_set(option: Any) -> bool:
 class Guarded(Registration):
     """A registration in which `decide` has the last word. A SteadyError keeps it from the engine."""
 
-    def __init__(self, engine: Engine, token: str, name: str, decide: Callable[[Goal], None]) -> None:
+    def __init__(
+        self, engine: Engine, token: str, name: str, decide: Callable[[Goal], Awaitable[None]]
+    ) -> None:
         super().__init__(engine, token, name)
         self.parent = ""
         self._decide, self._decided = decide, engine.mocked
@@ -182,11 +184,11 @@ class Guarded(Registration):
             raise SteadyError(_UNGUARDED.format(name=request.name))
         return response
 
-    def decide(self, request: TransformRequest) -> TransformResponse:
+    async def decide(self, request: TransformRequest) -> TransformResponse:
         self._decided = True
         response = TransformResponse(properties=request.properties, options=request.options)
         try:
-            self._decide(Goal(response, self._request, self._sources))
+            await self._decide(Goal(response, self._request, self._sources))
         except SteadyError as error:
             raise self.stop(error) from None
         return response

@@ -1,5 +1,7 @@
 """Resource options are forwarded or rejected, never ignored."""
 
+import pytest
+
 from tests.stacks.app import Code, cluster, cluster_id, dataproc, dataproc_id, dns, gpu, opts, pool, pool_id
 
 ADD_DESCRIPTION = """
@@ -141,3 +143,19 @@ def test_a_teams_subclass_works_like_the_component(app):
     """
     app.up(subclass, "Standard('prod')")
     app.refused(subclass, "Standard('prod', description='new')")
+
+
+INVOKE_TRANSFORM = "pulumi.runtime.register_invoke_transform(lambda args: None)"
+
+
+@pytest.mark.engine_from((3, 131), "invoke transforms")
+@pytest.mark.parametrize("plugin", [False, True], ids=["components", "plugin"])
+def test_a_transform_of_invokes_is_answered_while_we_ask_the_engine(app, plugin):
+    """The engine has the program transform our invokes too, so waiting for one on its loop never ends."""
+    if plugin:
+        app.switch("init")
+    own = f"own = gcp.Provider('own', **{app.box.provider_args()!r})"
+    program = (INVOKE_TRANSFORM, own, cluster(plain=True), pool(opts=opts("provider=own")))
+    assert app.run("up", *program).ok
+    app.assert_settled()
+    app.refused(*program[:-1], pool(node_config={"spot": True}, opts=opts("provider=own")))
