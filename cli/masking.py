@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -9,6 +10,8 @@ from ..providers.fields.wire import SECRET, SIGNATURE
 
 #: Property names and map keys, without list positions.
 Keys = tuple[str, ...]
+
+_SIGNATURE = SIGNATURE.encode()
 
 
 def is_masked(value: Any) -> bool:
@@ -26,7 +29,7 @@ def find(value: Any, above: Keys = ()) -> Iterator[Keys]:
         yield above
     elif isinstance(value, dict):
         for key, item in value.items():
-            if item and _suspect(item):
+            if item and (_suspect(item) if isinstance(item, (dict, list)) else is_masked(item)):
                 yield from find(item, (*above, key))
     elif isinstance(value, list):
         for item in value:
@@ -34,9 +37,9 @@ def find(value: Any, above: Keys = ()) -> Iterator[Keys]:
 
 
 def _suspect(value: Any) -> bool:
-    """Far quicker than a walk, and most values have no secret."""
-    text = str(value)
-    return "[secret]" in text or "[credential]" in text or SIGNATURE in text
+    """Most values have no secret, and a pickle is the quickest way to all of their text."""
+    data = pickle.dumps(value)
+    return b"[secret]" in data or b"[credential]" in data or _SIGNATURE in data
 
 
 def without(value: Any, places: Collection[Keys]) -> Any:

@@ -54,6 +54,8 @@ def findings(steps: Sequence[Step], announced: Sequence[Finding], ended_early: b
             continue
         elif not any(_approves(notice, step) for notice in notices):
             replacing.append((step, component is not None))
+    # The interpreter is quicker on one type after another than on a mixture.
+    replacing.sort(key=lambda each: each[0].type)
     replaced = parallel.mapped(lambda each: _replacement(*each), replacing)
     _follow_clusters([(step, finding) for (step, _), finding in zip(replacing, replaced, strict=True)])
     return found + replaced

@@ -13,7 +13,7 @@ from .rules import Context, Owned, Sides
 from .values import Path, Tree
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Comparison(Context):
     """A field at which the trees are compared."""
 

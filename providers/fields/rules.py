@@ -31,7 +31,8 @@ class Sides(NamedTuple):
         return Sides(*(side.get(key) if isinstance(side, dict) else None for side in self))
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, because a diff makes many and that would treble their cost.
+@dataclass(slots=True)
 class Context:
     """One field's three values, with the surroundings that a condition may ask about."""
 

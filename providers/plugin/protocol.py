@@ -21,6 +21,10 @@ CHANNEL = [
     ("grpc.max_receive_message_length", -1),
     ("grpc.max_send_message_length", -1),
     ("grpc.enable_http_proxy", 0),
+    # Each of these costs time in every call.
+    ("grpc.enable_retries", 0),
+    ("grpc.enable_channelz", 0),
+    ("grpc.http2.bdp_probe", 0),
     ("grpc.max_metadata_size", 2**26),
     ("grpc.absolute_max_metadata_size", 2**26),
 ]

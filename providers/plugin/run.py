@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, NoReturn, TypeVar
 
 import grpc
@@ -23,6 +24,7 @@ from .protocol import CHANNEL, MESSAGES, SEVERITIES
 T = TypeVar("T")
 
 
+@cache
 def type_of(urn: str) -> str:
     return Urn.parse(urn).types[-1]
 

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import grpc
@@ -145,16 +145,20 @@ def _is_pool(request: Any) -> bool:
 class _Handler(grpc.GenericRpcHandler):
     def __init__(self, plugin: Plugin, upstream: Upstream) -> None:
         self._plugin, self._upstream = plugin, upstream
+        self._handler = cache(self._handler_for)
 
     def service(self, details: Any) -> Any:
-        name = details.method.removeprefix(SERVICE)
+        return self._handler(details.method)
+
+    def _handler_for(self, method: str) -> Any:
+        name = method.removeprefix(SERVICE)
         if name == "Handshake":
             # It comes before the version is known. The engine then goes on as with older plugins.
             return None
         if name[:1].isupper() and hasattr(self._plugin, name):
             parse = MESSAGES[f"{name}Request"].FromString if f"{name}Request" in MESSAGES else None
             return grpc.unary_unary_rpc_method_handler(partial(_answer, getattr(self._plugin, name)), parse)
-        return grpc.stream_stream_rpc_method_handler(partial(self._forward, details.method))
+        return grpc.stream_stream_rpc_method_handler(partial(self._forward, method))
 
     def _forward(self, method: str, requests: Iterator[bytes], context: Any) -> Iterator[bytes]:
         """On the wire, every call is a stream in each direction."""

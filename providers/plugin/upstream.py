@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import grpc
@@ -34,6 +35,7 @@ class Upstream:
         self._arguments, self._process = arguments, guess
         self._channel: Any = None
         self._starting = threading.Lock()
+        self._method = cache(lambda name: self.start().unary_unary(SERVICE + name))
 
     @property
     def started(self) -> bool:
@@ -55,17 +57,19 @@ class Upstream:
             self._process.stop()
 
     def raw(self, method: str, payload: bytes) -> bytes:
-        return bytes((self._channel or self.start()).unary_unary(SERVICE + method)(payload))
+        return bytes(self._method(method)(payload))
 
     def call(self, method: str, request: Any) -> Any:
         """The reply to `request` without our own keys, with secrets marked as the engine would."""
         sent = type(request)()
         sent.CopyFrom(request)
+        marked = secrets.has_secret(request)
         for field, struct in sent.ListFields():
             if field.message_type and field.message_type.name == "Struct":
                 for key in (CODE, RECORD):
                     struct.fields.pop(key, None)
-                secrets.strip(struct)
+                if marked:
+                    secrets.strip(struct)
         try:
             payload = self.raw(method, sent.SerializeToString())
         except grpc.RpcError as error:
@@ -75,7 +79,8 @@ class Upstream:
             raise Partial(error.details(), state) from None
         if f"{method}Response" not in MESSAGES:
             return payload
-        return _restore(MESSAGES[f"{method}Response"].FromString(payload), request)
+        reply = MESSAGES[f"{method}Response"].FromString(payload)
+        return _restore(reply, request) if marked else reply
 
 
 def _restore(reply: Any, request: Any) -> Any:
