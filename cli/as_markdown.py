@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -20,6 +21,7 @@ _MOST_ROWS = 10
 _MOST_ERRORS = 5
 _LONGEST = 1_000
 _MOST_CREATIONS, _LONGEST_NAME = 50, 200
+_WIDTH = 100
 _ELSEWHERE = "`--format text` or `--format json` has everything."
 
 
@@ -114,9 +116,19 @@ def _details(finding: Finding, shorten: bool) -> Iterator[str]:
         yield prose(_clip(text, shorten))
 
 
+def _wrapped(line: str) -> str:
+    """A code block scrolls rather than wraps. A command has to stay on one line, to be copied."""
+    if len(line) <= _WIDTH or len(line) > _LONGEST or "pulumi " in line:
+        return line
+    indent = " " * (len(line) - len(line.lstrip()) + 2)
+    return textwrap.fill(
+        line, _WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
+
+
 def _message(message: Message, shorten: bool) -> str:
     lines = [*filter(None, [message.urn]), *message.text.expandtabs(4).split("\n")]
-    text = "\n".join(map(printable, lines))
+    text = "\n".join(_wrapped(printable(line)) for line in lines)
     if shorten and len(text) > 2 * _LONGEST:
         # A traceback has its point at the end.
         text = f"{text[:_LONGEST]}\n...\n{text[-_LONGEST:]}"

@@ -62,6 +62,8 @@ def _unfinished(table: Table, facts: Facts) -> Iterator[tuple[str, Path, Sightin
 
 def caught_up(table: Table, facts: Facts) -> Facts:
     """`facts` with the live values of the pools that were recreated behind pulumi-gcp's back."""
+    if not facts.survey:
+        return facts
     readings = facts.readings
     for _, pool, seen in _unfinished(table, facts):
         live = facts.survey.live if facts.survey and seen.succeeded else {}
@@ -76,6 +78,8 @@ def caught_up(table: Table, facts: Facts) -> Facts:
 
 def resumed(facts: Facts, plan: Plan) -> Plan:
     """Once the old pool has gone, going back on the edit is a replacement of its own."""
+    if not facts.survey:
+        return plan
     table, changes, rolled = plan.table, plan.changes, set()
     for name, pool, seen in _unfinished(table, facts):
         rolled.add(pool)

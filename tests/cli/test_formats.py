@@ -40,6 +40,16 @@ def test_error_text_stays_text(digest, saved, form):
     assert form != "markdown" or out.count("\n````") == 2
 
 
+def test_a_long_warning_wraps_in_markdown_but_a_command_does_not(digest, saved):
+    command = f"To remove it: pulumi config rm {'key ' * 40}end"
+    digest["diagnostics"] = [{"severity": "warning", "message": f"{'::word ' * 60}\n{command}"}]
+    lines = check(saved(digest), form="markdown").out.split("\n")
+    wrapped = [line for line in lines if ":word" in line]
+    assert command in lines
+    assert len(wrapped) == 5
+    assert not any(line.lstrip().startswith("::") for line in wrapped)
+
+
 def test_field_that_pulumi_gcp_calls_sensitive_is_masked_without_a_mark(digest, saved):
     step = step_of(digest, "scopes")
     step["urn"] = f"{HOME}gcp:compute/instance:Instance::vm"
