@@ -29,14 +29,14 @@ def find(value: Any, above: Keys = ()) -> Iterator[Keys]:
         yield above
     elif isinstance(value, dict):
         for key, item in value.items():
-            if item and (_suspect(item) if isinstance(item, (dict, list)) else is_masked(item)):
+            if item and (suspect(item) if isinstance(item, (dict, list)) else is_masked(item)):
                 yield from find(item, (*above, key))
     elif isinstance(value, list):
         for item in value:
             yield from find(item, above)
 
 
-def _suspect(value: Any) -> bool:
+def suspect(value: Any) -> bool:
     """Most values have no secret, and a pickle is the quickest way to all of their text."""
     data = pickle.dumps(value)
     return b"[secret]" in data or b"[credential]" in data or _SIGNATURE in data

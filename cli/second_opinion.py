@@ -59,7 +59,7 @@ class Review:
         self._table, self._step, self._root = table, step, table.root
         outputs = {key: value for key, value in step.old.get("outputs", {}).items() if key[:2] != "__"}
         sides = [step.new.get("inputs", {}), step.old.get("inputs", {}), outputs]
-        in_code = {place for side in sides[:2] for place in masking.find(side)}
+        in_code = {place for side in sides[:2] if masking.suspect(side) for place in masking.find(side)}
         self._secret_arguments = {place[0] for place in in_code if place}
         self._secrets = in_code | set(masking.find(sides[2]))
         #: Each change with the catalog's name for its field. None if there is nothing to compare.

@@ -25,6 +25,7 @@ _BIRTH_MARKS = (
     "number",
     "diskId",
 )
+_as_text = json.JSONEncoder(sort_keys=True).encode
 
 
 def needing(plan: Plan) -> list[Change]:
@@ -41,7 +42,7 @@ def to_replace(plan: Plan) -> Token:
         field = paths.field_at(plan.table.root, change.path)
         siblings = dig(plan.declared, change.path[:-1])
         value = None if has_unknown(change.new) else compare.canon(field, change.new, siblings, place)
-        described.append(json.dumps([change.path, value], sort_keys=True))
+        described.append(_as_text([change.path, value]))
     salt = json.dumps([plan.table.kind, plan.stored.get("id"), plan.memory.incarnation, plan.memory.rebuilds])
     # The token is printed, so a secret value must not be cheap to guess from it.
     rounds = 600_000 if any(change.secret for change in changes) else 1
@@ -94,7 +95,7 @@ def birth_marks(outputs: Mapping[str, Any]) -> list[str]:
 
 
 def _token(verb: str, kind: str, resource_id: str, *what: Any) -> Token:
-    described = json.dumps([kind, resource_id, *what], sort_keys=True)
+    described = _as_text([kind, resource_id, *what])
     return Token(f"{verb}-{hashlib.sha256(described.encode()).hexdigest()[:12]}", resource_id)
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from . import compare
@@ -24,9 +26,11 @@ class Comparison(Context):
     new_block: bool = False
     #: An enclosing block was removed from the code, and pulumi-gcp leaves such a block to the cloud.
     dropped_block: bool = False
+    canonical: Sides | None = dataclasses.field(default=None, init=False)
 
     def canon(self) -> Sides:
-        return Sides(*map(self.canon_of, self.values, self.parent))
+        self.canonical = self.canonical or Sides(*map(self.canon_of, self.values, self.parent))
+        return self.canonical
 
     def owner(self) -> Owned | None:
         """The rule by which the cloud, not the code, decides this value now."""
@@ -50,12 +54,14 @@ def _block(block: Comparison) -> Iterator[Comparison]:
     field = block.field
     new = block.new_block or (block.values.last is None and block.values.declared is not None)
     dropped = block.dropped_block or (block.values.declared is None and field.computed)
-    for name in {**declared, **last, **state}:
-        child = field.child(name)
-        now, before, live = declared.get(name), last.get(name), state.get(name)
-        unasked = now is None and before is None
-        if unasked and (compare.cloud_fills(child) or not (live or child.default is True)):
+    asked, (watched, on_by_default) = {**declared, **last}, _watched(field)
+    for name in {**asked, **state}:
+        if name not in asked and name not in watched:
             continue
+        now, before, live = declared.get(name), last.get(name), state.get(name)
+        if now is None and before is None and name not in (watched if live else on_by_default):
+            continue
+        child = field.child(name)
         path, values = (*block.path, name), Sides(now, before, live)
         here = Comparison(
             values,
@@ -82,6 +88,13 @@ def _block(block: Comparison) -> Iterator[Comparison]:
                 yield from _block(replace(here, path=(*path, index), values=sides))
         else:
             yield here
+
+
+@lru_cache(maxsize=4096)
+def _watched(block: Field) -> tuple[set[str], set[str]]:
+    """The fields whose live value counts although the code leaves them out, and those that do when off."""
+    fields = [each for each in block.children.values() if not compare.cloud_fills(each)]
+    return {each.name for each in fields}, {each.name for each in fields if each.default is True}
 
 
 def _opens(here: Comparison) -> bool:

@@ -53,7 +53,8 @@ def _unknown_block(here: Comparison) -> bool:
 
 
 def _edits_new_field(here: Comparison) -> bool:
-    return _new_fields(here.field, here.values.declared) != _new_fields(here.field, here.values.last)
+    node, (declared, last, _) = here.field, here.values
+    return bool(node.children or not node.known) and _new_fields(node, declared) != _new_fields(node, last)
 
 
 def _new_fields(node: Field, value: Any) -> list[Any]:

@@ -35,7 +35,9 @@ def leaves(value: Any) -> Iterator[Any]:
 
 
 def has_unknown(value: Any) -> bool:
-    return any(leaf is UNKNOWN for leaf in leaves(value))
+    if isinstance(value, (dict, list)):
+        return any(map(has_unknown, value.values() if isinstance(value, dict) else value))
+    return value is UNKNOWN
 
 
 def is_word(value: Any) -> bool:

@@ -115,12 +115,11 @@ def _read_block(field: Field, value: Mapping[Any, Any], secrets: set[str]) -> di
                 continue
             child = field.child(key)
         kind = type(item)
-        plain = (
-            kind is bool
+        if (
+            (kind is str and child.shape == "str" and item not in _UNKNOWN_TEXTS)
+            or kind is bool
             or kind is int
-            or (kind is str and child.shape == "str" and item not in _UNKNOWN_TEXTS)
-        )
-        if plain:
+        ):
             tree[child.name] = item
         elif kind is dict and child.children and SIGNATURE not in item:
             tree[child.name] = _read_block(child, item, secrets)
