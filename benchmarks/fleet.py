@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import statistics
+import sys
 import tempfile
 import time
 from dataclasses import dataclass
@@ -78,6 +79,7 @@ def measure(box: Sandbox, stack: Stack, command: str) -> Sample:
     seconds, result = time.perf_counter() - began, run.wait()
     if not result.ok or result.steps:
         raise SandboxError(f"`pulumi {command}` was expected to change nothing:\n{result.text}")
+    print(f"{stack.name}: {seconds:.1f} s", file=sys.stderr, flush=True)
     return Sample(seconds, peak / 1e6, len(box.cloud.requests))
 
 

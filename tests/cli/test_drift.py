@@ -23,7 +23,7 @@ def rows(finding):
     return [(each["field"], each["code"], each["cloud"]) for each in finding["changes"]]
 
 
-@pytest.mark.parametrize("seat", ["plain", "components", "plugin"])
+@pytest.mark.parametrize("seat", ["plain", "components", pytest.param("plugin", marks=pytest.mark.slow)])
 def test_what_is_drift_and_what_is_not(box, seat):
     app, plain = App(box), seat != "components"
 

@@ -103,7 +103,7 @@ def test_a_failed_route_keeps_state_and_is_tried_again(app):
     app.assert_settled()
 
 
-@pytest.mark.parametrize("when", ["before", "after"])
+@pytest.mark.parametrize("when", [pytest.param("before", marks=pytest.mark.slow), "after"])
 def test_one_more_up_after_a_kill(app, when):
     app.up(PROD, pool(plain=True, node_config=gpu()))
     killed_up(app, PROD, pool(plain=True, node_config=gpu("LATEST")), at=("PUT", "nodePools"), when=when)
@@ -112,6 +112,7 @@ def test_one_more_up_after_a_kill(app, when):
     app.assert_settled()
 
 
+@pytest.mark.slow
 def test_a_vm_is_started_after_a_kill_in_pulumi_gcps_own_update(app):
     def program(size):
         return vm(plain=True, machine_type=size, allow_stopping_for_update=True)

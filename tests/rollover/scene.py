@@ -1,10 +1,16 @@
 """One autoscaled pool in two zones, and a count of running nodes after every API call."""
 
+import pytest
+
 from sandbox.emulator import Fault
 from tests.stacks.app import App, cluster, cluster_id, pool
 
 ZONES, SIZE, VERSION = ["us-central1-a", "us-central1-b"], 20, "1.31.9-gke.1"
 CREATE, DELETE = ("POST", "/nodePools$"), ("DELETE", "/nodePools/")
+
+mainly_components = pytest.mark.parametrize(
+    "seat", ["components", pytest.param("plugin", marks=pytest.mark.slow)]
+)
 
 
 class Scene(App):

@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from sandbox.emulator import Fault
-from tests.rollover.scene import CREATE, DELETE, SIZE
+from tests.rollover.scene import CREATE, DELETE, SIZE, mainly_components
 from tests.stacks.app import killed_up
 
 WRITE = ("POST|PUT|DELETE", "/clusters/")
@@ -27,6 +27,7 @@ def test_a_pool_that_cannot_be_created_leaves_the_old_one(scene, shape):
     assert app.writes() == []
 
 
+@mainly_components
 @pytest.mark.parametrize("shape", ["named", slow("inline")])
 def test_killed_after_each_write_it_goes_on(scene, shape):
     app = scene(shape)
@@ -42,9 +43,8 @@ def test_killed_after_each_write_it_goes_on(scene, shape):
     app.assert_settled()
 
 
-@pytest.mark.parametrize(
-    "writes", [slow(3), 4, slow(5)], ids=["before-it-has-gone", "in-the-gap", "after-it-is-back"]
-)
+@pytest.mark.parametrize("writes", [3, 4, 5], ids=["before-it-has-gone", "in-the-gap", "after-it-is-back"])
+@pytest.mark.slow
 def test_a_revert_after_a_kill(scene, writes):
     app = scene("named")
     app.approve(app.refused(*app.program(spot=True)))
@@ -59,7 +59,8 @@ def test_a_revert_after_a_kill(scene, writes):
     app.assert_settled()
 
 
-@pytest.mark.parametrize("then", ["refresh", slow("removal")])
+@pytest.mark.parametrize("then", ["refresh", "removal"])
+@pytest.mark.slow
 def test_no_temporary_pool_is_left_after_a_stockout_in_the_gap(scene, then):
     app = scene("named").approve_all()
     app.cloud.inject(Fault(*CREATE, "stockout", skip=1))
@@ -74,6 +75,7 @@ def test_no_temporary_pool_is_left_after_a_stockout_in_the_gap(scene, then):
         app.assert_settled()
 
 
+@mainly_components
 def test_a_generated_name_survives_a_stockout(scene):
     app = scene("generated").approve_all()
     app.cloud.inject(Fault(*CREATE, "stockout", None))
@@ -99,6 +101,7 @@ def test_without_rollover_a_stockout_never_costs_the_old_pool(scene):
     app.assert_settled()
 
 
+@pytest.mark.slow
 def test_a_generated_name_survives_a_kill_in_the_drain(scene):
     app = scene("generated").approve_all()
     killed_up(app, *app.program(spot=True), at=DELETE, when="before")

@@ -3,11 +3,13 @@
 import pytest
 
 from sandbox.emulator import Fault
-from tests.rollover.scene import CREATE, SIZE
+from tests.rollover.scene import CREATE, SIZE, mainly_components
 from tests.stacks.app import cluster_id, tokens
 
 
-@pytest.mark.parametrize("shape", ["named", "generated", "inline", "default"])
+@pytest.mark.parametrize(
+    "shape", ["named", "generated", "inline", pytest.param("default", marks=pytest.mark.slow)]
+)
 def test_a_pool_rolls_over_at_its_live_size_and_version(scene, shape):
     app = scene(shape)
     refusal = app.refused(*app.program(spot=True))
@@ -25,6 +27,7 @@ def test_a_pool_rolls_over_at_its_live_size_and_version(scene, shape):
         assert app.writes() == []
 
 
+@pytest.mark.slow
 def test_the_new_limits_bound_the_size_and_check_shows_the_steps(scene):
     app = scene("named").approve_all()
     report = app.check(*app.program(spot=True, most=5))
@@ -34,6 +37,7 @@ def test_the_new_limits_bound_the_size_and_check_shows_the_steps(scene):
     app.assert_ends(spot=True, size=5)
 
 
+@pytest.mark.slow
 def test_a_renamed_pool_is_created_first(scene):
     app = scene("named").approve_all()
     app.up(*app.program(spot=True, name="other"))
@@ -41,6 +45,7 @@ def test_a_renamed_pool_is_created_first(scene):
     app.assert_ends(spot=True)
 
 
+@mainly_components
 def test_what_cannot_roll_over_is_refused_before_any_write(scene):
     app = scene("named").approve_all()
     assert "the cluster is replaced too" in app.refused(*app.program(spot=True, description="new")).text
@@ -51,6 +56,7 @@ def test_what_cannot_roll_over_is_refused_before_any_write(scene):
 
 
 @pytest.mark.parametrize("shape", ["named", pytest.param("inline", marks=pytest.mark.slow)])
+@mainly_components
 def test_without_it_the_pool_comes_back_at_its_live_size(scene, shape):
     app = scene(shape, rollover=False)
     refusal = app.refused(*app.program(spot=True))

@@ -2,6 +2,8 @@
 
 import shlex
 
+import pytest
+
 from tests.stacks.app import (
     cluster,
     cluster_id,
@@ -82,6 +84,7 @@ def test_an_edit_that_pulumi_gcp_would_never_send_is_replaced_once_approved(app)
     app.assert_settled()
 
 
+@pytest.mark.slow
 def test_a_replacement_that_cannot_be_forced_prints_the_command_that_does_it(app):
     app.up(cluster(), pool(node_config={"disk_size_gb": 50, "local_ssd_count": 1}))
     # pulumi-gcp takes a count that is left out for one that the cloud may choose.
@@ -124,6 +127,7 @@ def test_explain_lists_what_was_held_and_why(app):
     assert "datapath_provider: '' -> 'LEGACY_DATAPATH' (the resource already has this value)" in text
 
 
+@pytest.mark.slow
 def test_a_retained_cluster_cannot_be_replaced_under_its_own_name(app):
     def program(option="retain_on_delete=True", **edit):
         return cluster(opts=opts(option), allow_replace=True, **edit), pool()

@@ -1,5 +1,9 @@
 """When the API misbehaves, a run either gets through or says why, and one more `up` converges."""
 
+import threading
+
+import pytest
+
 from sandbox.emulator import Fault
 from tests.stacks.app import cluster, cluster_id, dataproc, dataproc_id, dns, gpu, opts, pool, pool_id
 
@@ -14,6 +18,7 @@ PASSING = {
 }
 
 
+@pytest.mark.slow
 def test_passing_faults_are_retried_and_nothing_is_applied_twice(app):
     app.up(*(cluster(name) for name in PASSING))
     faults = [
@@ -27,6 +32,7 @@ def test_passing_faults_are_retried_and_nothing_is_applied_twice(app):
     app.assert_settled()
 
 
+@pytest.mark.slow
 def test_a_lasting_fault_ends_at_the_resources_timeout(app):
     def program(cache):
         return cluster(
@@ -88,6 +94,7 @@ def test_a_route_that_the_cloud_ignores_is_reported_and_not_sent_again(app):
     assert "did not take effect" in app.assert_settled().text
 
 
+@pytest.mark.slow
 def test_a_resource_deleted_behind_our_back_is_named_and_comes_back(app):
     app.up(cluster(), pool(node_config=gpu()))
     app.cloud.remove(pool_id())
@@ -115,7 +122,10 @@ def test_routes_on_a_cluster_and_its_pools_never_overlap(app):
 def test_an_unrelated_failure_loses_no_edit_and_replaces_nothing_twice(app):
     def fail_after(method, path):
         """The unrelated resource fails while our resource's own write is under way."""
-        app.cloud.inject(Fault("POST", "/regions/.*/clusters$", "status", status=400, message="unrelated"))
+        begun, unrelated = threading.Event(), ("POST", "/regions/.*/clusters$")
+        app.cloud.inject(Fault(*unrelated, "before", callback=lambda request: begun.wait(60)))
+        app.cloud.inject(Fault(*unrelated, "status", status=400, message="unrelated"))
+        app.cloud.inject(Fault(method, path, "before", callback=lambda request: begun.set()))
         app.cloud.inject(Fault(method, path, "slow", seconds=1))
 
     fail_after("POST", "/locations/.*/clusters$")

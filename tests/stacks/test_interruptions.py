@@ -107,6 +107,7 @@ def test_killed_during_an_approved_replacement(app, at, when):
     app.assert_settled()
 
 
+@pytest.mark.slow
 def test_killed_during_the_replacement_of_a_cluster_without_pools(app):
     app.up(cluster())
     assert killed_up(
@@ -118,6 +119,7 @@ def test_killed_during_the_replacement_of_a_cluster_without_pools(app):
 
 
 @pytest.mark.parametrize(("name", "token"), [("prod", "gcp:"), ("prod-ledger", "pulumi-python")])
+@pytest.mark.slow
 def test_targeting_one_child_loses_no_edit(app, name, token):
     app.up(cluster())
     target = app.record(name, token)["urn"]
@@ -163,6 +165,7 @@ def test_a_first_update_that_skips_checkpoints_works(app):
     assert app.up(cluster()).ops("gcp:") == ["create"]
 
 
+@pytest.mark.slow
 def test_a_new_component_that_is_not_targeted_is_created_later(app):
     app.up(dataproc(plain=True))
     program = dataproc(plain=True, labels={"a": "b"}), cluster(addons_config=dns(True)), pool()
@@ -196,6 +199,7 @@ def test_a_vm_that_pulumi_gcp_left_stopped_is_started_again_every_time(app):
         assert app.cloud.get(vm_id())["status"] == "RUNNING"
 
 
+@pytest.mark.slow
 def test_drift_that_only_the_ledgers_refresh_finds_is_named_and_kept(app):
     def program(cache, **labels):
         return cluster(addons_config=dns(cache)), cluster("edited", addons_config=dns(cache), **labels)
@@ -227,6 +231,7 @@ def test_a_pool_that_is_recreated_from_its_old_inputs_still_gets_its_edit(app):
     assert app.assert_settled().warnings == []
 
 
+@pytest.mark.slow
 def test_killed_after_a_route_added_something_that_is_then_given_up(app):
     def program(*names):
         return cluster(initial_node_count=None, node_pools=[{"name": name} for name in names])

@@ -202,6 +202,7 @@ def test_a_pool_that_still_names_a_renamed_cluster_stops_the_preview(app):
 
 
 @pytest.mark.parametrize("refreshing", [False, True])
+@pytest.mark.slow
 def test_a_field_that_is_routed_one_way_and_passed_the_other_follows_every_edit(app, refreshing):
     app.up(cluster(), pool(node_config={"labels": {"a": "b"}}))
     for labels in ({}, {"a": "b"}, {}):
