@@ -8,7 +8,7 @@ import io
 import os
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from . import arguments, as_json, as_markdown, as_text, drift, gate, reading, running
 from .escaping import printable
@@ -16,7 +16,8 @@ from .findings import Message, Report
 from .preview import Unreadable
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(argv: Sequence[str] | None = None, end: Callable[[int], int] = int) -> int:
+    """`end` gets a report's exit code once all is written, and before the preview is freed."""
     options = arguments.parse(list(sys.argv[1:] if argv is None else argv))
     if options.command in ("init", "uninstall"):
         return _switch(options.command)
@@ -24,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     collecting = gc.isenabled()
     gc.disable()
     try:
-        return _report(options)
+        return _report(options, end)
     except KeyboardInterrupt:
         print("pulumi-steady: interrupted.", file=sys.stderr)
     except Exception:
@@ -48,15 +49,14 @@ def _switch(command: str) -> int:
     return 0
 
 
-def _check(options: argparse.Namespace) -> Report:
-    saved = options.preview_json
-    preview = running.run(options.pulumi) if saved is None else reading.read(saved)
-    return gate.judge(preview, options.approve, options.gate, options.fail_on)
-
-
-def _report(options: argparse.Namespace) -> int:
+def _report(options: argparse.Namespace, end: Callable[[int], int]) -> int:
     try:
-        report = drift.run(options.pulumi, options.all) if options.command == "drift" else _check(options)
+        if options.command == "drift":
+            report = drift.run(options.pulumi, options.all)
+        else:
+            saved = options.preview_json
+            preview = running.run(options.pulumi) if saved is None else reading.read(saved)
+            report = gate.judge(preview, options.approve, options.gate, options.fail_on)
     except Unreadable as error:
         report = Report(errors=[Message(str(error))])
     report.report_only, report.of_drift = options.report_only, options.command == "drift"
@@ -70,7 +70,7 @@ def _report(options: argparse.Namespace) -> int:
         # The report has gone to a file or a pipe, and the log should say why the job failed.
         reason = report.errors[0].text.partition("\n")[0]
         print(f"pulumi-steady: {printable(reason)}", file=sys.stderr)
-    return report.exit_code
+    return end(report.exit_code)
 
 
 def _colours(choice: str) -> bool:

@@ -45,10 +45,8 @@ def read(path: str) -> Preview:
 
 
 def _text(file: BinaryIO) -> str:
-    data = bytearray()
-    while chunk := file.read(2**20):
-        data += chunk
-        _check_size(len(data))
+    data = file.read(MAX_BYTES + 1)
+    _check_size(len(data))
     return data.decode(json.detect_encoding(data), errors="replace")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 
@@ -12,4 +13,5 @@ def main() -> int:
         return serve(sys.argv[2:])
     from .main import main as command
 
-    return command()
+    # Freeing a large preview object by object would take a tenth of the time.
+    return command(end=os._exit)
