@@ -66,7 +66,7 @@ def caught_up(table: Table, facts: Facts) -> Facts:
         return facts
     readings = facts.readings
     for _, pool, seen in _unfinished(table, facts):
-        live = facts.survey.live if facts.survey and seen.succeeded else {}
+        live = facts.survey.live if seen.succeeded else {}
         for path in [pool] * bool(live) if pool else [(name,) for name in live if name not in _SIZES]:
             only_ours = (
                 {"name_prefix": prefix} if (prefix := dig(facts.declared, (*path, "name_prefix"))) else None

@@ -63,13 +63,11 @@ class Upstream:
         """The reply to `request` without our own keys, with secrets marked as the engine would."""
         sent = type(request)()
         sent.CopyFrom(request)
-        marked = secrets.has_secret(request)
         for field, struct in sent.ListFields():
             if field.message_type and field.message_type.name == "Struct":
                 for key in (CODE, RECORD):
                     struct.fields.pop(key, None)
-                if marked:
-                    secrets.strip(struct)
+                secrets.strip(struct)
         try:
             payload = self.raw(method, sent.SerializeToString())
         except grpc.RpcError as error:
@@ -79,8 +77,7 @@ class Upstream:
             raise Partial(error.details(), state) from None
         if f"{method}Response" not in MESSAGES:
             return payload
-        reply = MESSAGES[f"{method}Response"].FromString(payload)
-        return _restore(reply, request) if marked else reply
+        return _restore(MESSAGES[f"{method}Response"].FromString(payload), request)
 
 
 def _restore(reply: Any, request: Any) -> Any:
