@@ -14,6 +14,7 @@ from ..decision.table import Table
 from ..fields.catalog import Field
 from ..fields.common import (
     A_SET,
+    A_VERSION,
     API_DEFAULT,
     AT_CREATION,
     CLEARED,
@@ -235,8 +236,8 @@ _FEATURES: tuple[Rule, ...] = (
         logging_service maintenance_policy managed_machine_learning_diagnostics_config
         managed_opentelemetry_config mesh_certificates min_master_version monitoring_config monitoring_service
         node_creation_config node_pool_auto_config node_pool_defaults notification_config pod_autoscaling
-        pod_security_policy_config protect_config rbac_binding_config release_channel resource_labels
-        resource_usage_export_config rollback_safe_upgrade security_posture_config user_managed_keys_config
+        protect_config rbac_binding_config release_channel resource_labels
+        resource_usage_export_config security_posture_config user_managed_keys_config
         vertical_pod_autoscaling workload_alts_config
         workload_identity_config""",
         IN_PLACE,
@@ -267,10 +268,16 @@ _FEATURES: tuple[Rule, ...] = (
         IN_PLACE,
         instead={"enabled": False, "rotation_config": {"enabled": False}},
     ),
+    Updatable("pod_security_policy_config", IN_PLACE, instead={"enabled": False}),
     Updatable("binary_authorization", IN_PLACE, instead={"evaluation_mode": "DISABLED"}),
     NoEffect("min_master_version", "the control plane keeps its version", when=CLEARED),
+    NoEffect("desired_emulated_version", A_VERSION, when=CLEARED),
     *DELETION_POLICY,
-    Updatable("deletion_protection ignore_node_count_changes skip_node_pool_refresh", PULUMI_ONLY),
+    # pulumi-gcp sends rollback_safe_upgrade with the control plane's next upgrade.
+    Updatable(
+        "deletion_protection ignore_node_count_changes rollback_safe_upgrade skip_node_pool_refresh",
+        PULUMI_ONLY,
+    ),
     NoEffect(
         f"""cluster_autoscaling.{{resource_limits autoscaling_profile}} {NAP}.{{disk_size disk_type
         image_type}}
@@ -319,6 +326,7 @@ _FEATURES: tuple[Rule, ...] = (
         Scopes(sometimes=("logging-write", "monitoring", "monitoring-write")),
     ),
     Means(f"{NAP}.min_cpu_platform", "no minimum", Synonyms(("automatic", "Automatic"), "")),
+    Means("addons_config.istio_config.auth", API_DEFAULT, Synonyms(("AUTH_NONE",), "")),
     Means(f"{NAP}.image_type", SPELLINGS, Caseless()),
     Means(f"{NAP}.boot_disk_kms_key database_encryption.key_name", SPELLINGS, KmsKey()),
     Means("notification_config.pubsub.topic", SPELLINGS, Link()),

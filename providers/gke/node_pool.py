@@ -219,11 +219,13 @@ NODE_CONFIG: tuple[Rule, ...] = (
     Default("node_config.min_cpu_platform", "no minimum", "automatic"),
     Default("node_config.shielded_instance_config.enable_secure_boot", PULUMI_DEFAULT, False, in_schema=True),
     Filled(
-        """node_config.{gpudirect_strategy node_image_configs taint_config.architecture_taint_behavior
+        """node_config.{gpudirect_strategy node_image_configs node_image_configs.{image image_project}
+        taint_config.architecture_taint_behavior
         kubelet_config.{shutdown_grace_period_seconds shutdown_grace_period_critical_pods_seconds}
         linux_node_config.custom_node_init.init_script.gcs_generation}""",
         BETA_COMPUTED,
     ),
+    Filled("node_config.taint_config", "pulumi-gcp sends nothing when the block is removed"),
     Kept("node_config.{machine_type disk_type boot_disk.disk_type}", A_MACHINE),
     Kept(
         """node_config.{disk_size_gb boot_disk kubelet_config.{max_parallel_image_pulls

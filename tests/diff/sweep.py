@@ -28,6 +28,15 @@ _BROKEN = {
     "host_maintenance_policy": "the provider never sends it",
     ".nanos": "the provider crashes on it",
     "internal_ipv6_prefix_length": "the provider crashes on it",
+    "exclusion_until_end_of_supports.start_time": "only the API sets it",
+    "exclusion_until_end_of_supports.end_time": "only the API sets it",
+    "tpu_config.ipv4_cidr_block": "only the API sets it",
+    "access_configs.security_policy": "only the API sets it",
+    "mac_address": "only the API sets it",
+    "erase_windows_vss_signature": "not in the emulator",
+    "network_interfaces.security_policy": "not in the emulator",
+    "partner_metadata": "not in the emulator",
+    "scheduling.maintenance_interval": "not in the emulator",
     "node_pools.node_locations": "the provider does not send it at creation, so no twin has it",
 }
 _EMPTY = {"str": "", "list": [], "map": {}}
@@ -93,6 +102,16 @@ _KNOWN = {
     "dns_config.cluster_dns": "plans {'dnsConfig.clusterDns': 'UPDATE'}",
     # The API drops an empty entry, which is then sent again.
     "cas.gcp_secret_manager_secret_uri": "cas: [] -> [{}]",
+    "exclusion_until_end_of_supports.enabled": "exclusion_until_end_of_supports: [] -> [{}]",
+    # pulumi-gcp drops an empty entry, which is then reported as not in force, or refused at an adoption.
+    **{
+        f"attached_disk_configs.{name}": f"no {name}: unchanged code "
+        for name in ("disk_size_gb", "disk_type", "provisioned_iops", "provisioned_throughput")
+    },
+    "_configs.disk_type": "empty: unchanged code ",
+    # pulumi-gcp gives a pool with an image of its own the image type CUSTOM_CONTAINERD.
+    "node_image_configs.image": "node_config.image_type'",
+    "node_image_configs.image_project": "node_config.image_type'",
     # A pool without a name cannot be matched, and is refused.
     "node_pools.name": "empty: unchanged code plans impossible",
     # The interval stays, but the feature is off.
@@ -100,7 +119,8 @@ _KNOWN = {
     # pulumi-gcp itself turns an empty list into gke://*.
     "autopilot_privileged_admissions": "empty: ",
     # A refresh spoils the inputs of a block that is empty or holds only empty text, and Check rejects them.
-    "_keys": "Value for unconfigurable attribute",
+    "_signing_keys": "Value for unconfigurable attribute",
+    "_verification_keys": "Value for unconfigurable attribute",
     "_encryption_key": "Value for unconfigurable attribute",
     "fleet.project": "Value for unconfigurable attribute",
     "_version_disruption_interval": "Value for unconfigurable attribute",

@@ -22,6 +22,13 @@ SAMPLE = [
     (DATAPROC, "cluster_config.preemptible_worker_config.num_instances"),
     (DATAPROC, "graceful_decommission_timeout"),
 ]
+BETA_SAMPLE = [
+    (CLUSTER, "desired_emulated_version"),
+    (CLUSTER, "pod_security_policy_config.enabled"),
+    (CLUSTER, "protect_config.workload_config.audit_mode"),
+    (NODE_POOL, "node_config.node_image_configs.image"),
+    (NODE_POOL, "node_config.taint_config.architecture_taint_behavior"),
+]
 VM_SAMPLE = ["attached_disks.device_name", "attached_disks.kms_key_self_link", "resource_policies"]
 
 
@@ -31,6 +38,12 @@ def faults(direct, table, field):
 
 @pytest.mark.parametrize(("table", "path"), SAMPLE, ids=[path for _, path in SAMPLE])
 def test_a_sample(direct, table, path):
+    assert faults(direct, table, table.root.find(path)) == []
+
+
+@pytest.mark.real_plugin("the stand-in's provider has no beta fields")
+@pytest.mark.parametrize(("table", "path"), BETA_SAMPLE, ids=[path for _, path in BETA_SAMPLE])
+def test_a_sample_of_beta_fields(direct, table, path):
     assert faults(direct, table, table.root.find(path)) == []
 
 

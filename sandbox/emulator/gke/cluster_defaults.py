@@ -238,7 +238,8 @@ def complete_cluster(cluster: Json) -> None:
     encryption = cluster["databaseEncryption"]
     encryption["currentState"] = f"CURRENT_STATE_{encryption.get('state', 'DECRYPTED')}"
     silent = cluster["loggingService"] == cluster["monitoringService"] == "none"
-    cluster["clusterTelemetry"] = {"type": "DISABLED" if silent else "ENABLED"}
+    telemetry = lookup(cluster, "clusterTelemetry.type") or "ENABLED"
+    cluster["clusterTelemetry"] = {"type": "DISABLED" if silent else telemetry}
     if "cloudRunConfig" in cluster["addonsConfig"]:
         cluster["addonsConfig"]["cloudRunConfig"].setdefault(
             "loadBalancerType", "LOAD_BALANCER_TYPE_EXTERNAL"
