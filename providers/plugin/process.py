@@ -15,6 +15,8 @@ from pathlib import Path
 _PROGRAM = "pulumi-resource-gcp"
 #: What `pulumi-steady init` writes. It is skipped if it is on PATH too.
 FOLDER = ".pulumi-steady"
+#: Collecting garbage less often saves the real plugin about the time that forwarding its calls takes.
+_DEFAULTS = {"GOGC": "400"}
 
 
 class Failure(Exception):
@@ -42,6 +44,7 @@ class Process:
         try:
             self._child = subprocess.Popen(
                 [program, *arguments],
+                env={**_DEFAULTS, **os.environ},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,

@@ -159,3 +159,15 @@ def test_a_transform_of_invokes_is_answered_while_we_ask_the_engine(app, plugin)
     assert app.run("up", *program).ok
     app.assert_settled()
     app.refused(*program[:-1], pool(node_config={"spot": True}, opts=opts("provider=own")))
+
+
+@pytest.mark.engine_from((3, 131), "invoke transforms")
+def test_a_transform_that_spoils_our_invokes_stops_the_run(app):
+    spoil = """
+        def spoil(call):
+            return pulumi.InvokeTransformResult({**call.args, "urn": "other"}, call.opts)
+
+        pulumi.runtime.register_invoke_transform(spoil)
+    """
+    own = f"own = gcp.Provider('own', **{app.box.provider_args()!r})"
+    assert "invoke transform" in app.refused(spoil, own, cluster(opts=opts("provider=own"))).text
