@@ -213,6 +213,13 @@ CONDITIONS = [
         Edit([BATCH], [APPS, BATCH], ROUTED),
     ),
     (CLUSTER, "min_master_version", "cleared", Edit("1.31", None, NO_EFFECT), Edit("1.31", "1.32", PASSED)),
+    (
+        CLUSTER,
+        "desired_emulated_version",
+        "cleared",
+        Edit("1.31", None, NO_EFFECT),
+        Edit("1.31", "1.32", PASSED),
+    ),
     (CLUSTER, "enable_l4_ilb_subsetting", "cleared", Edit(True, False, REPLACES), Edit(False, True, PASSED)),
     (
         CLUSTER,
