@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections import defaultdict
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -35,6 +36,11 @@ class Snapshot:
         self._failure = ""
         #: The old copies that a replacement has yet to delete. Known once `records` has been called.
         self.doomed: list[dict[str, Any]] = []
+        if self._export_is_quicker() and self._exported is not None:
+            # The update's invoke uses the engine's built-in provider, so its plan has to have that too.
+            with suppress(EngineError):
+                engine.invoke("pulumi:pulumi:getResource", urn="")
+            return
         # Even without the passphrase, the CLI can tell whether the stack has been written to.
         if self._can_invoke(first_urn) or (self._exported is None and self._export(secrets=False)):
             self._invoked = self._invoke()
@@ -43,6 +49,16 @@ class Snapshot:
             return
         if self._invoked is None and self._exported is None:
             raise StateError(_UNREADABLE.format(cause=self._failure))
+
+    def _export_is_quicker(self) -> bool:
+        """A recent engine takes twice as long over the invoke, because it logs each property.
+
+        An update keeps to the engine's own word. So does a stack in Pulumi Cloud, where an export with
+        secrets can enter the audit log.
+        """
+        engine = self._engine
+        self_managed = pulumi.get_organization() == "organization"
+        return engine.preview and not engine.inline and self_managed and engine.is_recent()
 
     def _can_invoke(self, urn: str) -> bool:
         """Before 3.135 the invoke crashes the engine on a stack that has never been written to."""
