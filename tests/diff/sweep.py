@@ -105,10 +105,10 @@ _KNOWN = {
     "exclusion_until_end_of_supports.enabled": "exclusion_until_end_of_supports: [] -> [{}]",
     # pulumi-gcp drops an empty entry, which is then reported as not in force, or refused at an adoption.
     **{
-        f"attached_disk_configs.{name}": f"no {name}: unchanged code "
+        f"attached_disk_configs.{name}": "[{}]"
         for name in ("disk_size_gb", "disk_type", "provisioned_iops", "provisioned_throughput")
     },
-    "_configs.disk_type": "empty: unchanged code ",
+    "_configs.disk_type": "[{'disk_type': ''}]",
     # pulumi-gcp gives a pool with an image of its own the image type CUSTOM_CONTAINERD.
     "node_image_configs.image": "node_config.image_type'",
     "node_image_configs.image_project": "node_config.image_type'",

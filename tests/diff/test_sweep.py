@@ -23,6 +23,7 @@ SAMPLE = [
     (DATAPROC, "graceful_decommission_timeout"),
 ]
 BETA_SAMPLE = [
+    (CLUSTER, "addons_config.istio_config.auth"),
     (CLUSTER, "desired_emulated_version"),
     (CLUSTER, "pod_security_policy_config.enabled"),
     (CLUSTER, "protect_config.workload_config.audit_mode"),
