@@ -39,7 +39,7 @@ def main(argv: Sequence[str] | None = None, end: Callable[[int], int] = int) -> 
 
 
 def _switch(command: str) -> int:
-    from . import project
+    from .switch import project
 
     try:
         _print("".join(f"{line}\n" for line in (project.init if command == "init" else project.uninstall)()))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -15,8 +16,6 @@ from pathlib import Path
 _PROGRAM = "pulumi-resource-gcp"
 #: What `pulumi-steady init` writes. It is skipped if it is on PATH too.
 FOLDER = ".pulumi-steady"
-#: Collecting garbage less often saves the real plugin about the time that forwarding its calls takes.
-_DEFAULTS = {"GOGC": "400"}
 
 
 class Failure(Exception):
@@ -25,7 +24,7 @@ class Failure(Exception):
 
 def find(version: str) -> str | None:
     """On PATH, or else in Pulumi's cache: that version, or without one the newest."""
-    if os.environ.get("PULUMI_IGNORE_AMBIENT_PLUGINS", "").lower() not in ("1", "true"):
+    if not _is_on("PULUMI_IGNORE_AMBIENT_PLUGINS"):
         others = os.pathsep.join(each for each in os.get_exec_path() if Path(each).name != FOLDER)
         if found := shutil.which(_PROGRAM, path=others):
             return found
@@ -36,6 +35,30 @@ def find(version: str) -> str | None:
     return next(filter(None, (shutil.which(_PROGRAM, path=folder) for folder in whole)), None)
 
 
+def install(version: str, server: str) -> str:
+    """Has Pulumi download the plugin, which the engine leaves undone for a project plugin."""
+    # Only now: the real plugin is started before anything else is loaded.
+    from .. import pulumi_cli
+
+    # Without --exact, any later version in the cache counts as installed.
+    words = ["plugin", "install", "resource", "gcp", *([version, "--exact"] if version else [])]
+    words += ["--server", server] if server else []
+    missing = f"The pulumi-gcp plugin{version and f' {version}'} is not installed"
+    if _is_on("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION"):
+        raise Failure(f"{missing}. Install it: pulumi {shlex.join(words)}")
+    try:
+        pulumi_cli.run(*words)
+    except pulumi_cli.PulumiError as error:
+        raise Failure(f"{missing}, and {error}") from None
+    if not (program := find(version)):
+        raise Failure(f"{missing}, although Pulumi reports that it has installed it.")
+    return program
+
+
+def _is_on(variable: str) -> bool:
+    return os.environ.get(variable, "").lower() in ("1", "true")
+
+
 class Process:
     """The real plugin, which starts in the background."""
 
@@ -44,7 +67,6 @@ class Process:
         try:
             self._child = subprocess.Popen(
                 [program, *arguments],
-                env={**_DEFAULTS, **os.environ},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Sequence
 from functools import cache
@@ -10,10 +9,9 @@ from typing import Any
 
 import grpc
 
-from .. import pulumi_cli
 from ..decision.handover import RECORD
 from . import secrets
-from .process import Failure, Process, find
+from .process import Process, find, install
 from .protocol import CHANNEL, MESSAGES, SERVICE
 
 #: Our one input, which stands for the code that a resource was last given.
@@ -45,7 +43,7 @@ class Upstream:
         """The channel to the plugin. The first call chooses its version."""
         with self._starting:
             if self._channel is None:
-                program = find(version) or _install(version, server)
+                program = find(version) or install(version, server)
                 if not (self._process and self._process.program == program):
                     self.stop()
                     self._process = Process(program, self._arguments)
@@ -93,24 +91,3 @@ def _partial_state(error: Any) -> Any:
     status = MESSAGES["Status"].FromString(dict(error.trailing_metadata() or ()).get(DETAILS, b""))
     found = (each.value for each in status.details if each.type_url.endswith(".ErrorResourceInitFailed"))
     return next(map(MESSAGES["ErrorResourceInitFailed"].FromString, found), None)
-
-
-def _install(version: str, server: str) -> str:
-    words = [
-        "plugin",
-        "install",
-        "resource",
-        "gcp",
-        *filter(None, [version]),
-        *(["--server", server] if server else []),
-    ]
-    missing = f"The pulumi-gcp plugin{version and f' {version}'} is not installed"
-    if os.environ.get("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION", "").lower() in ("1", "true"):
-        raise Failure(f"{missing}. Install it: pulumi {' '.join(words)}")
-    try:
-        pulumi_cli.run(*words)
-    except pulumi_cli.PulumiError as error:
-        raise Failure(f"{missing}, and {error}") from None
-    if not (program := find(version)):
-        raise Failure(f"{missing}, although Pulumi reports that it has installed it.")
-    return program

@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.util import load_yaml_guess_indent
 
-from ..providers.plugin.process import FOLDER
+from ...providers.plugin.process import FOLDER
 from . import launchers
 
 _MAX_BYTES = 2**20
