@@ -14,14 +14,16 @@ from ..providers.config import IGNORES
 from ..providers.decision import validation, wording
 from ..providers.decision.change import Verdict
 from ..providers.decision.decide import Decision, decide
-from ..providers.decision.facts import Approval, Facts, Surroundings
+from ..providers.decision.facts import Approval, Facts
 from ..providers.decision.handover import HAND_OVER, Handover
 from ..providers.decision.memory import FormatError, Memory, dump_readings
 from ..providers.decision.notices import Kind, Notice, Problem
+from ..providers.decision.stack import Record, Stack
 from ..providers.decision.table import Table
 from ..providers.fields import paths, wire
 from ..providers.fields.times import seconds
 from ..providers.fields.values import Tree
+from ..providers.records import record_of
 from ..providers.survey import surveyed
 from ..providers.update import Watch
 from ..providers.urns import Urn
@@ -35,7 +37,7 @@ from .provider import Provider, stored_provider
 from .run import Run
 
 
-class Guard(Surroundings):
+class Guard:
     """Subclasses add what one kind of resource needs."""
 
     #: Outputs that repeat each other's values, so that a secret in one is a secret in all.
@@ -190,7 +192,9 @@ class Guard(Surroundings):
             failed=doubtful and "initErrors" in known.snapshot.required(str(known.urn)),
             rollover=self.rollover,
             explain=self.run.explain,
-            surroundings=self,
+            stack=Stack(records=[record_of(each) for each in (known.snapshot._exported or {}).values()]),
+            record=Record(protect=bool(options.protect), retained=self.is_retained()),
+            inputs=self.stored_inputs(),
         )
 
     def _carry_out(self, decision: Decision, goal: Goal, secrets: frozenset[str]) -> None:

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import json
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import pulumi
 
-from ..providers.decision import answer, wording
+from ..providers.decision import settle, wording
 from ..providers.decision.change import Verdict
 from ..providers.decision.decide import Decision
 from ..providers.decision.facts import Cluster
@@ -86,7 +85,7 @@ class Ledger:
         if preview and not decision.creates:
             self.reborn = not resource.id
         else:
-            self.reborn = answer.is_reborn(decision, stored)
+            self.reborn = settle.is_reborn(decision, stored)
         changed = self.reborn or bool(decision.passed)
         self._refusals = self._surprises(decision)
         if any(each.kind is not Kind.UNFORESEEN for each in self._refusals):
@@ -95,8 +94,9 @@ class Ledger:
         if preview and (changed or "name" not in stored or has_unknown(stored)):
             self._left = None if self.reborn else decision
         else:
-            sent = cache(lambda: past.snapshot.inputs(self._table, past.resource_urn, fresh=True))
-            self._left = answer.reconsider(decision, stored, self.reborn, sent)
+            doubtful = settle.needs_inputs(decision, stored, self.reborn)
+            sent = past.snapshot.inputs(self._table, past.resource_urn, fresh=True) if doubtful else None
+            self._left = settle.settle(decision, stored, self.reborn, sent)
             self._refusals += self._left.refusals
             for notice in self._left.notices:
                 guard.say(replace(notice, component=str(past.homes[0])))
@@ -127,7 +127,7 @@ class Ledger:
     def _store(self, resource_id: str, changed: bool) -> None:
         """Raises the revision if there is anything to store or run."""
         guard, left, past = self._guard, self._left, self._guard.past
-        memory, readings = answer.to_store(left) if left else (Memory(), ())
+        memory, readings = settle.to_store(left) if left else (Memory(), ())
         steps = left.steps if left else []
         watched = json.loads(past.ledger.get("watch", "{}"))
         unwatched = (bool(readings) and not watched) or (self._tidies and not watched.get("rolls"))
@@ -180,7 +180,7 @@ class Ledger:
             elif "work" in self._inputs or outputs.get("readings") != self._inputs.get("readings"):
                 memory = Memory.load(outputs["memory"]) if "work" in self._inputs else left.plan.memory
                 readings = load_readings(outputs.get("readings"))
-                for notice in answer.after_routes(left, memory, readings):
+                for notice in settle.after_routes(left, memory, readings):
                     guard.say(notice)
         return overlaid(self.stored, self.stored, readings)
 

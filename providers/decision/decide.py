@@ -56,7 +56,7 @@ class Decision:
         elif self.replaces:
             shown = holds.spelled_out(self.plan)
         else:
-            shown = holds.show(self.plan, self.passed, facts.surroundings)
+            shown = holds.show(self.plan, self.passed, facts)
         live = rollover.taken_over(facts, self.plan, facts.declared | shown.rewritten, self.replaces)
         return replace(shown, rewritten=shown.rewritten | live)
 
@@ -119,7 +119,6 @@ def decide(table: Table, facts: Facts) -> Decision:
     said = (Notice(Kind.CAUTIONS, problems=cautions),) if cautions else ()
     refusals = [Notice(Kind.MISTAKES, problems=mistakes)] if mistakes else []
     refusals += _untrustworthy(decision)
-    refusals += facts.surroundings.in_the_way(facts.declared) if decision.replaces else ()
     if refusals:
         return Decision(facts, decision.plan, (*refusals, *decision.refusals), said)
     return replace(decision, notices=(*said, *decision.notices)) if said else decision
@@ -213,7 +212,7 @@ def _removal(facts: Facts, plan: Plan) -> Notice:
 def _obstacle(facts: Facts, plan: Plan) -> Obstacle | None:
     if facts.protected and any(each.rule is not UNCLASSIFIED for each in plan.of(Verdict.REPLACES)):
         return Obstacle.PROTECT_OPTION
-    if plan.stored.get("deletion_policy") == "ABANDON" or facts.surroundings.is_retained():
+    if plan.stored.get("deletion_policy") == "ABANDON" or facts.record.retained:
         identity = ("name", "project", "cluster", plan.table.located_by)
         moves = any(change.path[0] in identity for change in plan.of(Verdict.REPLACES))
         return Obstacle.NAME_TAKEN if "name" in facts.declared and not moves else Obstacle.RETAINED

@@ -12,7 +12,8 @@ from ..fields.rules import Sides
 from ..fields.values import Path, Tree, within
 from .change import Change
 from .memory import Memory, Reading
-from .notices import Notice, Token
+from .notices import Token
+from .stack import Record, Stack
 
 #: The path under which a change of provider is reported and approved.
 PROVIDER = ("opts", "provider")
@@ -67,33 +68,6 @@ class Survey(NamedTuple):
     error: str = ""
 
 
-class Surroundings:
-    """Facts about the stack that cost something to look up, and so are asked for only when they matter."""
-
-    def stored_inputs(self) -> Tree | None:
-        """What pulumi-gcp was last given, if that can be had."""
-        return None
-
-    #: The engine puts a held value back among the inputs, where Check sees it.
-    holds_reset_inputs = True
-
-    def is_retained(self) -> bool:
-        """Whether the resource stays in the cloud when Pulumi deletes it."""
-        return False
-
-    def is_a_resource(self, pool: str, imports: bool) -> bool:
-        """Whether this cluster's pool is a resource of its own, or with `imports` is becoming one."""
-        return False
-
-    def rolling_pools(self) -> Sequence[str]:
-        """The pools in this cluster that are resources of their own and have asked to roll over."""
-        return ()
-
-    def in_the_way(self, declared: Tree) -> Sequence[Notice]:
-        """What other resources have against a replacement."""
-        return ()
-
-
 @dataclass(frozen=True)
 class Facts:
     declared: Tree = field(repr=False)
@@ -123,4 +97,17 @@ class Facts:
     survey: Survey | None = field(default=None, repr=False)
     #: Also say what is held.
     explain: bool = False
-    surroundings: Surroundings = field(default_factory=Surroundings, repr=False)
+    stack: Stack = field(default_factory=Stack, repr=False)
+    #: The resource in `stack`, with the options that the code gives it now.
+    record: Record = field(default_factory=Record, repr=False)
+    #: What pulumi-gcp was last given, if the seat has looked that up.
+    inputs: Tree | None = field(default=None, repr=False)
+    #: The arguments that have a secret in the code, and have it in the clear among those inputs.
+    exposed: frozenset[Path] = frozenset()
+    #: The engine puts a held value back among the inputs, where Check sees it.
+    holds_reset_inputs: bool = True
+
+    @property
+    def members(self) -> Sequence[Record]:
+        """The resources of their own that are inside this one."""
+        return self.stack.members((self.stored or {}).get("id", ""))

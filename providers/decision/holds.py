@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +13,7 @@ from ..fields.paths import field_at
 from ..fields.rules import NoEffect, Routed, Updatable
 from ..fields.values import UNKNOWN, Path, Tree, dig, is_word, put, within
 from .change import PENDING, Change, Verdict
-from .facts import Surroundings
+from .facts import Facts
 from .plan import Plan
 from .table import Table
 
@@ -26,21 +26,19 @@ class Shown:
     held: list[Path]
 
 
-def show(plan: Plan, passed: Collection[Change], around: Surroundings) -> Shown:
+def show(plan: Plan, passed: Collection[Change], facts: Facts) -> Shown:
     """The inputs and holds under which pulumi-gcp sees only the changes in `passed`.
 
     Held values stay as declared wherever they can, because a resource that turns out to be gone, or that is
-    replaced with ``--replace``, is created from the inputs given. The stored inputs are asked for only
-    where a hold could fail.
+    replaced with ``--replace``, is created from the inputs given.
     """
     table = plan.table
     through = {change.path for change in passed}
     through |= {
         (name,) for change in passed if isinstance(change.rule, Updatable) for name in change.rule.brings
     }
-    builder = _Builder(
-        plan, through, _blanked(plan, around.stored_inputs) if around.holds_reset_inputs else set(), around
-    )
+    unfit = _blanked(plan, facts.inputs) | facts.exposed if facts.holds_reset_inputs else set()
+    builder = _Builder(plan, through, unfit, facts)
     said = plan.declared | at_creation(table.root, plan.declared).rewritten if passed else {}
     stand_ins = {
         change.path[0]: change.rule.instead
@@ -69,6 +67,11 @@ def show(plan: Plan, passed: Collection[Change], around: Surroundings) -> Shown:
     # An ignored entry of a map that is sent has to stay as it is, whatever a refresh in this run finds.
     builder.held += [path for path in sorted(plan.ignored, key=repr) if builder.is_sent(path)]
     return Shown(rewritten, builder.held)
+
+
+def could_fail(plan: Plan) -> bool:
+    """Whether `show` needs the stored inputs even if nothing is passed."""
+    return bool(_blanked(plan, None))
 
 
 def at_import(table: Table, declared: Tree, secrets: frozenset[str], nudge: Tree) -> Shown:
@@ -150,7 +153,7 @@ def _in_full(plan: Plan, node: Field, path: Path) -> Tree:
     return found
 
 
-def _blanked(plan: Plan, stored_inputs: Callable[[], Tree | None]) -> set[Path]:
+def _blanked(plan: Plan, inputs: Tree | None) -> set[Path]:
     """The stored inputs that a refresh empties because the API does not echo them.
 
     A hold would put the empty value back among the inputs, where Check rejects it and so fails every run.
@@ -168,7 +171,7 @@ def _blanked(plan: Plan, stored_inputs: Callable[[], Tree | None]) -> set[Path]:
         *(path for path in suspects if _blank(dig(plan.stored, path)) and not dig(plan.state, path)),
         *(path for path in withdrawn if isinstance(old := dig(plan.stored, path), dict) or _blank(old)),
     }
-    if not found or (inputs := stored_inputs()) is None:
+    if not found or inputs is None:
         return found
     return {path for path in found if _at_risk(root, path, inputs)}
 
@@ -227,7 +230,7 @@ class _Builder:
     plan: Plan
     through: set[Path]
     blanked: set[Path]
-    around: Surroundings
+    facts: Facts
     held: list[Path] = field(default_factory=list)
 
     def opens(self, path: Path) -> bool:
@@ -313,9 +316,9 @@ class _Builder:
 
     def _holdable(self, node: Field, path: Path) -> bool:
         """The run fails if the stored inputs lack a deep hold's parent, or a held value that is required."""
-        if (len(path) == 2 and not node.required) or not self.around.holds_reset_inputs:
+        if (len(path) == 2 and not node.required) or not self.facts.holds_reset_inputs:
             return True
-        inputs = self.around.stored_inputs()
+        inputs = self.facts.inputs
         parent = dig(self.plan.memory.last if inputs is None else inputs, path[:-1])
         return isinstance(parent, dict) and (node.name in parent or not node.required)
 

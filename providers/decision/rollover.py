@@ -112,7 +112,7 @@ def obstacle(facts: Facts, plan: Plan) -> Notice | None:
     if not table.moves or facts.cluster is not Cluster.KEPT:
         return None
     if not table.is_pool and any(each.rule is not UNCLASSIFIED for each in replacing):
-        others = ", ".join(facts.surroundings.rolling_pools())
+        others = ", ".join(sorted({each.name for each in facts.members} & facts.stack.program.rolling))
         why = "the cluster is replaced too, and its pools go with it" + (others and f" ({others})")
         return Notice(Kind.NO_ROLLOVER, replacing, about=why) if facts.rollover or others else None
     for pool in replaced(plan).values():
@@ -183,7 +183,7 @@ def _entry(facts: Facts, plan: Plan, name: str, pool: Path) -> Tree:
         found = {key: found[key] for key in found.keys() & {"size", "groups"}}
     inside = (each for each in plan.of(*PENDING, Verdict.NO_EFFECT) if within(each.path, pool))
     edited = {steps.field_of(table, each.path).partition(".")[0] for each in inside if each.new is not None}
-    retires = facts.rollover and not _keeps_name(facts, plan) and not facts.surroundings.is_retained()
+    retires = facts.rollover and not _keeps_name(facts, plan) and not facts.record.retained
     return {
         "groups": table.incarnation(plan.stored) if table.is_pool else [],
         # For a pool that has gone unseen.

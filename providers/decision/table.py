@@ -108,6 +108,10 @@ class Table:
     review: Callable[[Field, Sequence[Change], Facts, Sides], Sequence[Change]] = (
         lambda root, changes, facts, sides: changes
     )
+    #: From its ID, that of the resource which it is inside and dies with.
+    owner: Callable[[str], str] = lambda resource_id: ""
+    #: Outputs that repeat each other's values and those of the resources inside, with any secret among them.
+    mirrors: tuple[str, ...] = ()
     pools: Pools | None = None
     moves: Moves | None = None
 

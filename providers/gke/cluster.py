@@ -456,6 +456,7 @@ CLUSTER = Table(
     view=_view,
     check=_problems,
     review=_review,
+    mirrors=("node_config", "node_pools"),
     pools=INLINE_POOLS,
     moves=MOVES,
     rules=(*POOLS, *_NETWORKING, *_FEATURES, *REMOVALS, ENUMERATIONS),

@@ -166,24 +166,33 @@ def _named(name: str, code: Tree) -> Path:
 INLINE_POOLS = Pools(_pool_at, _arguments, POOL_REBUILD, _named)
 
 
+def _is_a_resource(facts: Facts, pool: str) -> bool:
+    return any(each.id.rpartition("/")[2] == pool for each in facts.members)
+
+
+def _is_imported(facts: Facts, pool: str) -> bool:
+    ids = (each.split("/") for each in facts.stack.program.imported)
+    return any(parts[-1] == pool and dig(facts.stored, "name") in parts for parts in ids)
+
+
 def review(root: Field, changes: Sequence[Change], facts: Facts, sides: Sides) -> list[Change]:
     """Spares the pools that are resources of their own, and those of a protected cluster."""
 
     def spared(change: Change) -> Change:
         if not (change.route and change.route.deletes):
             return change
-        if facts.surroundings.is_a_resource(str(change.path[1]), imports=True):
+        if _is_a_resource(facts, str(change.path[1])) or _is_imported(facts, str(change.path[1])):
             return replace(change, verdict=Verdict.HELD, why="the pool is now a resource of its own")
         return (
             change.refused(_PROTECTED)
-            if facts.protected and not facts.approval.covers(change, sides)
+            if facts.record.protect and not facts.approval.covers(change, sides)
             else change
         )
 
     found, pools, secrets = list(map(spared, changes)), sides.declared.get("node_pools"), facts.memory.secrets
     for name in pools if isinstance(pools, dict) and not facts.memory.adopting else ():
         entry = ("node_pools", name)
-        if dig(sides.last, entry) is None and facts.surroundings.is_a_resource(name, imports=False):
+        if dig(sides.last, entry) is None and _is_a_resource(facts, name):
             secret = paths.is_secret("node_pools.name", secrets)
             added = Change(
                 paths.spell(root, entry, secrets),

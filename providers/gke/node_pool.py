@@ -389,6 +389,7 @@ NODE_POOL = Table(
     timeout=120 * 60,
     never_held=("cluster",),
     view=pool_view,
+    owner=lambda pool_id: pool_id.rpartition("/nodePools/")[0],
     moves=MOVES,
     rules=(
         *POOL,

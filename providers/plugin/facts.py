@@ -8,35 +8,19 @@ from typing import Any
 
 from ..decision import evidence
 from ..decision.decide import decide
-from ..decision.facts import Approval, Cluster, Facts, Surroundings
+from ..decision.facts import Approval, Cluster, Facts
 from ..decision.handover import RECORD, Handover, Record
 from ..decision.memory import Memory, load_readings
+from ..decision.stack import Stack
 from ..decision.table import Table
 from ..fields import paths, wire
 from ..fields.values import Path, Tree
 from ..kinds import NODE_POOL
-from .deletion import pools_of
+from ..records import record_of
 from .run import Run
 from .upstream import CODE
 
 _NOTHING_HANDED = Handover()
-
-
-class _Around(Surroundings):
-    holds_reset_inputs = False
-
-    def __init__(self, run: Run, urn: str, resource_id: str) -> None:
-        self._run, self._urn, self._id = run, urn, resource_id
-
-    def is_retained(self) -> bool:
-        return bool(self._run.record(self._urn).get("retainOnDelete"))
-
-    def rolling_pools(self) -> list[str]:
-        named = self._run.handovers.get(self._urn, _NOTHING_HANDED).rolling_pools
-        return [each for each in pools_of(self._run, self._urn, self._id) if each in named] if named else []
-
-    def is_a_resource(self, pool: str, imports: bool) -> bool:
-        return any(each.get("id") == f"{self._id}/nodePools/{pool}" for each in self._run.records(self._urn))
 
 
 def record_in(outputs: Any) -> Record:
@@ -77,7 +61,7 @@ def of_new(run: Run, table: Table, request: Any) -> Facts:
         protected=handed.protected,
         guards_deletion=True,
         explain=run.explain or handed.explain,
-        surroundings=_Around(run, request.urn, getattr(request, "id", "")),
+        holds_reset_inputs=False,
     )
 
 
@@ -121,7 +105,9 @@ def with_config(run: Run, urn: str, facts: Facts) -> Facts:
         facts.approval, allowed=config.approve_all or facts.approval.allowed, tokens=config.tokens
     )
     protected = facts.protected or (urn not in run.handovers and bool(run.record(urn).get("protect")))
-    return replace(facts, approval=approval, protected=protected)
+    stack = Stack(config, [record_of(each) for each in run.records(urn)])
+    record = replace(stack.at(urn) or facts.record, protect=protected)
+    return replace(facts, approval=approval, protected=protected, stack=stack, record=record)
 
 
 @cache

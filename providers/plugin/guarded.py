@@ -10,7 +10,7 @@ from typing import Any
 
 import grpc
 
-from ..decision import answer, steps, tokens
+from ..decision import settle, steps, tokens
 from ..decision.change import Change, Verdict
 from ..decision.decide import Decision, decide
 from ..decision.handover import RECORD, Record
@@ -162,8 +162,8 @@ class Guarded:
             decision = replace(
                 decision, plan=replace(decision.plan, memory=replace(decision.plan.memory, outgoing={}))
             )
-        left = answer.reconsider(decision, outputs, decision.creates, lambda: decision.plan.declared)
-        (memory, readings), error = answer.to_store(left), ""
+        left = settle.settle(decision, outputs, decision.creates, decision.plan.declared)
+        (memory, readings), error = settle.to_store(left), ""
         for notice in (*left.refusals, *left.notices):
             run.say(urn, notice)
         # A killed update stores nothing. So a VM that state has as running is always started.
@@ -175,7 +175,7 @@ class Guarded:
             update = Update(run.watch(urn, resource_id), work, memory, readings, run.progress(urn))
             update.run()
             memory, readings, error = update.memory, update.readings, update.error
-            for notice in () if error else answer.after_routes(left, memory, readings):
+            for notice in () if error else settle.after_routes(left, memory, readings):
                 run.say(urn, notice)
             self._read_back(request, reply, resource_id)
             # The real plugin may have answered from its cache, and it never reads some fields.

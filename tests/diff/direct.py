@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 from dataclasses import dataclass
 
-from pulumi_gcp_steady.providers.decision import answer, evidence
+from pulumi_gcp_steady.providers.decision import evidence, settle
 from pulumi_gcp_steady.providers.decision.decide import Decision, decide
-from pulumi_gcp_steady.providers.decision.facts import Approval, Facts, Surroundings
+from pulumi_gcp_steady.providers.decision.facts import Approval, Facts
 from pulumi_gcp_steady.providers.decision.memory import Memory
 from pulumi_gcp_steady.providers.fields import paths, wire
 from pulumi_gcp_steady.providers.kinds import CLUSTER, NODE_POOL
@@ -61,7 +61,7 @@ class Direct:
         return Deployed(self, table, identity, arguments)
 
 
-class Deployed(Surroundings):
+class Deployed:
     def __init__(self, direct, table, identity, arguments):
         self.direct, self.table, self.identity, self.arguments = direct, table, identity, arguments
         decision = decide(table, Facts(self._declared(arguments)))
@@ -93,7 +93,7 @@ class Deployed(Surroundings):
             memory,
             self.readings,
             Approval(approved),
-            surroundings=self,
+            inputs=self.stored_inputs(),
         )
         return decide(self.table, facts)
 
@@ -133,8 +133,8 @@ class Deployed(Surroundings):
         return [each for each in cloud.effects[earlier:] if name in each.target.split("/")]
 
     def _finish(self, decision):
-        left = answer.reconsider(decision, self.stored, decision.creates, lambda: decision.plan.declared)
-        memory, self.readings = answer.to_store(left)
+        left = settle.settle(decision, self.stored, decision.creates, decision.plan.declared)
+        memory, self.readings = settle.to_store(left)
         if steps := left.steps:
             work = Work.load(Work(steps, left.plan.declared, self.stored, 20).dump(), self.table)
             update = Update(self._watch(), work, memory, self.readings, lambda text: None)

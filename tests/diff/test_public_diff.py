@@ -5,7 +5,7 @@ import pytest
 
 from pulumi_gcp_steady.diff import UNKNOWN, Verdict, diff
 from pulumi_gcp_steady.providers.decision import holds
-from pulumi_gcp_steady.providers.decision.facts import Surroundings
+from pulumi_gcp_steady.providers.decision.facts import Facts
 from pulumi_gcp_steady.providers.kinds import CLUSTER, DATAPROC
 from tests.diff.samples import SCOPE
 
@@ -125,7 +125,7 @@ def test_a_star_ignores_everything():
         "GkeCluster", {"network": "a", "resource_labels": {"a": "1"}}, {"network": "b"}, ignore_changes=["*"]
     )
     assert plan.changes == ()
-    assert {("network",), ("resource_labels",)} <= set(holds.show(plan, [], Surroundings()).held)
+    assert {("network",), ("resource_labels",)} <= set(holds.show(plan, [], Facts({})).held)
 
 
 def test_a_route_needs_permission_to_stop_a_vm_that_the_same_update_starts():

@@ -1,8 +1,7 @@
-"""The decision once more, after pulumi-gcp has answered: what it did not take, and what is left to route."""
+"""How the memory advances once pulumi-gcp has answered: what it did not take, and what is left to route."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from ..fields.values import Tree, dig
@@ -12,9 +11,6 @@ from .decide import Decision, decide
 from .facts import Cluster
 from .memory import Memory, Reading
 from .notices import Kind, Notice
-
-#: What the engine has stored as the resource's inputs in this run, if that can be had.
-Sent = Callable[[], Tree | None]
 
 
 def is_reborn(decision: Decision, outputs: Tree) -> bool:
@@ -29,8 +25,17 @@ def is_reborn(decision: Decision, outputs: Tree) -> bool:
     return any(dig(outputs, each.path) != dig(plan.stored, each.path) for each in plan.of(Verdict.REPLACES))
 
 
-def reconsider(decision: Decision, outputs: Tree, reborn: bool, sent: Sent) -> Decision:
-    """What there is still to say and to do, now that pulumi-gcp's outputs are `outputs`."""
+def needs_inputs(decision: Decision, outputs: Tree, reborn: bool) -> bool:
+    """Whether `outputs` leave it open if the edits were sent, as they do when --target is in use."""
+    unmoved = (dig(outputs, each.path) == dig(decision.plan.stored, each.path) for each in decision.passed)
+    return not decision.creates and (reborn or any(unmoved))
+
+
+def settle(decision: Decision, outputs: Tree, reborn: bool, sent: Tree | None) -> Decision:
+    """What there is still to say and to do, now that pulumi-gcp's outputs are `outputs`.
+
+    `sent` is what the engine has stored as the resource's inputs in this run, if that is known.
+    """
     facts, plan, table = decision.facts, decision.plan, decision.plan.table
     if not decision.creates and outputs == plan.stored and not decision.passed:
         return replace(decision, notices=(), replaces=False)
@@ -43,7 +48,7 @@ def reconsider(decision: Decision, outputs: Tree, reborn: bool, sent: Sent) -> D
     else:
         # The engine stores an edited input only for a resource that is targeted.
         memory = evidence.updated(
-            plan, decision.passed, outputs, lambda each: bool(sent()) and dig(sent(), each.path) == each.new
+            plan, decision.passed, outputs, lambda each: bool(sent) and dig(sent, each.path) == each.new
         )
     memory = replace(memory, incarnation=tuple(table.incarnation(outputs)), offered=None)
     facts = replace(facts, survey=None) if reborn and not plan.rolled and not decision.creates else facts
@@ -55,14 +60,14 @@ def reconsider(decision: Decision, outputs: Tree, reborn: bool, sent: Sent) -> D
     return replace(again, notices=(*said, *([Notice(Kind.LEFT_OVER, left)] if left else ())))
 
 
-def _born(decision: Decision, outputs: Tree, sent: Sent) -> Memory:
+def _born(decision: Decision, outputs: Tree, sent: Tree | None) -> Memory:
     facts, plan = decision.facts, decision.plan
     before = replace(facts.memory, predecessor=plan.stored.get("id", ""), outgoing=plan.memory.outgoing)
     memory = evidence.born(plan.table, facts.declared, outputs, before)
     if decision.creates:
         return memory
     if memory.missed:
-        memory = evidence.without_unsent(memory, plan.memory.last, sent())
+        memory = evidence.without_unsent(memory, plan.memory.last, sent)
     if decision.replaces:
         return memory
     # Nobody asked for a new incarnation, and a pool's marks also change in a blue-green upgrade.

@@ -1,0 +1,115 @@
+"""The stack as one frozen value: the run's settings, and what state has of each resource."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ..config import Config
+
+
+@dataclass(frozen=True)
+class Record:
+    """One resource in state. `providers.records` makes these."""
+
+    urn: str = ""
+    type: str = ""
+    name: str = ""
+    id: str = ""
+    #: What tells this incarnation from an earlier one with its ID. None if the seat cannot see that.
+    marks: tuple[str, ...] | None = ()
+    #: The ID of the resource that it is inside, and dies with: a pool's cluster.
+    owner: str = ""
+    #: In Pulumi's wire form.
+    inputs: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    outputs: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    #: Its `deletion_policy` and `deletion_protection` arguments.
+    policy: str = ""
+    protection: bool = False
+    #: Its `protect` and `retain_on_delete` options.
+    protect: bool = False
+    retained: bool = False
+    provider: str = ""
+    #: The URNs that the engine deals with first, and those that it takes a value from. None if not known.
+    after: frozenset[str] | None = None
+    fed_by: frozenset[str] = frozenset()
+    #: The old copy that a replacement has yet to delete.
+    doomed: bool = False
+    #: It is only read, or a replacement has deleted it already.
+    unowned: bool = False
+    #: Its last create or update failed.
+    failed: bool = False
+    #: When Pulumi last wrote to it. None if the seat cannot see that.
+    modified: str | None = None
+
+    @property
+    def stays_in_cloud(self) -> bool:
+        """Whether Pulumi's deletion of it only forgets it."""
+        return self.retained or self.policy == "ABANDON"
+
+
+@dataclass(frozen=True)
+class Program:
+    """What components know of each other from the program, which state cannot tell. By logical name."""
+
+    #: The pools that roll over.
+    rolling: frozenset[str] = frozenset()
+    #: The pools whose cluster is given as text, with that text.
+    literal: frozenset[tuple[str, str]] = frozenset()
+    #: The IDs that are being imported.
+    imported: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Stack:
+    """Reading state costs a run of the CLI, so a seat leaves `records` empty while nothing is at stake."""
+
+    config: Config = field(default_factory=Config)
+    records: Sequence[Record] = field(default=(), repr=False)
+    program: Program = Program()
+
+    def at(self, urn: str) -> Record | None:
+        return self._by_urn.get(urn)
+
+    def find(self, type_token: str, resource_id: str, urn: str = "") -> Record | None:
+        """By ID, which an alias does not change. Several resources can share one: `urn` tells them apart."""
+        found = [each for each in self._by_id.get(resource_id, ()) if each.type == type_token]
+        return next((each for each in found if each.urn == urn), found[0] if found else None)
+
+    def owner(self, record: Record) -> Record | None:
+        return next((each for each in self._by_id.get(record.owner, ()) if record.owner), None)
+
+    def members(self, resource_id: str) -> Sequence[Record]:
+        """The resources inside this one: a cluster's pools."""
+        return self._by_owner.get(resource_id, ()) if resource_id else ()
+
+    def comes_after(self, record: Record, urn: str) -> bool:
+        """Whether the engine deals with `urn` before `record`, for a direct dependency or a chain of them."""
+        seen, waiting = set[str](), list(record.after or ())
+        while waiting and urn not in seen:
+            if (each := waiting.pop()) not in seen:
+                seen.add(each)
+                waiting += (self.at(each) or Record()).after or ()
+        return urn in seen
+
+    @cached_property
+    def _by_urn(self) -> dict[str, Record]:
+        return {each.urn: each for each in self.records if not each.doomed}
+
+    @cached_property
+    def _by_id(self) -> Mapping[str, list[Record]]:
+        return self._grouped("id")
+
+    @cached_property
+    def _by_owner(self) -> Mapping[str, list[Record]]:
+        return self._grouped("owner")
+
+    def _grouped(self, attribute: str) -> Mapping[str, list[Record]]:
+        groups = defaultdict(list)
+        for each in self.records:
+            if not each.unowned:
+                groups[getattr(each, attribute)].append(each)
+        return groups
