@@ -47,14 +47,16 @@ def parse(argv: list[str]) -> argparse.Namespace:
     _add_gate(reporting("check", "judge a preview", usage, _CHECK, _CHECK_CODES))
     drift = reporting("drift", "find changes made outside Pulumi", "-- PULUMI_ARGS ...", _DRIFT, _DRIFT_CODES)
     drift.add_argument("--all", action="store_true", help="also list what Google adds, respells or manages")
-    for name, summary in (("init", "guard this project with the plugin"), ("uninstall", "undo init")):
-        commands.add_parser(name, help=summary, description=summary)
+    commands.add_parser("init", help=(summary := "guard this project with the plugin"), description=summary)
+    summary = "undo init, unless plain pulumi-gcp would then replace or delete something"
+    uninstall = commands.add_parser("uninstall", help=summary, description=summary, allow_abbrev=False)
+    uninstall.add_argument("--force", action="store_true", help="uninstall without previewing the stacks")
 
     split = argv.index("--") if "--" in argv else len(argv)
     options, unknown = parser.parse_known_args(argv[:split])
     options.pulumi, command = argv[split + 1 :], commands.choices[options.command]
-    if "format" not in options and argv[1:]:
-        command.error("it takes no arguments. Run it in the project's folder.")
+    if "format" not in options and (unknown or options.pulumi):
+        command.error("it takes no other arguments. Run it in the project's folder.")
     if unknown:
         command.error(f"unknown argument {shown(unknown[0])}. Arguments for `pulumi preview` go after `--`.")
     if options.pulumi and getattr(options, "preview_json", None) is not None:

@@ -20,7 +20,7 @@ def main(argv: Sequence[str] | None = None, end: Callable[[int], int] = int) -> 
     """`end` gets a report's exit code once all is written, and before the preview is freed."""
     options = arguments.parse(list(sys.argv[1:] if argv is None else argv))
     if options.command in ("init", "uninstall"):
-        return _switch(options.command)
+        return _switch(options)
     # A preview is millions of objects without a cycle, and looking for one would double the time.
     collecting = gc.isenabled()
     gc.disable()
@@ -38,15 +38,10 @@ def main(argv: Sequence[str] | None = None, end: Callable[[int], int] = int) -> 
     return 2
 
 
-def _switch(command: str) -> int:
-    from .switch import project
+def _switch(options: argparse.Namespace) -> int:
+    from .switch import commands
 
-    try:
-        _print("".join(f"{line}\n" for line in (project.init if command == "init" else project.uninstall)()))
-    except (project.ProjectError, OSError) as error:
-        print(f"pulumi-steady: {printable(str(error))}", file=sys.stderr)
-        return 2
-    return 0
+    return commands.run(options.command, getattr(options, "force", False), _print)
 
 
 def _report(options: argparse.Namespace, end: Callable[[int], int]) -> int:

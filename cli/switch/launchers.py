@@ -1,17 +1,21 @@
-"""The folder that `pulumi-steady init` writes, by which the engine starts our plugin."""
+"""The files that `pulumi-steady init` writes, by which the engine starts our plugin."""
 
 from __future__ import annotations
 
 import shlex
 from collections.abc import Sequence
 
+from ...providers.plugin.process import FOLDER, PROGRAM, PROJECT_VARIABLE
+
+SIGNATURE = "Written by `pulumi-steady init`."
 _MISSING = (
-    "This project is guarded by pulumi-gcp-steady, which is not installed: install it from its repository "
-    "with pip in the project's environment, or with pipx or uv tool."
+    "This project is guarded by pulumi-gcp-steady, which is not installed. Install it with pip in the "
+    "project's environment, or for all projects with: {command}"
 )
 _SHELL = """#!/bin/sh
-# Written by `pulumi-steady init`. Starts the plugin from the project's environment, or else from PATH.
-project=$(dirname "$0")/..
+# {signature} Starts the plugin from the project's environment, or else from PATH.
+project=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd) || exit 1
+export {variable}="$project"
 for environment in {environments}; do
     [ -x "$environment/bin/pulumi-steady" ] && exec "$environment/bin/pulumi-steady" plugin "$@"
 done
@@ -20,8 +24,9 @@ echo {missing} >&2
 exit 1
 """
 _BATCH = """@echo off
-rem Written by `pulumi-steady init`. Starts the plugin from the project's environment, or else from PATH.
+rem {signature} Starts the plugin from the project's environment, or else from PATH.
 setlocal
+for %%p in ("%~dp0..") do set "{variable}=%%~fp"
 set "found="
 {environments}
 if not defined found for %%p in (pulumi-steady.exe) do set "found=%%~$PATH:p"
@@ -34,21 +39,26 @@ if not defined found (
 _EXE = "{0}\\Scripts\\pulumi-steady.exe"
 _IN_BATCH = f'if not defined found if exist "{_EXE}" set "found={_EXE}"'
 _POETRY = "poetry env info --path"
+_WHY = f"{SIGNATURE} From a subfolder, Pulumi before 3.160 finds a plugin only here."
+#: For the project's own folder.
+STUBS = {
+    PROGRAM: f'#!/bin/sh\n# {_WHY}\nexec "$(dirname -- "$0")/{FOLDER}/{PROGRAM}" "$@"\n',
+    f"{PROGRAM}.cmd": f'@echo off\r\nrem {_WHY}\r\n"%~dp0{FOLDER}\\{PROGRAM}.cmd" %*\r\n',
+}
+NAMES = (f"{FOLDER}/{PROGRAM}", f"{FOLDER}/{PROGRAM}.cmd", f"{FOLDER}/.gitattributes")
 
 
-def files(environments: Sequence[str], poetry: bool) -> dict[str, str]:
-    """The text of each file. `environments` are relative to the project."""
+def files(environments: Sequence[str], poetry: bool, install: str) -> dict[str, str]:
+    """The text of each file. All paths are relative to the project. `install` is a command."""
     in_shell = [f'"$project"/{shlex.quote(each)}' for each in environments]
     in_batch = [
         _IN_BATCH.format("%~dp0..\\" + each.replace("/", "\\").replace("%", "%%")) for each in environments
     ]
     if poetry:
         in_shell.append(f'"$(cd "$project" && {_POETRY} 2>/dev/null || echo "$project")"')
-        in_batch.append(f"for /f \"delims=\" %%e in ('{_POETRY} 2^>nul') do {_IN_BATCH.format('%%e')}")
-    return {
-        "pulumi-resource-gcp": _SHELL.format(environments=" ".join(in_shell), missing=shlex.quote(_MISSING)),
-        "pulumi-resource-gcp.cmd": _BATCH.format(environments="\n".join(in_batch), missing=_MISSING).replace(
-            "\n", "\r\n"
-        ),
-        ".gitattributes": "* -text\n",
-    }
+        ask = f'cd /d "%{PROJECT_VARIABLE}%" ^&^& {_POETRY} 2^>nul'
+        in_batch.append(f"for /f \"delims=\" %%e in ('{ask}') do {_IN_BATCH.format('%%e')}")
+    common, missing = {"signature": SIGNATURE, "variable": PROJECT_VARIABLE}, _MISSING.format(command=install)
+    shell = _SHELL.format(environments=" ".join(in_shell), missing=shlex.quote(missing), **common)
+    batch = _BATCH.format(environments="\n".join(in_batch), missing=missing, **common)
+    return dict(zip(NAMES, (shell, batch.replace("\n", "\r\n"), "* -text\n"), strict=True))

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import signal
+import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 
 from .process import Failure, Process, find
+
+_ENDINGS = (signal.SIGINT, signal.SIGTERM)
+#: How long a call whose caller has gone may keep the process alive, in seconds.
+_GRACE = 2
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -18,23 +22,30 @@ def main(arguments: Sequence[str]) -> int:
     guess = None
     with suppress(Failure):
         guess = Process(program, arguments) if (program := find("")) else None
-    gc.disable()
-    from .server import serve
+    from ..cloud.deadline import CANCELLED
+    from . import bypass, server
     from .upstream import Upstream
 
     upstream, parent = Upstream(arguments, guess), os.getppid()
-    for ending in (signal.SIGINT, signal.SIGTERM):
+    serve = bypass.serve if bypass.is_asked() else server.serve
+    for ending in _ENDINGS:
         signal.signal(ending, signal.default_int_handler)
     try:
-        with serve(upstream, arguments[-1]) as port:
-            gc.freeze()
-            gc.enable()
+        with suppress(KeyboardInterrupt), serve(upstream, arguments[-1]) as port:
             print(port, flush=True)
             while os.getppid() == parent:
                 time.sleep(0.2)
-    except KeyboardInterrupt:
-        pass
     finally:
+        CANCELLED.set()
         upstream.stop()
-    # Threads may be in the middle of a call whose caller has gone.
-    os._exit(0)
+        _end_soon()
+    return 0
+
+
+def _end_soon() -> None:
+    """Python waits for the threads of unfinished calls, and one may be waiting for a silent server."""
+    for ending in _ENDINGS:
+        signal.signal(ending, signal.SIG_DFL)
+    deadline = threading.Timer(_GRACE, signal.raise_signal, [signal.SIGTERM])
+    deadline.daemon = True
+    deadline.start()

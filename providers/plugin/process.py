@@ -13,9 +13,11 @@ from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
-_PROGRAM = "pulumi-resource-gcp"
-#: What `pulumi-steady init` writes. It is skipped if it is on PATH too.
-FOLDER = ".pulumi-steady"
+PROGRAM = "pulumi-resource-gcp"
+#: The folder that `pulumi-steady init` writes, and the variable in which its launchers name the project's.
+FOLDER, PROJECT_VARIABLE = ".pulumi-steady", "PULUMI_STEADY_PROJECT"
+#: The variable of `bypass`, and the two files in the folder that it names.
+BYPASS_VARIABLE, BYPASS_ASKED, BYPASS_OBEYED = "PULUMI_STEADY_BYPASS", "asked", "obeyed"
 
 
 class Failure(Exception):
@@ -24,15 +26,16 @@ class Failure(Exception):
 
 def find(version: str) -> str | None:
     """On PATH, or else in Pulumi's cache: that version, or without one the newest."""
-    if not _is_on("PULUMI_IGNORE_AMBIENT_PLUGINS"):
-        others = os.pathsep.join(each for each in os.get_exec_path() if Path(each).name != FOLDER)
-        if found := shutil.which(_PROGRAM, path=others):
-            return found
+    ambient = [] if _is_on("PULUMI_IGNORE_AMBIENT_PLUGINS") else map(Path, os.get_exec_path())
+    # A launcher of ours would start itself without end.
+    others = [each for each in ambient if each.resolve().name != FOLDER and not os.path.isdir(each / FOLDER)]
     cache = Path(os.environ.get("PULUMI_HOME") or Path.home() / ".pulumi", "plugins")
     folders = [cache / f"resource-gcp-v{version}"] if version else list(cache.glob("resource-gcp-v*"))
     folders.sort(key=lambda folder: [int(number) for number in re.findall(r"\d+", folder.name)], reverse=True)
-    whole = (folder for folder in folders if not Path(f"{folder}.partial").exists())
-    return next(filter(None, (shutil.which(_PROGRAM, path=folder) for folder in whole)), None)
+    whole = [folder for folder in folders if not Path(f"{folder}.partial").exists()]
+    # With the whole path, since Windows would look in the working directory first.
+    name = f"{PROGRAM}.exe" if os.name == "nt" else PROGRAM
+    return next(filter(None, (shutil.which(str(each.absolute() / name)) for each in others + whole)), None)
 
 
 def install(version: str, server: str) -> str:

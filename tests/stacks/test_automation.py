@@ -1,10 +1,13 @@
-"""Inline programs of the Automation API share a process, and must share nothing else."""
+"""Inline programs of the Automation API: they share a process and nothing else, and can have the plugin."""
 
 import json
 import subprocess
 import sys
 
-from tests.stacks.app import cluster_id
+import pytest
+
+from pulumi_gcp_steady.cli.switch import dropped
+from tests.stacks.app import cluster_id, examples, vm
 
 DRIVER = """
 import json, sys
@@ -42,3 +45,27 @@ def test_two_stacks_in_one_process_are_judged_apart(app):
     assert json.loads(done.stdout) == ["succeeded", "succeeded", "succeeded", "refused"]
     assert (app.dns_cache("a"), app.dns_cache("b")) == (True, False)
     assert app.cloud.get(cluster_id("b"))["description"] == "b"
+
+
+def inline(app, body, *, options=""):
+    """Runs the recipe of the docs, from outside the project's folder."""
+    (recipe,) = examples("docs/running.md")
+    if options:
+        recipe = recipe.replace("work_dir=", f"{options}, work_dir=")
+    preamble = f"import pulumi_gcp as gcp\nPROJECT = {str(app.stack.dir)!r}\ndef program():\n    {body}\n"
+    app.write()
+    words = [sys.executable, "-c", preamble + recipe]
+    return subprocess.run(words, cwd=app.box.directory, env=app.box.env, capture_output=True, text=True)
+
+
+@pytest.mark.slow
+def test_the_recipe_stays_guarded_and_a_dropped_plugin_can_be_noticed(app):
+    app.switch("init")
+    created = inline(app, vm(plain=True))
+    assert created.returncode == 0, created.stderr
+    assert "steady:approve" in inline(app, "pass").stderr
+    assert app.writes() == []
+
+    rewriting = "project_settings=auto.ProjectSettings('demo', 'python')"
+    assert "stop here" in inline(app, "raise SystemError('stop here')", options=rewriting).stderr
+    assert (dropped.has_plugin(app.stack.dir), dropped.has_marks(app.state())) == (False, True)

@@ -1,0 +1,79 @@
+"""How to keep a resource that plain pulumi-gcp would replace or delete."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ...providers.decision.wording import shown
+from ...providers.fields.catalog import snake
+from ...providers.fields.wire import UNKNOWN_TEXT
+from ...providers.urns import short_type
+from .. import masking
+from ..preview import Step
+
+#: As far as a path consists of names and positions.
+_PLAIN_PATH = re.compile(r"\w+(?:\.\w+(?![^.\[])|\[\d+\])*")
+
+
+def for_step(stack: str, step: Step, refreshed: bool) -> Iterator[str]:
+    replaced = step.op in ("replace", "create-replacement")
+    yield (
+        f"Stack {stack}: plain pulumi-gcp would {'replace' if replaced else 'delete'} "
+        f"{short_type(step.type)} {json.dumps(step.name, ensure_ascii=False)}"
+        f"{' after a refresh' * refreshed}."
+    )
+    if not replaced:
+        yield "  Put it back in the code, or approve its deletion and run `pulumi up` first."
+    elif not (paths := sorted({path for cause in step.causes if (path := _holdable(cause, step))})):
+        yield "  No argument of its own causes that. Look at its provider, its options and its dependencies."
+    else:
+        yield from (f"  {_difference(path, step)}" for path in paths)
+        yield f"  To keep it as it is, add the option ignore_changes={json.dumps([*map(_spelled, paths)])}"
+
+
+def _holdable(cause: str, step: Step) -> tuple[str | int, ...]:
+    """The part of a path that `ignore_changes` can name."""
+    plain = found[0] if (found := _PLAIN_PATH.match(cause)) and cause != "provider" else ""
+    path = [int(each[1:]) if each[0] == "[" else each for each in re.findall(r"\[\d+|\w+", plain)]
+    # Older engines fail on a path whose parent is missing.
+    sides = (step.old.get("inputs"), step.new.get("inputs"))
+    while len(path) > 1 and not all(isinstance(_at(side, path[:-1]), (dict, list)) for side in sides):
+        path.pop()
+    # A position in a set is not stable.
+    while path and isinstance(path[-1], int):
+        path.pop()
+    return tuple(path)
+
+
+def _difference(path: tuple[str | int, ...], step: Step) -> str:
+    name = snake(_spelled(path))
+    sides = (step.old.get("outputs"), step.new.get("inputs"), step.old.get("inputs"))
+    values = [_at(side, path) for side in sides]
+    if any(next(masking.find(value), None) is not None for value in values):
+        return f"{name}: the code differs from the cloud in a secret."
+    live, code = values[:2]
+    if live == code or UNKNOWN_TEXT in json.dumps(code):
+        return f"{name}: it follows a resource that is replaced or updated. Mend that one first."
+    if live in (None, "", [], {}):
+        return f"{name}: the code has {shown(code)}, and the cloud has none. Leave it out."
+    said = "leaves it out" if code is None else f"has {shown(code)}"
+    return f"{name}: the code {said}. Write the cloud's value, {live!r}."
+
+
+def _at(value: Any, path: Any) -> Any:
+    """The value at `path`, or the secret that hides it."""
+    for step in path:
+        if masking.is_masked(value):
+            break
+        if isinstance(value, list):
+            value = value[step] if isinstance(step, int) and step < len(value) else None
+        else:
+            value = value.get(step) if isinstance(value, dict) else None
+    return value
+
+
+def _spelled(path: tuple[str | int, ...]) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)[1:]

@@ -1,0 +1,84 @@
+"""Standing aside for `pulumi-steady uninstall`, which previews the stacks as plain pulumi-gcp plans them.
+
+The variable names a folder that exists only while that command looks, so one that has leaked into another
+shell does nothing. And nothing that writes is forwarded, so no update can use it.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import grpc
+
+from ..fields import wire
+from .process import BYPASS_ASKED, BYPASS_OBEYED, BYPASS_VARIABLE, Failure
+from .protocol import CHANNEL, MESSAGES, SERVICE
+from .upstream import Upstream
+
+#: The calls that first name the real plugin's version, with their message and its field.
+_SETTINGS = {
+    "CheckConfig": ("CheckRequest", "news"),
+    "DiffConfig": ("DiffRequest", "news"),
+    "Configure": ("ConfigureRequest", "args"),
+}
+_READ_ONLY = f"Nothing is written while {BYPASS_VARIABLE} is set: it is for `pulumi-steady uninstall` alone."
+
+
+def is_asked() -> bool:
+    folder = os.environ.get(BYPASS_VARIABLE)
+    return bool(folder and Path(folder, BYPASS_ASKED).is_file())
+
+
+class _Relay(grpc.GenericRpcHandler):
+    def __init__(self, upstream: Upstream) -> None:
+        self._upstream = upstream
+
+    def service(self, details: Any) -> Any:
+        name = details.method.removeprefix(SERVICE)
+        return None if name == "Handshake" else grpc.unary_unary_rpc_method_handler(partial(self._pass, name))
+
+    def _pass(self, name: str, payload: bytes, context: Any) -> Any:
+        if name == "GetPluginInfo":
+            return MESSAGES["PluginInfo"](version="9999.0.0").SerializeToString()
+        if name == "Cancel" and not self._upstream.started:
+            return b""
+        if name == "Delete" or (
+            name in ("Create", "Update") and not MESSAGES[f"{name}Request"].FromString(payload).preview
+        ):
+            context.abort(grpc.StatusCode.UNKNOWN, _READ_ONLY)
+        try:
+            return self._upstream.start(*_release(name, payload)).unary_unary(SERVICE + name)(payload)
+        except grpc.RpcError as error:
+            context.abort(error.code(), error.details())
+        except Failure as error:
+            context.abort(grpc.StatusCode.UNKNOWN, str(error))
+
+
+def _release(name: str, payload: bytes) -> tuple[str, str]:
+    """The version of the real plugin that a call asks for, and its server."""
+    if name not in _SETTINGS:
+        return "", ""
+    message, field = _SETTINGS[name]
+    given = wire.bare(wire.plain(getattr(MESSAGES[message].FromString(payload), field)))
+    given |= given.get("__internal") or {}
+    return given.get("version") or "", given.get("pluginDownloadURL") or ""
+
+
+@contextmanager
+def serve(upstream: Upstream, engine: str) -> Iterator[int]:
+    """The port, on loopback, for as long as the block lasts."""
+    Path(os.environ[BYPASS_VARIABLE], BYPASS_OBEYED).touch()
+    options = [*CHANNEL, ("grpc.so_reuseport", 0)]
+    server = grpc.server(ThreadPoolExecutor(64), [_Relay(upstream)], options=options)
+    port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    try:
+        yield port
+    finally:
+        server.stop(None)
