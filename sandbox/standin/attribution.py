@@ -9,11 +9,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from sandbox.standin.schema import CLUSTER, DISK, INSTANCE, Resource
+from sandbox.standin.schema import Resource
 from sandbox.standin.terraform import UNKNOWN, Object, State
 
 LABEL = "goog-pulumi-provisioned"
-_LABELS_FIELD = {CLUSTER: "resource_labels", INSTANCE: "labels", DISK: "labels"}
 
 
 @dataclass(frozen=True)
@@ -27,8 +26,7 @@ class Attribution:
     @staticmethod
     def decide(resource: Resource, strategy: str | None, prior: State, config: Object | None) -> Attribution:
         """`strategy` is None when the label is switched off."""
-        field = _LABELS_FIELD.get(resource.token)
-        if field is None or "terraform_labels" not in resource.block.by_name:
+        if not (field := resource.labels):
             return Attribution()
         due = prior.values is None or strategy == "PROACTIVE" or _has(prior.values, "effective_labels")
         return Attribution(field, strategy is not None and due, _has(config or prior.values, field))

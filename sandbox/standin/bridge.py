@@ -65,8 +65,8 @@ class Bridge:
     def check(
         self, token: str, name: str, news: Object, olds: Object | None = None, seed: bytes = b""
     ) -> Checked:
-        resource, olds = self._resource(token), olds or {}
-        named = news.get("name") is not None
+        resource, olds = self.schema.resources[token], olds or {}
+        named = news.get("name") is not None or not _takes_a_name(resource)
         if not named:
             news = news | {"name": input_rules.generated_name(name, olds, seed)}
         try:
@@ -82,11 +82,11 @@ class Bridge:
 
     def diff(self, token: str, outputs: Object, news: Object, holds: Sequence[str] = ()) -> Plan:
         """Plan `news` against the stored `outputs`, which include the resource's `id`."""
-        resource = self._resource(token)
+        resource = self.schema.resources[token]
         return self._plan(resource, self._prior(resource, outputs), to_terraform(resource.block, news), holds)
 
     def create(self, token: str, news: Object, *, preview: bool = False, timeout: float = 0) -> Object:
-        resource = self._resource(token)
+        resource = self.schema.resources[token]
         prior, config = State(None), to_terraform(resource.block, news)
         planned = self._plan(resource, prior, config, ()).planned
         if preview:
@@ -103,7 +103,7 @@ class Bridge:
         preview: bool = False,
         timeout: float = 0,
     ) -> Object:
-        resource = self._resource(token)
+        resource = self.schema.resources[token]
         prior, config = self._prior(resource, outputs), to_terraform(resource.block, news)
         plan = self._plan(resource, prior, config, holds)
         if plan.replaces:
@@ -115,7 +115,7 @@ class Bridge:
         return self._apply(resource, prior, _with_timeout(plan.planned, "update", timeout), config)
 
     def delete(self, token: str, outputs: Object, *, timeout: float = 0) -> None:
-        resource = self._resource(token)
+        resource = self.schema.resources[token]
         prior = self._prior(resource, outputs)
         gone = _with_timeout(State(None, prior.private), "delete", timeout)
         _, errors = self._terraform.apply(resource.type_name, prior, gone, None)
@@ -124,7 +124,7 @@ class Bridge:
 
     def refresh(self, token: str, outputs: Object, inputs: Object) -> tuple[Object, Object] | None:
         """Return the new outputs and inputs, or None if the resource is gone."""
-        resource = self._resource(token)
+        resource = self.schema.resources[token]
         found = self._read(resource, self._prior(resource, outputs))
         if found is None:
             return None
@@ -133,7 +133,7 @@ class Bridge:
 
     def import_(self, token: str, resource_id: str) -> tuple[Object, Object] | None:
         """Return the outputs and inputs of an existing resource, or None if there is none."""
-        resource = self._resource(token)
+        resource = self.schema.resources[token]
         stub = self._terraform.import_(resource.type_name, resource_id)
         found = self._read(resource, stub) if stub.values else None
         if found is None:
@@ -168,13 +168,6 @@ class Bridge:
             terraform.close()
             raise
         return terraform
-
-    def _resource(self, token: str) -> Resource:
-        if token not in self.schema.resources:
-            raise ProviderError(
-                f"The stand-in does not serve {token}, only {', '.join(self.schema.resources)}."
-            )
-        return self.schema.resources[token]
 
     def _validate(self, resource: Resource, inputs: Object) -> list[Diagnostic]:
         return self._terraform.validate(resource.type_name, to_terraform(resource.block, inputs))
@@ -253,7 +246,12 @@ class Bridge:
 
 def deletes_before_replacing(inputs: Object) -> bool:
     """True for an explicit name, even where the name is what changed."""
-    return DEFAULTS in inputs and "name" not in inputs[DEFAULTS]
+    return "name" in inputs and DEFAULTS in inputs and "name" not in inputs[DEFAULTS]
+
+
+def _takes_a_name(resource: Resource) -> bool:
+    name = resource.block.by_wire.get("name")
+    return name is not None and name.scalar == "string" and not name.output
 
 
 def _with_timeout(state: State, operation: str, seconds: float) -> State:

@@ -7,22 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
+#: Tokens for the tests and the catalogs. The stand-in itself knows no type by name.
 CLUSTER = "gcp:container/cluster:Cluster"
 NODE_POOL = "gcp:container/nodePool:NodePool"
 DATAPROC = "gcp:dataproc/cluster:Cluster"
 INSTANCE = "gcp:compute/instance:Instance"
 DISK = "gcp:compute/disk:Disk"
-
-TERRAFORM_TYPES = {
-    CLUSTER: "google_container_cluster",
-    NODE_POOL: "google_container_node_pool",
-    DATAPROC: "google_dataproc_cluster",
-    INSTANCE: "google_compute_instance",
-    DISK: "google_compute_disk",
-    "gcp:compute/network:Network": "google_compute_network",
-    "gcp:compute/subnetwork:Subnetwork": "google_compute_subnetwork",
-}
 
 
 @dataclass
@@ -37,7 +29,7 @@ class Field:
     collection: str = ""
     """In Terraform: list, set, map, or empty for a single value."""
     scalar: str = ""
-    """In Terraform: string, number or bool, or empty where the values are objects."""
+    """In Terraform: string, number, bool or dynamic, or empty where the values are objects."""
     block: Block | None = None
     nested: bool = False
     """A nested block in Terraform's sense, as opposed to an attribute that holds objects."""
@@ -77,6 +69,24 @@ class Resource:
     type_name: str
     version: int
     block: Block
+    labels: str = ""
+    """The field whose labels get the provider's attribution label, if any."""
+
+
+class Resources(dict[str, Resource]):
+    """By token. A type is surveyed when it is first asked for, and kept in `folder`."""
+
+    def __init__(self, folder: Path, provider: str, python: str) -> None:
+        self._folder, self._provider, self._python = folder, provider, python
+
+    def __missing__(self, token: str) -> Resource:
+        path = self._folder / f"{quote(token, safe='')}.pickle"
+        if not path.exists():
+            # Most runs find the file, and are spared this import.
+            from sandbox.standin.survey import add_resource
+
+            add_resource(path, token, self._provider, self._python)
+        return self.setdefault(token, pickle.loads(path.read_bytes()))
 
 
 @dataclass
@@ -85,8 +95,9 @@ class Schema:
     provider_version: str
     protocol: bytes
     config: Block
-    resources: dict[str, Resource]
+    resources: Resources
 
     @staticmethod
     def load(path: Path) -> Schema:
-        return pickle.loads(path.read_bytes())
+        provider, python, sdk_version, release, protocol, config = pickle.loads(path.read_bytes())
+        return Schema(sdk_version, release, protocol, config, Resources(path.parent, provider, python))

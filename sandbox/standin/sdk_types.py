@@ -1,6 +1,6 @@
-"""Prints the field names and shapes of the installed pulumi_gcp as JSON.
+"""Prints the installed pulumi_gcp's resource tokens, and the field names and shapes of one, as JSON.
 
-Run as a script with the resource tokens as arguments, so that it can describe any interpreter's copy.
+Run as a script with one resource token, so that it can describe any interpreter's copy.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ import gc
 import importlib
 import inspect
 import json
+import re
 import sys
 import typing
 from collections.abc import Mapping, Sequence
@@ -72,9 +73,14 @@ def _shape(annotation: Any) -> tuple[str | None, type | None]:
         return "blocks" if element else "list", element
     if annotation in (str, int, float, bool):
         return annotation.__name__, None
+    if not isinstance(annotation, type) or annotation is Any or annotation.__module__ == "pulumi.asset":
+        # An asset, an archive or any value at all.
+        return "str", None
     return "block", annotation
 
 
 if __name__ == "__main__":
     gc.disable()
-    json.dump({token: describe_resource(token) for token in sys.argv[1:]}, sys.stdout)
+    known = re.findall(r'"(gcp:\w+/\w+:\w+)"', inspect.getsource(importlib.import_module("pulumi_gcp")))
+    wanted = sys.argv[1]
+    json.dump({"tokens": known, "fields": describe_resource(wanted) if wanted in known else {}}, sys.stdout)

@@ -1,4 +1,4 @@
-"""Builds a `Schema` from pulumi_gcp's types and the provider binary, and caches it on disk."""
+"""Describes any type from pulumi_gcp and the provider binary, and caches that on disk."""
 
 from __future__ import annotations
 
@@ -8,15 +8,19 @@ import json
 import pickle
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from sandbox import toolchain
 from sandbox.fence import ACCESS_TOKEN, PROJECT, Fence
-from sandbox.standin.schema import TERRAFORM_TYPES, Block, Field, Resource, Schema
-from sandbox.standin.terraform import UNKNOWN, Object, State, Terraform
+from sandbox.standin.schema import Block, Field, Resource
+from sandbox.standin.terraform import UNKNOWN, Object, ProviderError, State, Terraform
+from sandbox.standin.type_names import terraform_type
 
 _HERE = Path(__file__).parent
+_SOURCES = ("schema", "sdk_types", "survey", "type_names")
+_ATTRIBUTION = "goog-terraform-provisioned"
 _NESTING = {2: "list", 3: "set", 4: "map"}
 _RENAMED = {"terraform_labels": "pulumi_labels"}
 _FROM_PROVIDER_CONFIG = {"project", "region", "zone"}
@@ -32,38 +36,63 @@ def sdk_version(python: str = sys.executable) -> str:
 @functools.cache
 def schema_path(provider: str = toolchain.DEFAULT_PROVIDER, python: str = sys.executable) -> Path:
     """The cached schema for a provider version and an interpreter's pulumi_gcp, built if need be."""
-    sources = b"".join((_HERE / name).read_bytes() for name in ("schema.py", "sdk_types.py", "survey.py"))
-    digest = hashlib.sha256(sources).hexdigest()[:12]
-    path = toolchain.HOME / "schemas" / f"{sdk_version(python)}-{provider}-{digest}.pickle"
+    sources = b"".join((_HERE / f"{name}.py").read_bytes() for name in _SOURCES)
+    folder = toolchain.HOME / "schemas" / f"{sdk_version(python)}-{provider}-{_digest(sources)}"
+    # The interpreter is needed again for each new type. Those with the same pulumi_gcp share the types.
+    path = folder / f"provider-{_digest(python.encode())}.pickle"
+    _keep(path, lambda: _survey_provider(provider, python))
+    return path
+
+
+def add_resource(path: Path, token: str, provider: str, python: str) -> None:
+    """Survey one type into `path`. Raises ProviderError if pulumi_gcp or the binary lacks it."""
+    _keep(path, lambda: _survey_resource(token, provider, python))
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:12]
+
+
+def _keep(path: Path, build: Callable[[], object]) -> None:
     with toolchain.locked("schemas"):
         if not path.exists():
-            path.parent.mkdir(exist_ok=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
             draft = path.with_suffix(".new")
-            draft.write_bytes(pickle.dumps(_survey(provider, python)))
+            draft.write_bytes(pickle.dumps(build()))
             draft.replace(path)
-    return path
 
 
 def _run(*command: str) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def _survey(provider: str, python: str) -> Schema:
-    sdk = json.loads(_run(python, "-I", str(_HERE / "sdk_types.py"), *TERRAFORM_TYPES))
+def _survey_provider(provider: str, python: str) -> tuple[Any, ...]:
+    with Fence() as fence, Terraform(toolchain.provider(provider), fence.env) as terraform:
+        config, release = _block(terraform.schema().provider.block), toolchain.PROVIDER_VERSIONS[provider]
+        return provider, python, sdk_version(python), release, terraform.protocol, config
+
+
+def _survey_resource(token: str, provider: str, python: str) -> Resource:
+    sdk = json.loads(_run(python, "-I", str(_HERE / "sdk_types.py"), token))
     with Fence() as fence, Terraform(toolchain.provider(provider), fence.env) as terraform:
         published = terraform.schema()
-        config = _block(published.provider.block)
-        terraform.configure(
-            _skeleton(config, 0) | {"project": PROJECT, "access_token": ACCESS_TOKEN, "zone": "us-central1-a"}
-        )
-        resources = {}
-        for token, type_name in TERRAFORM_TYPES.items():
-            found = published.resource_schemas[type_name]
-            resources[token] = resource = Resource(token, type_name, found.version, _block(found.block))
-            _pair(resource.block, sdk[token])
-            _probe(terraform, resource)
-        release = toolchain.PROVIDER_VERSIONS[provider]
-        return Schema(sdk_version(python), release, terraform.protocol, config, resources)
+        fields = {
+            name: [each.name for each in found.block.attributes]
+            + [each.type_name for each in found.block.block_types]
+            for name, found in published.resource_schemas.items()
+        }
+        if not (sdk["fields"] and (type_name := terraform_type(token, sdk["fields"], sdk["tokens"], fields))):
+            raise ProviderError(
+                f"The stand-in does not serve {token}: pulumi_gcp {sdk_version(python)} and "
+                f"terraform-provider-google {provider} do not both have it."
+            )
+        settings = {"project": PROJECT, "access_token": ACCESS_TOKEN, "zone": "us-central1-a"}
+        terraform.configure(_skeleton(_block(published.provider.block), 0) | settings)
+        found = published.resource_schemas[type_name]
+        resource = Resource(token, type_name, found.version, _block(found.block))
+        _pair(resource.block, sdk["fields"])
+        _probe(terraform, resource)
+        return resource
 
 
 def _block(message: Any) -> Block:
@@ -92,7 +121,7 @@ def _typed(name: str, kind: Any) -> Field:
     if kind[0] == "object":
         field.block = Block({key: _typed(key, inner) for key, inner in kind[1].items()})
     else:
-        field.scalar = kind
+        field.scalar = kind if isinstance(kind, str) else "dynamic"
     return field
 
 
@@ -131,9 +160,16 @@ def _probe(terraform: Terraform, resource: Resource) -> None:
     """
     for depth in range(_depth(resource.block) + 1):
         config = _skeleton(resource.block, depth)
-        planned, _ = terraform.plan(resource.type_name, State(None), config, config)
+        try:
+            planned, _ = terraform.plan(resource.type_name, State(None), config, config)
+        except ProviderError:
+            # It rejects the placeholders. Its plans have the defaults even if our inputs lack them.
+            continue
         assert planned.values
         _learn(resource.block, config, planned.values)
+        if isinstance(labels := planned.values.get("terraform_labels"), dict) and _ATTRIBUTION in labels:
+            names = resource.block.by_name
+            resource.labels = next((each for each in ("labels", "resource_labels") if each in names), "")
     for name in _FROM_PROVIDER_CONFIG & resource.block.by_name.keys():
         if resource.block.by_name[name].computed:
             resource.block.by_name[name].default = None
@@ -149,7 +185,7 @@ def _skeleton(block: Block, depth: int) -> Object:
         if field.nested and field.block and field.is_sequence:
             config[name] = [_skeleton(field.block, depth - 1)] if depth > 0 else []
         elif field.required and not field.collection:
-            config[name] = _PLACEHOLDERS[field.scalar]
+            config[name] = _PLACEHOLDERS.get(field.scalar)
         else:
             config[name] = None
     return config
@@ -162,7 +198,7 @@ def _learn(block: Block, config: Object, planned: Object, *, in_set: bool = Fals
         if field.nested and field.block:
             if value is UNKNOWN:
                 field.computed = True
-            elif value and config[name]:
+            elif value and config[name] and field.is_sequence:
                 _learn(field.block, config[name][0], value[0], in_set=in_set or field.collection == "set")
         # The elements of a set are padded with zero values, which are no defaults.
         elif filled_in and (value or (value is not None and not in_set)):

@@ -121,9 +121,10 @@ class Terraform:
         _checked(self._call("Configure", terraform_version="1.9.0", config=_pack(config)))
 
     def validate(self, type_name: str, config: Object) -> list[Diagnostic]:
-        return _diagnostics(
-            self._call("ValidateResourceTypeConfig", type_name=type_name, config=_pack(config))
-        )
+        method, fields = "ValidateResourceTypeConfig", {}
+        if "client_capabilities" in self._methods[method][0].DESCRIPTOR.fields_by_name:
+            fields["client_capabilities"] = {"write_only_attributes_allowed": True}
+        return _diagnostics(self._call(method, type_name=type_name, config=_pack(config), **fields))
 
     def upgrade(self, type_name: str, version: int, state_json: bytes) -> Object | None:
         reply = self._call(

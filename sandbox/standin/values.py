@@ -69,7 +69,7 @@ def _element_to_terraform(field: Field, value: Any, strict: bool, path: str) -> 
         value = {} if value is None else value
         _expect(value, dict, "an object", path)
         return to_terraform(field.block, value, strict=strict, path=f"{path}.")
-    return None if value is None else _coerce(field.scalar, value, path)
+    return value if value is None or field.scalar == "dynamic" else _coerce(field.scalar, value, path)
 
 
 def _coerce(scalar: str, value: Any, path: str) -> Any:
