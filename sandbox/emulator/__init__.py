@@ -1,4 +1,4 @@
-"""GKE, Dataproc and Compute Engine on loopback.
+"""GKE, Dataproc and Compute Engine on loopback, and a generic API for the other services.
 
 Comments mark where a behaviour comes from. *Recorded*: seen in traffic of the real APIs.
 *Documented*: stated by Google's references or in public reports. *Assumed*: our best guess.
@@ -6,6 +6,7 @@ Comments mark where a behaviour comes from. *Recorded*: seen in traffic of the r
 
 from sandbox.emulator.emulator import Emulator
 from sandbox.emulator.faults import Fault
+from sandbox.emulator.generic import GenericApi
 from sandbox.emulator.routing import Request
 
-__all__ = ["Emulator", "Fault", "Request"]
+__all__ = ["Emulator", "Fault", "GenericApi", "Request"]

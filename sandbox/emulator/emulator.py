@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
+from typing import Any
 
 from sandbox.emulator import oauth, resources, server
 from sandbox.emulator.dataproc.defaults import DEFAULT_IMAGE
 from sandbox.emulator.documents import Json, clone
 from sandbox.emulator.faults import Fault
+from sandbox.emulator.generic import GenericApi
 from sandbox.emulator.gke import capacity
 from sandbox.emulator.gke.versions import DEFAULT_VERSION
 from sandbox.emulator.routing import Request
@@ -63,6 +65,16 @@ class Emulator:
             "resourceManagerCustomEndpoint": f"{self.url}/v1/",
             "storageCustomEndpoint": f"{self.url}/storage/v1/",
         }
+
+    def generic(self, root: str = "", **habits: Any) -> GenericApi:
+        """A new API that stores what it is sent, for any service. `habits` are `GenericApi`'s fields.
+
+        Set a service's custom endpoint to its `endpoint`. `root` is its path, for clients that insist on one.
+        """
+        with self._service.lock:
+            root = root or f"/generic/{len(self._service.generic)}/"
+            self._service.generic.append(api := GenericApi(self.url, root, **habits))
+        return api
 
     @property
     def tokens(self) -> Collection[str] | None:

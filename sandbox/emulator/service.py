@@ -12,6 +12,7 @@ from sandbox.emulator import compute, dataproc, errors, gke, oauth, resources, s
 from sandbox.emulator.documents import Json, clone
 from sandbox.emulator.errors import ApiError, Unmodelled
 from sandbox.emulator.faults import Fault, Fired
+from sandbox.emulator.generic import GenericApi
 from sandbox.emulator.gke import capacity, model
 from sandbox.emulator.names import name_of, project_of
 from sandbox.emulator.operations import Operation, Operations, owner_of
@@ -36,6 +37,7 @@ class Service:
         self.requests: list[Request] = []
         self.effects: list[Request] = []
         self.unmodelled: list[str] = []
+        self.generic: list[GenericApi] = []
 
     def answer(self, request: Request) -> Reply | None:
         """The reply, or None if the connection is to be dropped."""
@@ -75,6 +77,11 @@ class Service:
                     return oauth.exchange(request.body)
                 if not request.token or (self.tokens is not None and request.token not in self.tokens):
                     raise ApiError(401, "Request had invalid authentication credentials.")
+                if generic := next((each for each in self.generic if each.serves(request)), None):
+                    takes_effect = not fired.failing_with("no_effect")
+                    answer = generic.answer(request, takes_effect)
+                    self.effects += [request] * (request.is_write and takes_effect)
+                    return 200, answer
                 if matched is None:
                     raise Unmodelled("this method")
                 return 200, self._handle(request, matched, fired)

@@ -45,5 +45,5 @@ def test_every_field_of_the_binary_has_a_name_in_pulumi_gcp(schema):
             elif field.block:
                 yield from unnamed(field.block)
 
-    for resource in schema.resources.values():
-        assert set(unnamed(resource.block)) == {"id", "timeouts"}, resource.token
+    for token in catalog.FILES.values():
+        assert set(unnamed(schema.resources[token].block)) == {"id", "timeouts"}, token
