@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Sequence
 
-from ...providers.plugin.process import FOLDER, PROGRAM, PROJECT_VARIABLE
+from ...providers.plugin.process import FOLDER, PROGRAM
 
 SIGNATURE = "Written by `pulumi-steady init`."
 _MISSING = (
@@ -14,8 +14,7 @@ _MISSING = (
 )
 _SHELL = """#!/bin/sh
 # {signature} Starts the plugin from the project's environment, or else from PATH.
-project=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd) || exit 1
-export {variable}="$project"
+project=$(dirname "$0")/..
 for environment in {environments}; do
     [ -x "$environment/bin/pulumi-steady" ] && exec "$environment/bin/pulumi-steady" plugin "$@"
 done
@@ -26,7 +25,6 @@ exit 1
 _BATCH = """@echo off
 rem {signature} Starts the plugin from the project's environment, or else from PATH.
 setlocal
-for %%p in ("%~dp0..") do set "{variable}=%%~fp"
 set "found="
 {environments}
 if not defined found for %%p in (pulumi-steady.exe) do set "found=%%~$PATH:p"
@@ -42,7 +40,7 @@ _POETRY = "poetry env info --path"
 _WHY = f"{SIGNATURE} From a subfolder, Pulumi before 3.160 finds a plugin only here."
 #: For the project's own folder.
 STUBS = {
-    PROGRAM: f'#!/bin/sh\n# {_WHY}\nexec "$(dirname -- "$0")/{FOLDER}/{PROGRAM}" "$@"\n',
+    PROGRAM: f'#!/bin/sh\n# {_WHY}\nexec "$(dirname "$0")/{FOLDER}/{PROGRAM}" "$@"\n',
     f"{PROGRAM}.cmd": f'@echo off\r\nrem {_WHY}\r\n"%~dp0{FOLDER}\\{PROGRAM}.cmd" %*\r\n',
 }
 NAMES = (f"{FOLDER}/{PROGRAM}", f"{FOLDER}/{PROGRAM}.cmd", f"{FOLDER}/.gitattributes")
@@ -56,9 +54,9 @@ def files(environments: Sequence[str], poetry: bool, install: str) -> dict[str, 
     ]
     if poetry:
         in_shell.append(f'"$(cd "$project" && {_POETRY} 2>/dev/null || echo "$project")"')
-        ask = f'cd /d "%{PROJECT_VARIABLE}%" ^&^& {_POETRY} 2^>nul'
+        ask = f'cd /d "%~dp0.." ^&^& {_POETRY} 2^>nul'
         in_batch.append(f"for /f \"delims=\" %%e in ('{ask}') do {_IN_BATCH.format('%%e')}")
-    common, missing = {"signature": SIGNATURE, "variable": PROJECT_VARIABLE}, _MISSING.format(command=install)
-    shell = _SHELL.format(environments=" ".join(in_shell), missing=shlex.quote(missing), **common)
-    batch = _BATCH.format(environments="\n".join(in_batch), missing=missing, **common)
+    missing = _MISSING.format(command=install)
+    shell = _SHELL.format(environments=" ".join(in_shell), missing=shlex.quote(missing), signature=SIGNATURE)
+    batch = _BATCH.format(environments="\n".join(in_batch), missing=missing, signature=SIGNATURE)
     return dict(zip(NAMES, (shell, batch.replace("\n", "\r\n"), "* -text\n"), strict=True))

@@ -14,8 +14,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 PROGRAM = "pulumi-resource-gcp"
-#: The folder that `pulumi-steady init` writes, and the variable in which its launchers name the project's.
-FOLDER, PROJECT_VARIABLE = ".pulumi-steady", "PULUMI_STEADY_PROJECT"
+#: What `pulumi-steady init` writes.
+FOLDER = ".pulumi-steady"
 #: The variable of `bypass`, and the two files in the folder that it names.
 BYPASS_VARIABLE, BYPASS_ASKED, BYPASS_OBEYED = "PULUMI_STEADY_BYPASS", "asked", "obeyed"
 

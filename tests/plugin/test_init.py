@@ -197,13 +197,13 @@ def test_a_teammate_without_the_package_is_told_the_command(project, monkeypatch
 
 
 @pytest.mark.parametrize("launcher", [LAUNCHER, "pulumi-resource-gcp"])
-def test_the_launcher_names_the_projects_folder_wherever_it_runs(project, pulumi, launcher):
+def test_the_launcher_finds_the_projects_environment_wherever_it_runs(project, pulumi, launcher):
     project.write_text(YAML)
     pulumi("v3.125.0")
     main(["init"])
-    script(project.parent / "env/bin/pulumi-steady", 'echo "$PULUMI_STEADY_PROJECT|$*"')
+    script(project.parent / "env/bin/pulumi-steady", 'echo "$*"')
     said = subprocess.check_output([project.parent / launcher, "address"], env=SYSTEM, cwd="/", text=True)
-    assert said == f"{project.parent}|plugin address\n"
+    assert said == "plugin address\n"
     assert not any(str(project.parent) in each.read_text() for each in project.parent.glob(".*/*"))
 
 
