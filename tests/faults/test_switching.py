@@ -13,7 +13,11 @@ NETWORK = "gcp.compute.Network('spare', name='spare', auto_create_subnetworks=Fa
 
 
 def files(app):
-    return {each: each.read_bytes() for each in app.stack.dir.rglob("*") if each.is_file()}
+    return {
+        each: each.read_bytes()
+        for each in app.stack.dir.rglob("*")
+        if each.is_file() and each.suffix != ".pyc"
+    }
 
 
 def kept(app, code=1):
