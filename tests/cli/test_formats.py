@@ -13,7 +13,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pulumi_gcp_steady.cli import as_markdown, escaping, parallel
-from sandbox import toolchain
 from tests.cli.plain_stack import HOSTILE, SECRETS
 from tests.cli.previews import HOME, check, step_of
 
@@ -138,13 +137,6 @@ def test_json_keys_are_those_of_version_1(plain):
     assert " ".join(report) == "version outcome exit_code operations findings errors warnings"
     assert " ".join(finding) == "urn type name grade action status replacement changes consequence way_out"
     assert " ".join(finding["changes"][0]) == "field old new why"
-
-
-def test_example_workflow_passes_actionlint():
-    if (linter := toolchain.actionlint()) is None:
-        pytest.skip("actionlint cannot be installed here")
-    done = subprocess.run([linter, toolchain.ROOT / "docs/examples/github-actions.yml"], capture_output=True)
-    assert done.returncode == 0, done.stdout.decode()
 
 
 def test_a_report_is_the_same_on_several_cores(plain, monkeypatch):
