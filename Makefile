@@ -4,7 +4,7 @@ BIN := .venv/bin
 RUN := $(if $(SANDBOX_GCP_PLUGIN),.sandbox/venv-real/bin,$(BIN))
 TYPED := build/typing/pulumi_gcp_steady
 
-.PHONY: demo sandbox test test-slow bench soak lint typecheck docs setup
+.PHONY: demo sandbox test test-slow test-google sweep-google bench soak lint typecheck docs setup
 
 demo: setup
 	@$(RUN)/python -m sandbox.demo
@@ -18,6 +18,15 @@ test: lint typecheck
 
 test-slow: setup
 	$(RUN)/pytest -q -m slow
+
+# Both reach Google Cloud, unless EMULATOR is set. See docs/google.md.
+GOOGLE = $(if $(EMULATOR),--emulator,--google) --project="$$PROJECT" $(if $(ZONE),--zone="$$ZONE") $(if $(filter 1,$(YES)),--yes)
+
+test-google: setup
+	@$(RUN)/python -m tools.google test $(GOOGLE) $(if $(KMS_KEY),--kms-key="$$KMS_KEY") $(if $(ONLY),--only $$ONLY)
+
+sweep-google: setup
+	@$(RUN)/python -m tools.google sweep $(GOOGLE) $(if $(PREFIX),--prefix="$$PREFIX")
 
 bench: setup
 	$(RUN)/python -m benchmarks.fleet

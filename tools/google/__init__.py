@@ -1,0 +1,1 @@
+"""Proves the routes on a real Google Cloud project: `make test-google`."""

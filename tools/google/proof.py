@@ -1,0 +1,99 @@
+"""Running one trial with Pulumi, and judging it by the cloud's own answers."""
+
+from __future__ import annotations
+
+import json
+import re
+import tempfile
+from collections.abc import Generator, Iterator
+from string import Template
+from typing import Any, TextIO
+
+from sandbox.harness import Result, Sandbox, SandboxError
+from tests.cases.test_cases import contains
+from tools.google.gateway import relay
+from tools.google.site import Site, Unconfirmed
+from tools.google.trials import CLUSTER, Claim, Trial, merged
+
+
+class _Relayed(Sandbox):
+    settings: dict[str, str]
+
+    def provider_config(self) -> dict[str, str]:
+        return super().provider_config() | self.settings
+
+
+def prove(site: Site, trial: Trial, log: TextIO) -> Generator[Claim, None, None]:
+    """Yields each claim that is confirmed, and raises Unconfirmed for the first that is not."""
+    site.prepare()
+    quick = not site.gateway.target.real
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        relay(site.gateway) as settings,
+        _Relayed(folder, warm=quick) as box,
+    ):
+        box.settings = (
+            settings | {"project": site.values["project"]} | ({"pollInterval": "20ms"} if quick else {})
+        )
+        try:
+            yield from _Proof(box, site, trial, log).claims()
+        except SandboxError as error:
+            raise Unconfirmed(str(error)) from None
+
+
+class _Proof:
+    def __init__(self, box: _Relayed, site: Site, trial: Trial, log: TextIO) -> None:
+        self._site, self._trial, self._log = site, trial, log
+        self._stack, self._arguments = box.stack(""), trial.arguments
+        self._stack.set_config("gcp:accessToken", box.settings["accessToken"], secret=True)
+
+    def claims(self) -> Iterator[Claim]:
+        self._update()
+        self._pulumi("refresh")
+        for claim in self._trial.claims:
+            if claim.edit:
+                self._apply(claim)
+                self._pulumi("refresh")
+            live = self._site.read(self._trial.kind)
+            if "_disk" in claim.live:
+                live = live | {"_disk": self._site.read("disk")}
+            if not contains(live, wanted := self._filled(claim.live)):
+                raise Unconfirmed(f"The cloud does not have {json.dumps(wanted)}.")
+            if steps := self._pulumi("preview").steps:
+                planned = ", ".join(f"{step.op} {step.name} {step.diffs}" for step in steps)
+                raise Unconfirmed(f"After a refresh, the preview still plans: {planned}.")
+            yield claim
+
+    def _apply(self, claim: Claim) -> None:
+        self._arguments = merged(self._arguments, claim.edit)
+        start = len(self._site.gateway.exchanges)
+        self._stack.set_config("steady:approveAll", claim.approved or None)
+        self._update()
+        self._stack.set_config("steady:approveAll", None)
+        sent = (each for each in self._site.gateway.exchanges[start:] if each.is_write and each.status == 200)
+        writes = "".join(f"{each.sender} {each.method} {each.path.rpartition('/')[2]};" for each in sent)
+        if not re.fullmatch(claim.writes, writes):
+            raise Unconfirmed(
+                f"The update's writes were not the expected ones: {writes or 'there were none'}"
+            )
+
+    def _update(self) -> None:
+        lines, ties = ["from pulumi_gcp_steady import components"], ""
+        if self._trial.kind == "GkeNodePool":
+            host = self._filled(CLUSTER | {"initial_node_count": 1, "remove_default_node_pool": True})
+            lines.append(f"host = components.GkeCluster('host', **{host!r})")
+            ties = " | {'cluster': host.name}"
+        lines.append(f"components.{self._trial.kind}('it', **{self._filled(self._arguments)!r}{ties})")
+        self._stack.write("\n".join(lines))
+        self._pulumi("up")
+
+    def _filled(self, value: Any) -> Any:
+        return json.loads(Template(json.dumps(value)).substitute(self._site.values))
+
+    def _pulumi(self, command: str) -> Result:
+        # The resources' own timeouts apply. The sandbox's would end a real update.
+        result = self._stack.start(command).wait(None)
+        print(f"$ pulumi {command}\n{result.text}", file=self._log, flush=True)
+        if not result.ok:
+            raise Unconfirmed(f"`pulumi {command}` failed: {next(iter(result.errors), result.text)}")
+        return result

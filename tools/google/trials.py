@@ -1,0 +1,374 @@
+"""What is tried. Arguments and expected answers come from the cases in tests/cases/data where there is one.
+
+In a text, $name is the name of all of a trial's resources. There are also $project, $zone, $region,
+$address and $kms_key.
+"""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import dataclass, field
+from typing import Any
+
+from sandbox.emulator.documents import Json, merge
+from tests.cases.corpus import CASES
+
+_CASES = {case.name: case.data for case in CASES}
+
+
+@dataclass(frozen=True)
+class Claim:
+    """After `edit` and an update, the cloud has `live`; and after a refresh, nothing more is planned."""
+
+    text: str
+    #: A merge patch on the arguments. Without one, the claim is about the resource as it was created.
+    edit: Json = field(default_factory=dict)
+    #: Part of the REST object. `_disk` is a VM's boot disk.
+    live: Json = field(default_factory=dict)
+    route: str = ""
+    #: A regular expression for the update's writes, each as "sender METHOD last-segment;". Empty means none.
+    writes: str = ""
+    approved: bool = False
+
+
+@dataclass(frozen=True)
+class Trial:
+    name: str
+    #: The component. A pool gets a cluster of its own, and its `live` is that cluster's.
+    kind: str
+    #: What it bills for, at its peak.
+    creates: str
+    arguments: Json
+    claims: tuple[Claim, ...]
+    #: What is made for it besides a network and a subnetwork.
+    props: tuple[str, ...] = ()
+
+
+def merged(*patches: Json) -> Json:
+    result: Json = {}
+    for patch in patches:
+        merge(result, copy.deepcopy(patch))
+    return result
+
+
+def _before(case: str) -> Json:
+    return dict(_CASES[case]["before"])
+
+
+def _case(case: str, text: str, route: str = "", writes: str = "") -> Claim:
+    return Claim(text, _CASES[case]["after"], _CASES[case].get("live_after", {}), route, writes)
+
+
+def _call(method: str, segment: str = r"\S+") -> str:
+    return rf"(route {method} {segment};)+"
+
+
+def _stopped(verb: str) -> str:
+    return rf"route POST stop;(route POST set\w+;)*route POST {verb};route POST start;"
+
+
+def _pools(*pools: Json) -> Json:
+    return {"node_pools": [{"node_count": 1, "node_config": _NODE} | each for each in pools]}
+
+
+def _in_pool(pool: Json) -> Json:
+    return {"nodePools": [{"status": "RUNNING"} | pool]}
+
+
+def _drivers(count: int) -> Json:
+    group = {"roles": ["DRIVER"], "node_group_config": {**_SMALL, "num_instances": count}}
+    return {
+        "cluster_config": {"auxiliary_node_groups": [{"node_group_id": "drivers", "node_groups": [group]}]}
+    }
+
+
+def _interface(**more: Any) -> Json:
+    return {"network_interfaces": [{"network": "$name", "subnetwork": "$name"} | more]}
+
+
+_NODE = {"machine_type": "e2-medium", "disk_size_gb": 30}
+CLUSTER = {
+    "name": "$name",
+    "location": "$zone",
+    "network": "$name",
+    "subnetwork": "$name",
+    "deletion_protection": False,
+}
+_SMALL = {"machine_type": "e2-standard-4", "disk_config": {"boot_disk_size_gb": 50}}
+_DATAPROC = {
+    "name": "$name",
+    "region": "$region",
+    "cluster_config": {
+        "gce_cluster_config": {"subnetwork": "$name", "internal_ip_only": True},
+        "software_config": {"image_version": "2.2"},
+        "master_config": _SMALL,
+        "worker_config": _SMALL,
+    },
+}
+_VM = {"name": "$name", "zone": "$zone", "allow_stopping_for_update": True, **_interface()}
+_POOL = {"location": "$zone", "node_count": 1, "node_config": _NODE, "rollover": True}
+_SPOT, _IS_SPOT = {"node_config": {"spot": True}}, _in_pool({"config": {"spot": True}})
+_ADD, _REMOVE, _ANY = r"\S+ POST nodePools;", r"\S+ DELETE \S+;", r"(route (PUT|POST) (?!nodePools)\S+;)*"
+_A_CLUSTER, _A_DATAPROC = "a GKE cluster with one node", "a Dataproc cluster of 3 e2-standard-4"
+
+TRIALS = (
+    Trial(
+        "scopes",
+        "DataprocCluster",
+        _A_DATAPROC,
+        merged(_before("core-dataproc-scopes-cloud-platform"), _DATAPROC),
+        (Claim("The scopes that Dataproc adds plan nothing"),),
+        ("firewall rule",),
+    ),
+    Trial(
+        "internal-ip",
+        "DataprocCluster",
+        _A_DATAPROC,
+        merged(_DATAPROC, _before("core-dataproc-internal-ip-false"), {"name": "$name", "region": "$region"}),
+        (
+            Claim(
+                "internal_ip_only=False arrives on image 2.2",
+                live={"config": {"gceClusterConfig": {"internalIpOnly": False}}},
+            ),
+        ),
+        ("firewall rule",),
+    ),
+    Trial(
+        "ranges",
+        "GkeCluster",
+        _A_CLUSTER,
+        merged(_before("core-cluster-ranges-and-network-name"), CLUSTER),
+        (Claim("A cluster's respelled ranges and network plan nothing"),),
+    ),
+    Trial(
+        "vm-network",
+        "ComputeInstance",
+        "an e2-medium VM",
+        merged(
+            _before("core-instance-network-partial-path"), _VM, _interface(network="global/networks/$name")
+        ),
+        (
+            Claim("A VM's respelled network plans nothing"),
+            Claim("Nor does writing it by name", _interface()),
+        ),
+    ),
+    Trial(
+        "cluster",
+        "GkeCluster",
+        _A_CLUSTER,
+        merged(
+            _before("core-cluster-dns-cache-off"), _before("cluster-authorized-networks-removed"), CLUSTER
+        ),
+        (
+            _case("core-cluster-dns-cache-off", "The DNS cache goes off in place", "dns-cache", _call("PUT")),
+            _case("core-cluster-dns-cache-on", "And on again", "dns-cache", _call("PUT")),
+            _case(
+                "cluster-authorized-networks-removed",
+                "Removed authorized networks go off",
+                "authorized-networks",
+                _call("PUT"),
+            ),
+        ),
+    ),
+    Trial(
+        "disk-key",
+        "GkeCluster",
+        f"{_A_CLUSTER} and auto-provisioning",
+        merged(
+            _before("cluster-nap-boot-disk-key"),
+            CLUSTER,
+            {
+                "cluster_autoscaling": {
+                    "auto_provisioning_defaults": {"boot_disk_kms_key": None, "disk_size": 30}
+                }
+            },
+        ),
+        (
+            Claim(
+                "The auto-provisioning disk key is set in place",
+                {"cluster_autoscaling": {"auto_provisioning_defaults": {"boot_disk_kms_key": "$kms_key"}}},
+                {"autoscaling": {"autoprovisioningNodePoolDefaults": {"bootDiskKmsKey": "$kms_key"}}},
+                "autoprovisioning",
+                _call("PUT"),
+            ),
+        ),
+    ),
+    Trial(
+        "inline-pools",
+        "GkeCluster",
+        "a GKE cluster with two nodes",
+        CLUSTER | _pools({"name": "one"}),
+        (
+            Claim(
+                "An inline pool is added",
+                _pools({"name": "one"}, {"name": "two"}),
+                {"nodePools": [{"name": "one"}, {"name": "two"}]},
+                "pool-add",
+                _call("POST", "nodePools"),
+            ),
+            Claim(
+                "One is rebuilt, and the cluster stays",
+                _pools({"name": "one"}, {"name": "two", "node_config": _NODE | {"spot": True}}),
+                {"nodePools": [{"name": "one"}, {"name": "two", "config": {"spot": True}}]},
+                "pool-rebuild",
+                _ANY + _call("DELETE", "two") + _call("POST", "nodePools"),
+                approved=True,
+            ),
+            Claim(
+                "One is removed",
+                _pools({"name": "one"}),
+                _in_pool({"name": "one"}),
+                "pool-remove",
+                _ANY + _call("DELETE", "two"),
+                approved=True,
+            ),
+        ),
+    ),
+    Trial(
+        "gpu-driver",
+        "GkeNodePool",
+        f"{_A_CLUSTER}, and an empty pool for L4 GPUs",
+        _before("pool-gpu-driver-version") | {"location": "$zone", "node_count": 0},
+        (
+            Claim(
+                "A pool's GPU driver changes in place",
+                _CASES["pool-gpu-driver-version"]["after"],
+                _in_pool(_CASES["pool-gpu-driver-version"]["live_after"]),
+                "pool-update",
+                _call("PUT"),
+            ),
+        ),
+    ),
+    Trial(
+        "rollover",
+        "GkeNodePool",
+        "a GKE cluster with two nodes",
+        _POOL | {"name": "work"},
+        (
+            Claim(
+                "A named pool rolls over, and each successor comes first",
+                _SPOT,
+                _IS_SPOT,
+                "pool-rollover",
+                (_ANY + _ADD + _ANY + _REMOVE) * 2 + _ANY,
+                approved=True,
+            ),
+        ),
+    ),
+    Trial(
+        "succession",
+        "GkeNodePool",
+        "a GKE cluster with two nodes",
+        _POOL,
+        (
+            Claim(
+                "A pool with a generated name rolls over",
+                _SPOT,
+                _IS_SPOT,
+                "pool-succession",
+                _ANY + _ADD + _ANY + _call("PUT") + _ANY + _REMOVE,
+                approved=True,
+            ),
+        ),
+    ),
+    Trial(
+        "vm",
+        "ComputeInstance",
+        "an n4-standard-2 VM with a 100 GB Hyperdisk",
+        merged(
+            _before("instance-boot-iops-raised"), _VM, _interface(access_configs=[{"nat_ip": "$address"}])
+        ),
+        (
+            _case(
+                "instance-boot-iops-raised",
+                "A boot disk's IOPS rise",
+                "boot-disk-performance",
+                _call("PATCH"),
+            ),
+            Claim(
+                "It gets a snapshot schedule",
+                {"boot_disk": {"initialize_params": {"resource_policies": "$name"}}},
+                {
+                    "_disk": {
+                        "resourcePolicies": [
+                            "https://www.googleapis.com/compute/v1/projects/$project/regions/$region"
+                            "/resourcePolicies/$name"
+                        ]
+                    }
+                },
+                "boot-disk-policies",
+                _call("POST", "addResourcePolicies"),
+            ),
+            Claim(
+                "A reserved address that leaves the code is given up",
+                _interface(access_configs=[{}]),
+                {"networkInterfaces": [{"accessConfigs": [{"type": "ONE_TO_ONE_NAT"}]}]},
+                "external-address",
+                _call("POST", "deleteAccessConfig") + _call("POST", "addAccessConfig"),
+            ),
+            Claim(
+                "A VM becomes Spot in place",
+                {
+                    "scheduling": {
+                        "provisioning_model": "SPOT",
+                        "preemptible": True,
+                        "automatic_restart": False,
+                    }
+                },
+                {"status": "RUNNING", "scheduling": {"provisioningModel": "SPOT"}},
+                "scheduling",
+                _stopped("setScheduling"),
+            ),
+        ),
+        ("address", "snapshot schedule"),
+    ),
+    Trial(
+        "vm-gpu",
+        "ComputeInstance",
+        "an n1-standard-4 VM with a T4 GPU",
+        merged(_before("instance-gpu-count-zero"), _VM),
+        (
+            _case(
+                "instance-gpu-count-zero",
+                "A VM's GPU is taken off",
+                "accelerators",
+                _stopped("setMachineResources"),
+            ),
+        ),
+    ),
+    Trial(
+        "workers",
+        "DataprocCluster",
+        "a Dataproc cluster of 5 e2-standard-4",
+        merged(_before("dataproc-secondary-workers-added"), _DATAPROC),
+        (
+            _case(
+                "dataproc-secondary-workers-added",
+                "The first secondary workers are added in place",
+                "dataproc-update",
+                _call("PATCH"),
+            ),
+        ),
+        ("firewall rule",),
+    ),
+    Trial(
+        "drivers",
+        "DataprocCluster",
+        "a Dataproc cluster of 5 e2-standard-4",
+        merged(_DATAPROC, _drivers(1)),
+        (
+            Claim(
+                "A driver group is resized in place",
+                _drivers(2),
+                {
+                    "config": {
+                        "auxiliaryNodeGroups": [{"nodeGroup": {"nodeGroupConfig": {"numInstances": 2}}}]
+                    }
+                },
+                "driver-group-size",
+                _call("POST", "drivers:resize"),
+            ),
+        ),
+        ("firewall rule",),
+    ),
+)
