@@ -17,24 +17,24 @@ from tools.google.trials import CLUSTER, Claim, Trial, merged
 
 
 class _Relayed(Sandbox):
-    settings: dict[str, str]
+    def __init__(self, folder: str, settings: dict[str, str], warm: bool) -> None:
+        super().__init__(folder, warm=warm)
+        self._settings = settings
 
     def provider_config(self) -> dict[str, str]:
-        return super().provider_config() | self.settings
+        return super().provider_config() | self._settings
 
 
 def prove(site: Site, trial: Trial, log: TextIO) -> Generator[Claim, None, None]:
     """Yields each claim that is confirmed, and raises Unconfirmed for the first that is not."""
     site.prepare()
     quick = not site.gateway.target.real
+    settings = {"project": site.values["project"]} | ({"pollInterval": "20ms"} if quick else {})
     with (
         tempfile.TemporaryDirectory() as folder,
-        relay(site.gateway) as settings,
-        _Relayed(folder, warm=quick) as box,
+        relay(site.gateway) as endpoints,
+        _Relayed(folder, settings | endpoints, quick) as box,
     ):
-        box.settings = (
-            settings | {"project": site.values["project"]} | ({"pollInterval": "20ms"} if quick else {})
-        )
         try:
             yield from _Proof(box, site, trial, log).claims()
         except SandboxError as error:
@@ -42,10 +42,10 @@ def prove(site: Site, trial: Trial, log: TextIO) -> Generator[Claim, None, None]
 
 
 class _Proof:
-    def __init__(self, box: _Relayed, site: Site, trial: Trial, log: TextIO) -> None:
+    def __init__(self, box: Sandbox, site: Site, trial: Trial, log: TextIO) -> None:
         self._site, self._trial, self._log = site, trial, log
         self._stack, self._arguments = box.stack(""), trial.arguments
-        self._stack.set_config("gcp:accessToken", box.settings["accessToken"], secret=True)
+        self._stack.set_config("gcp:accessToken", box.provider_config()["accessToken"], secret=True)
 
     def claims(self) -> Iterator[Claim]:
         self._update()

@@ -92,7 +92,7 @@ def _table(target: Target, results: dict[tuple[str, str], str]) -> str:
     def row(trial: Trial, claim: Claim) -> tuple[str, ...]:
         return trial.name, claim.route, claim.text, results.get((trial.name, claim.text), "not run")
 
-    rows = [("Trial", "Route", "Claim", "Result"), ("---",) * 4]
+    rows: list[tuple[str, ...]] = [("Trial", "Route", "Claim", "Result"), ("---",) * 4]
     rows += [row(trial, claim) for trial in TRIALS for claim in trial.claims]
     widths = [*(max(len(each[column]) for each in rows) for column in range(3)), 9]
     lines = (
