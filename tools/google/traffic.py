@@ -39,10 +39,17 @@ def _kept(exchanges: Iterable[Exchange]) -> Iterator[dict[str, Any]]:
             yield {
                 "method": each.method,
                 "url": f"https://{each.service}.googleapis.com{each.path}{each.query and '?'}{each.query}",
-                "request": _redacted(each.request),
+                "request": _redacted(_unconditional(each.request)),
                 "status": each.status,
                 "response": _redacted(each.response),
             }
+
+
+def _unconditional(body: Any) -> Any:
+    """Without the etag, which is optional, and which no replay could match."""
+    if not isinstance(body, dict):
+        return body
+    return {key: _unconditional(item) for key, item in body.items() if key != "etag"}
 
 
 def _redacted(value: Any) -> Any:
