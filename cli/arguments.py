@@ -8,9 +8,8 @@ from ..providers import config
 from ..providers.decision.wording import shown
 from ..providers.urns import Urn
 
-_CHECK = """Blocks a preview that would replace or delete a cluster, pool or VM, and says why.
-Without --preview-json it runs `pulumi preview` with the arguments after `--`.
-Its flags override the stack's steady: settings."""
+_CHECK = """Blocks a preview that would replace or delete a cluster, pool, VM or store of data.
+Without --preview-json it runs `pulumi preview` with the arguments after `--`."""
 _CHECK_CODES = """exit codes:
   0  nothing destructive, or all of it approved
   1  blocked: a refusal, or an unapproved replacement or deletion
@@ -80,8 +79,7 @@ def _add_gate(check: argparse.ArgumentParser) -> None:
         metavar="TYPE",
         type=_pattern,
         action="append",
-        help="also block for this resource type, in which * is a wildcard, or with `data` for the types that "
-        "hold data; may be repeated",
+        help="also block for this resource type, in which * is a wildcard; may be repeated",
     )
     add("--fail-on", choices=config.FAIL_ON, action="append", help="also block for this; may be repeated")
 

@@ -3,38 +3,33 @@
 from __future__ import annotations
 
 import argparse
-import gc
 import io
 import os
 import sys
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from . import arguments, as_json, as_markdown, as_text, drift, gate, reading, running
-from .escaping import printable
-from .findings import Message, Report
-from .preview import Unreadable
+from . import arguments
+from .judge import drift, gate
+from .preview import reading, running
+from .preview.document import Unreadable
+from .report import as_json, as_markdown, as_text
+from .report.escaping import printable
+from .report.findings import Remark, Report
 
 
-def main(argv: Sequence[str] | None = None, end: Callable[[int], int] = int) -> int:
-    """`end` gets a report's exit code once all is written, and before the preview is freed."""
+def main(argv: Sequence[str] | None = None) -> int:
     options = arguments.parse(list(sys.argv[1:] if argv is None else argv))
     if options.command in ("init", "uninstall"):
         return _switch(options)
-    # A preview is millions of objects without a cycle, and looking for one would double the time.
-    collecting = gc.isenabled()
-    gc.disable()
     try:
-        return _report(options, end)
+        return _report(options)
     except KeyboardInterrupt:
         print("pulumi-steady: interrupted.", file=sys.stderr)
     except Exception:
         # Python would exit with 1, which a pipeline takes for a verdict.
         traceback.print_exc()
         print("pulumi-steady: this is a bug in pulumi-gcp-steady. Nothing was judged.", file=sys.stderr)
-    finally:
-        if collecting:
-            gc.enable()
     return 2
 
 
@@ -44,7 +39,7 @@ def _switch(options: argparse.Namespace) -> int:
     return commands.run(options.command, getattr(options, "force", False), _print)
 
 
-def _report(options: argparse.Namespace, end: Callable[[int], int]) -> int:
+def _report(options: argparse.Namespace) -> int:
     try:
         if options.command == "drift":
             report = drift.run(options.pulumi, options.all)
@@ -53,7 +48,7 @@ def _report(options: argparse.Namespace, end: Callable[[int], int]) -> int:
             preview = running.run(options.pulumi) if saved is None else reading.read(saved)
             report = gate.judge(preview, options.approve, options.gate, options.fail_on)
     except Unreadable as error:
-        report = Report(errors=[Message(str(error))])
+        report = Report(errors=[Remark(str(error))])
     report.report_only, report.of_drift = options.report_only, options.command == "drift"
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         _append(summary, as_markdown.render(report))
@@ -65,7 +60,7 @@ def _report(options: argparse.Namespace, end: Callable[[int], int]) -> int:
         # The report has gone to a file or a pipe, and the log should say why the job failed.
         reason = report.errors[0].text.partition("\n")[0]
         print(f"pulumi-steady: {printable(reason)}", file=sys.stderr)
-    return end(report.exit_code)
+    return report.exit_code
 
 
 def _colours(choice: str) -> bool:

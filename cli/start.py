@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 
 
@@ -13,5 +12,4 @@ def main() -> int:
         return serve(sys.argv[2:])
     from .main import main as command
 
-    # Freeing a large preview object by object would take a tenth of the time.
-    return command(end=os._exit)
+    return command()

@@ -18,16 +18,15 @@ from ..providers.decision.table import Table
 from ..providers.fields import paths, wire
 from ..providers.fields.values import Tree, has_unknown
 from ..providers.urns import Urn
-from .engine import types
+from .engine import aliases, types
 from .engine.outputs import later
-from .engine.registration import Guarded, Registration
-from .engine.resources import close_family
+from .engine.registration import GuardedRegistration, Registration
+from .engine.resources import double, speak_for
 from .engine.support import unknown_sdk
 from .errors import ArgumentError
 from .guard import Guard
 from .ledger_resource import Ledger
 from .options import Options
-from .past import unwrapped
 from .run import Run
 
 # pulumi-gcp loads its modules lazily, and a second thread would see one half loaded.
@@ -36,7 +35,11 @@ _NO_ARGUMENT = "is not an argument of the installed pulumi-gcp."
 
 
 class Steady(pulumi.ComponentResource):
-    """A pulumi-gcp resource behind the custom diff, and its ledger."""
+    """A pulumi-gcp resource behind the custom diff, and its ledger.
+
+    The resource is registered with the user's options, under the user's parent, so it has the URN that plain
+    pulumi-gcp gives it. The component and its ledger stand beside it, and exist only in state.
+    """
 
     _table: ClassVar[Table]
     _guard_class: ClassVar[type[Guard]] = Guard
@@ -53,25 +56,25 @@ class Steady(pulumi.ComponentResource):
         self._guard = guard = self._guard_class(run, table, resource_name, options)
         guard.reject(options.problems + self._mistakes(wrapped, arguments, installed))
 
-        run.enrol()
         self._arguments = arguments
         self._ledger = Ledger(guard)
         self._live: Tree = {}
-        self._building = True
-        inherited = [partial(self._on_behalf, each) for each in options.given.transformations or ()]
         # The component goes the resource's way first, to show that this SDK lets us stand in between.
         self._trial = Registration(run.engine, table.component_token, resource_name)
-        own_options = options.for_component([*inherited, self._adopt])
+        own_options = options.for_component(later(run.listening()))
         self._trial.of(partial(super().__init__, table.component_token, resource_name, None, own_options))
+        self._itself = double(self)
 
         self._recalled = asyncio.ensure_future(self._recall())
-        self._registration = Guarded(run.engine, table.token, resource_name, guard.decide)
-        child_options = options.for_resource(self, later(self._gate()))
-        construct = partial(wrapped, resource_name, opts=child_options, **self._forwarded())
+        self._registration = GuardedRegistration(run.engine, table.token, resource_name, guard.decide)
+        construct = partial(
+            wrapped, resource_name, opts=options.for_resource(later(self._gate())), **self._forwarded()
+        )
         self.resource: Any = self._registration.of(construct)
-        self._record = None if run.engine.mocked else self._ledger.register(self, later(self._conclude()))
-        self._building = False
-        close_family(self)
+        self._record = (
+            None if run.engine.mocked else self._ledger.register(self._itself, later(self._conclude()))
+        )
+        speak_for(self, self.resource, self._from_format_one)
         self._done = later(self._finish())
 
     @classmethod
@@ -107,11 +110,14 @@ class Steady(pulumi.ComponentResource):
         return self._arguments
 
     async def _recall(self) -> None:
-        urn = await self.urn.future()
+        urn = await self._itself.urn.future()
         if urn and not self._run.engine.mocked:
             if not self._trial.answered:
                 raise unknown_sdk("it registers resources in another way")
-            await self._guard.recall(urn)
+            own, options = Urn.parse(urn), self._options
+            earlier = await aliases.declared(self.resource)
+            earlier += await aliases.inherited(options.given.parent, own.sibling(self._table.token))
+            await self._guard.recall(own, earlier)
 
     async def _project(self) -> str | None:
         """The project of the resource's provider."""
@@ -127,12 +133,13 @@ class Steady(pulumi.ComponentResource):
     async def _conclude(self) -> list[pulumi.Resource]:
         """What the ledger waits for.
 
-        It records no dependency, because engines before 3.131 cannot resume an interrupted replacement of a
-        resource that has dependents.
+        It records no dependency here, because engines before 3.131 cannot resume an interrupted replacement
+        of a resource that has dependents.
         """
         await self.resource.urn.future()
         if self._registration.answered:
             self._ledger.take(self._registration)
+            await self._guard.copy_the_plugins_memory(self._registration)
         return []
 
     async def _finish(self) -> None:
@@ -144,24 +151,19 @@ class Steady(pulumi.ComponentResource):
         elif self._registration.answered:
             self._live = self._ledger.stored = wire.read(self._table.root, self._registration.outputs)
 
-    def _on_behalf(
-        self, transformation: pulumi.ResourceTransformation, args: pulumi.ResourceTransformationArgs
+    def _from_format_one(
+        self, args: pulumi.ResourceTransformationArgs
     ) -> pulumi.ResourceTransformationResult | None:
-        """A user's transformation sees what it would see with plain pulumi-gcp, and none of our own parts."""
-        return None if self._building and args.type_ != self._table.token else transformation(args)
-
-    def _adopt(self, args: pulumi.ResourceTransformationArgs) -> pulumi.ResourceTransformationResult | None:
-        """Gives a user's child of the component what it had as a child of the plain resource."""
-        if self._building or args.opts.parent is not self:
+        """In stored format 1, the parent of a user's child was the component itself."""
+        if args.opts.parent is not self:
             return None
-        plain_parents = (self.urn.apply(partial(_unwrapped, depth)) for depth in (0, 1))
-        inherited = pulumi.ResourceOptions(
-            aliases=[pulumi.Alias(parent=parent) for parent in plain_parents],
-            depends_on=[self.resource],
-            protect=self._options.protect,
-        )
-        options = pulumi.ResourceOptions.merge(inherited, args.opts)
-        options.transforms = [*(options.transforms or ()), *(self._options.given.transforms or ())]
+        renames = (each.name for each in args.opts.aliases or () if isinstance(each, pulumi.Alias))
+        earlier = [
+            pulumi.Alias(name=name, parent=self._itself)
+            for name in (args.name, *renames)
+            if isinstance(name, str)
+        ]
+        options = pulumi.ResourceOptions.merge(args.opts, pulumi.ResourceOptions(aliases=earlier))
         return pulumi.ResourceTransformationResult(args.props, options)
 
     if not TYPE_CHECKING:
@@ -202,10 +204,6 @@ class Steady(pulumi.ComponentResource):
 
         def __dir__(self) -> list[str]:
             return sorted({*super().__dir__(), *types.outputs(type(self)._wrapped())})
-
-
-def _unwrapped(depth: int, urn: str) -> str:
-    return str(unwrapped(Urn.parse(urn))[depth])
 
 
 def _overloads(

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import re
+from collections.abc import Sequence
 from typing import Any
 
-from ..providers.decision.notices import Kind, Notice, Obstacle
 from ..providers.fields.values import Tree
 from ..providers.fields.wire import bare
 from ..providers.gke.cluster import NODE_RANGE
-from ..providers.kinds import NODE_POOL
 from ..providers.urns import Urn
 from .guard import Guard
 from .past import Past
@@ -52,16 +51,22 @@ def stored_subnetwork(past: Past) -> tuple[str | None, dict[str, Any]]:
 
 
 class ClusterGuard(Guard):
-    mirrored = frozenset({"nodeConfig", "nodePools"})
     #: The declared node range, once it is known, and the range that the subnetwork had before this run.
     node_range: Any = None
     stored_range: str | None = None
 
-    async def recall(self, urn: str) -> None:
-        await super().recall(urn)
-        self.stored_range = stored_subnetwork(self.past)[1].get("ipCidrRange")
-        if self.stored_range and self.past.stored is not None:
-            self.past.stored[NODE_RANGE] = self.stored_range
+    async def recall(self, own: Urn, aliases: Sequence[Urn]) -> None:
+        await super().recall(own, aliases)
+        if stored_range := stored_subnetwork(self.past)[1].get("ipCidrRange"):
+            self.stored_range = self.past.extra[NODE_RANGE] = stored_range
+
+    def mirrors_a_secret(self) -> bool:
+        """The pools are decided on later. One whose `cluster` is not plainly another's may be in this one."""
+        others = [each for each in self.run.clusters if each._guard is not self]
+        return any(
+            is_secret() and not any(reference is vars(each).get("name") for each in others)
+            for reference, is_secret in self.run.secret_pools
+        )
 
     @property
     def holdable(self) -> bool:
@@ -74,43 +79,6 @@ class ClusterGuard(Guard):
     def after(self, outputs: Tree) -> Tree:
         ignored = self.decision and (NODE_RANGE,) in self.decision.facts.ignore and self.stored_range
         return outputs if self.node_range is None else {**outputs, NODE_RANGE: ignored or self.node_range}
-
-    def is_a_resource(self, pool: str, imports: bool) -> bool:
-        stored, snapshot = self.past.stored or {}, self.past.snapshot
-        imported = (each.split("/") for each in self.run.imported_pools if imports)
-        ids = ((snapshot.outputs(urn) or {}).get("id") for urn in snapshot.named(NODE_POOL.token, pool))
-        return f"{stored.get('id')}/nodePools/{pool}" in ids or any(
-            parts[-1] == pool and stored.get("name") in parts for parts in imported
-        )
-
-    def rolling_pools(self) -> list[str]:
-        snapshot, inside = self.past.snapshot, f"{(self.past.stored or {}).get('id')}/"
-        records = snapshot.records() if self.run.rolling_pools else {}
-        names = {
-            Urn.parse(urn).name for urn, each in records.items() if each.get("id", "").startswith(inside)
-        }
-        return sorted(names.intersection(self.run.rolling_pools))
-
-    def in_the_way(self, declared: Tree) -> list[Notice]:
-        """The engine deletes the pools before the cluster, and before any of them is asked."""
-        stored, found = self.past.stored or {}, []
-        old_name = stored.get("name") if declared.get("name") != stored.get("name") else None
-        stale = {name for name, text in self.run.literal_pools if text.split("/")[-1] == old_name}
-        for urn, record in self.past.snapshot.records().items():
-            if record.get("type") != NODE_POOL.token:
-                continue
-            pool, inside = Urn.parse(urn), record.get("id", "").startswith(f"{stored.get('id')}/")
-            tied = self.past.urn in (record.get("propertyDependencies") or {}).get("cluster", ())
-            if inside and pool.name in stale:
-                obstacle = Obstacle.POOL_NAMES_OLD_CLUSTER
-            elif inside and record.get("outputs", {}).get("deletionPolicy") == "PREVENT":
-                obstacle = Obstacle.POOL_PREVENTED
-            elif tied and not inside and NODE_POOL.component_token in pool.types:
-                obstacle = Obstacle.POOL_TIED_WRONGLY
-            else:
-                continue
-            found.append(Notice(Kind.POOL_IN_THE_WAY, obstacle=obstacle, about=pool.name))
-        return found
 
     def identity(self, outputs: Tree) -> Tree:
         """The cluster's name, location and project in this run, among its other values."""

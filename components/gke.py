@@ -48,7 +48,9 @@ class GkeCluster(GkeClusterSignature, Steady):
         self._run.clusters.append(self)
         arguments = dict(self._arguments)
         if arguments.pop(NODE_RANGE, None) is not None:
-            self.node_subnetwork = NodeSubnetwork(self._guard, self._arguments, self._recalled).register(self)
+            self.node_subnetwork = NodeSubnetwork(self._guard, self._arguments, self._recalled).register(
+                self._itself
+            )
             arguments["subnetwork"] = self.node_subnetwork.id
         return arguments
 

@@ -4,34 +4,34 @@ from __future__ import annotations
 
 import asyncio
 import json
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from functools import cached_property, partial
-from typing import Any, ClassVar
+from dataclasses import astuple, replace
+from functools import cached_property
+from typing import Any
 
+from ..providers import records
 from ..providers.config import IGNORES
-from ..providers.decision import validation, wording
+from ..providers.decision import holds, validation, wording
 from ..providers.decision.change import Verdict
 from ..providers.decision.decide import Decision, decide
 from ..providers.decision.facts import Approval, Facts
-from ..providers.decision.handover import HAND_OVER, Handover
-from ..providers.decision.memory import FormatError, Memory, dump_readings
+from ..providers.decision.handover import AS_GIVEN, Handover
+from ..providers.decision.memory import FormatError
 from ..providers.decision.notices import Kind, Notice, Problem
+from ..providers.decision.recall import Recalled, recall
 from ..providers.decision.stack import Record, Stack
 from ..providers.decision.table import Table
 from ..providers.fields import paths, wire
 from ..providers.fields.times import seconds
-from ..providers.fields.values import Tree
-from ..providers.records import record_of
+from ..providers.fields.values import Tree, has_unknown
 from ..providers.survey import surveyed
 from ..providers.update import Watch
 from ..providers.urns import Urn
 from . import journal, past
-from .engine import aliases
-from .engine.monitor import EngineError
-from .engine.registration import Goal
+from .engine.registration import Goal, Registration
 from .errors import ArgumentError, StateError, refused
+from .handover import hand_over
 from .options import FORCES, Options
 from .provider import Provider, stored_provider
 from .run import Run
@@ -39,9 +39,6 @@ from .run import Run
 
 class Guard:
     """Subclasses add what one kind of resource needs."""
-
-    #: Outputs that repeat each other's values, so that a secret in one is a secret in all.
-    mirrored: ClassVar[frozenset[str]] = frozenset()
 
     past: past.Past
     #: Set once the engine has asked, unless the plugin decides. Mocks never ask.
@@ -57,7 +54,7 @@ class Guard:
     def __init__(self, run: Run, table: Table, name: str, options: Options) -> None:
         self.run, self.table, self.name, self.options = run, table, name, options
         self._said: set[str] = set()
-        self._retained = bool(options.given.retain_on_delete)
+        self._declared: Tree = {}
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -72,96 +69,137 @@ class Guard:
     def watch(self, resource_id: str) -> Watch:
         return Watch(self.table.kind, resource_id, self.settings, not self.provider.id)
 
-    async def recall(self, urn: str) -> None:
+    async def recall(self, own: Urn, aliases: Sequence[Urn]) -> None:
         """Reads the previous state. This may wait for other resources, which the decision must never do."""
-        own, given = Urn.parse(urn), self.options.given
-        earlier = await aliases.aliased(given.aliases or (), own) + await aliases.inherited(given.parent, own)
-        snapshot = await self.run.snapshot(urn)
+        snapshot = await self.run.snapshot(str(own))
         with self._reading():
-            self.past = await past.find(self.table, own, earlier, self.run.engine, snapshot)
+            self.past = await past.find(self.table, own, aliases, self.run.engine, snapshot)
 
     async def decide(self, goal: Goal) -> None:
-        root, secrets = self.table.root, set[str]()
-        declared = wire.read(root, goal.inputs, secrets)
-        self.provider, self._retained = Provider.parse(goal.provider), goal.retained
+        self.provider = Provider.parse(goal.provider)
         self.settings = await self.run.provider_settings(self.provider.urn)
         self.timeout = float(seconds(goal.timeout) or 0)
-        marked = {root.child(path.partition(".")[0]).wire for path in secrets}
-        # A held or routed secret never reaches pulumi-gcp, which would then read it back in the clear.
-        goal.keep_secret(marked | self.mirrored if marked & self.mirrored else marked)
-        secrets |= {str(path[0]) for path in self.options.lenient(goal.secret_outputs) if path}
-        declared = self.complete(declared)
-        problems = [Problem((), f"opts.{name} is not supported: {FORCES}") for name in goal.forcing]
-        self.reject(problems + validation.mistakes(self.table, declared, self.options.installed, secrets))
-
+        self._declared = declared = self._read(goal)
+        ignore = (*self.options.ignore, *self.options.lenient(goal.ignore))
+        replace_on = (*self.options.replace_on, *self.options.lenient(goal.replace_on))
         with self._reading():
             if self.past.urn is None:
                 self.past.search(declared, self.settings)
-            self.secrets = frozenset(secrets)
-            if self.run.for_drift and (ignored := (*self.options.ignore, *self.options.lenient(goal.ignore))):
-                self.run.engine.log("info", IGNORES + json.dumps(ignored), str(self.past.homes[0]))
-            if self.run.may_have_plugin and await self._hand_over(goal, declared):
+            if self.run.for_drift and ignore:
+                self.run.engine.log("info", IGNORES + json.dumps(ignore), self.past.resource_urn)
+            if await self.run.has_plugin(goal) and await self._hand_over(goal, ignore, replace_on):
                 return
             was = stored_provider(self.past, self.provider)
             facts = replace(
-                self.facts(declared, secrets),
-                ignore=(*self.options.ignore, *self.options.lenient(goal.ignore)),
-                replace_on=(*self.options.replace_on, *self.options.lenient(goal.replace_on)),
-                protected=goal.protected,
+                self.facts(declared, self.secrets),
+                ignore=ignore,
+                replace_on=replace_on,
+                record=Record(protect=goal.protected, retained=goal.retained),
+                exposed=self._exposed(goal),
                 importing=(importing := goal.imports or bool(self.options.given.import_)),
                 imports_in_the_clear=importing
                 and self.run.engine.is_recent()
                 and self.options.installed("deletion_policy"),
                 provider=None if was.id == self.provider.id else (was.name, self.provider.name),
             )
-        if self.past.urn == self.past.resource_urn and not self.past.ledger:
+        if self.past.urn and self.past.journal and not self.past.ledger:
             self.say(Notice(Kind.NO_LEDGER))
-        self.decision = decision = surveyed(decide(self.table, facts), self.watch)
+        self.decision = decision = surveyed(self.judge(facts), self.watch)
         self._carry_out(decision, goal, self.secrets)
         self.secrets = decision.facts.memory.secrets
         self._point_out_spent(decision)
-        await self._note(lambda: journal.entry(self.past, decision, was.id))
+        await self._note(lambda: None if self.past.namesakes else journal.entry(self.past, decision, was.id))
+
+    def _read(self, goal: Goal) -> Tree:
+        """The arguments, checked, with their secrets noted."""
+        root, secrets = self.table.root, set[str]()
+        declared = self.complete(wire.read(root, goal.inputs, secrets))
+        marked = {path.partition(".")[0] for path in secrets}
+        if not marked.isdisjoint(self.table.mirrors) or self.mirrors_a_secret():
+            marked |= set(self.table.mirrors)
+        # A held or routed secret never reaches pulumi-gcp, which would then read it back in the clear.
+        goal.keep_secret(root.child(name).wire for name in marked)
+        secrets |= {str(path[0]) for path in self.options.lenient(goal.secret_outputs) if path}
+        problems = [Problem((), f"opts.{name} is not supported: {FORCES}") for name in goal.forcing]
+        self.reject(problems + validation.mistakes(self.table, declared, self.options.installed, secrets))
+        self.secrets = frozenset(secrets)
+        return declared
+
+    def _exposed(self, goal: Goal) -> frozenset[Any]:
+        record = self.past.snapshot.record(self.past.urn) if self.secrets and self.past.urn else None
+        return records.exposed(self.table, goal.inputs, (record or {}).get("inputs") or {})
+
+    def judge(self, facts: Facts) -> Decision:
+        """Decides, and again with the stack's records if those can matter."""
+        decision, snapshot = decide(self.table, facts), self.past.snapshot
+        if not (
+            decision.needs_records or facts.exposed or (facts.stored and holds.could_fail(decision.plan))
+        ):
+            return decision
+        stack, given = self.run.stack(snapshot), facts.record
+        stored = stack.find(self.table.token, decision.plan.stored.get("id", "")) or given
+        # Some engines go by the options that are stored, others by those in the code.
+        record = replace(
+            stored, protect=stored.protect or given.protect, retained=stored.retained or given.retained
+        )
+        inputs = wire.read(self.table.root, stored.inputs) if "inputs" in stored.raw else None
+        decision = decide(self.table, replace(facts, stack=stack, record=record, inputs=inputs))
+        if decision.replaces and self.table.pools:
+            # Only whole records say whether a pool stands in the way.
+            snapshot.records()
+        return decision
 
     async def _note(self, entry: Callable[[], Tree | None]) -> None:
         """An update goes on only once the entry is stored. A preview has no need to wait."""
         engine = self.run.engine
         if outputs := journal.FORESEEN if engine.preview else entry():
-            self.journalled = engine.aside(engine.record, str(self.past.homes[0]), outputs)
+            self.journalled = engine.aside(engine.record, self.past.component_urn, outputs)
             if not engine.preview:
                 await self.journalled
 
-    async def _hand_over(self, goal: Goal, declared: Tree) -> bool:
-        """Whether our plugin runs and has taken the decision over."""
-        known, options, extra = self.past, self.options, self.table.extra
+    async def _hand_over(self, goal: Goal, ignore: Any, replace_on: Any) -> bool:
+        known, extra = self.past, self.table.extra
+        needed = {"format", "revision", "rebuilds", "memory", "readings"}
         handover = Handover(
-            options.allowed,
-            (*options.ignore, *options.lenient(goal.ignore)),
-            (*options.replace_on, *options.lenient(goal.replace_on)),
+            self.options.allowed,
+            ignore,
+            replace_on,
             goal.protected,
-            self.run.explain,
-            (known.urn and known.written and known.memory().dump()) or "",
-            dump_readings(known.readings),
-            {name: value for name, value in declared.items() if name in extra},
-            {name: value for name, value in (known.stored or {}).items() if name in extra},
-            sorted(self.secrets),
-            options.rollover,
-            self.run.rolling_pools if self.table.pools else (),
+            ledger={key: value for key, value in known.ledger.items() if key in needed},
+            journal={key: value for key, value in known.journal.items() if key in needed},
+            declared={name: value for name, value in self._declared.items() if name in extra},
+            stored=known.extra,
+            secrets=sorted(self.secrets),
+            rollover=self.options.rollover,
+            program=[sorted(each) for each in astuple(self.run.program)] if self.table.pools else (),
         )
-        engine = self.run.engine
-        try:
-            answer = await engine.aside(
-                partial(engine.invoke, HAND_OVER, goal.via, urn=known.resource_urn, handover=handover.dump())
+        subject = wording.subject(self.table.component, self.name)
+        if taken := await hand_over(self.run.engine, goal, subject, known.resource_urn, handover):
+            self._place(goal, decides=False)
+        return taken
+
+    async def copy_the_plugins_memory(self, resource: Registration) -> None:
+        """Once the plugin has dealt with the resource, if it has."""
+
+        def recalled() -> Recalled | None:
+            if resource.skipped or not resource.id or has_unknown(self._declared):
+                return None
+            found, known = records.traces_of(self.table, resource.id, None, resource.outputs), self.past
+            if not (found.record.memory or "memory" in known.ledger or "memory" in known.journal):
+                return None
+            left = replace(
+                found, stored=self.after(found.stored or {}), ledger=known.ledger, journal=known.journal
             )
-        except EngineError:
-            return False
-        if "taken" not in answer:
-            return False
-        self._place(goal, decides=False)
-        await self._note(lambda: journal.whereabouts(known, self.provider.id))
-        return True
+            return recall(self.table, replace(left, inputs=self._declared, mark=AS_GIVEN))
+
+        if self.decision is None and not self.run.engine.mocked:
+            with self._reading():
+                await self._note(lambda: journal.under_the_plugin(self.past, recalled(), self.provider.id))
 
     def _place(self, goal: Goal, decides: bool = True) -> None:
         goal.alias(self.past.aliases)
+        # So --target-dependents leads from the component to the resource, and state shows it as wrapped.
+        goal.come_after(self.past.component_urn)
         if "name" in goal.inputs and (decides or not self.rollover):
             # pulumi-gcp does this by itself, but ``--replace`` would create first, and collide.
             goal.delete_first_by_default()
@@ -170,31 +208,29 @@ class Guard:
         """Only a token for a replacement is certain to be of no use to `check` or the plugin either."""
         key = wording.config_key(self.name, str(decision.plan.stored.get("id")))
         ours = (token for token, under in self.run.config.tokens.items() if under == key)
-        if any(token.startswith("replace-") for token in ours) and not decision.plan.replaces:
+        if any(token.startswith("replace-") for token in ours) and not (
+            decision.plan.replaces or self.run.reviewed
+        ):
             self.say(Notice(Kind.SPENT, about=f"steady:approve.{key}"))
 
     def facts(self, declared: Tree, secrets: Collection[str]) -> Facts:
         """As far as they are known before any transform."""
         known, options = self.past, self.options
-        memory = Memory(outgoing=known.outgoing) if known.stored is None else known.memory()
+        memory, readings, _ = known.recalled
         doubtful = bool(known.urn and (memory.offered or memory.adopting))
         return Facts(
             declared,
             known.stored,
             replace(memory, secrets=memory.secrets.union(secrets)),
-            known.readings if known.urn else (),
-            Approval(
-                self.run.config.approve_all or options.allowed, self.run.config.tokens, self.run.reviewed
-            ),
+            readings,
+            Approval(options.allowed, self.run.reviewed),
             options.ignore,
             options.replace_on,
-            protected=bool(options.protect),
             failed=doubtful and "initErrors" in known.snapshot.required(str(known.urn)),
             rollover=self.rollover,
             explain=self.run.explain,
-            stack=Stack(records=[record_of(each) for each in (known.snapshot._exported or {}).values()]),
-            record=Record(protect=bool(options.protect), retained=self.is_retained()),
-            inputs=self.stored_inputs(),
+            stack=Stack(self.run.config),
+            record=Record(protect=bool(options.protect), retained=bool(options.given.retain_on_delete)),
         )
 
     def _carry_out(self, decision: Decision, goal: Goal, secrets: frozenset[str]) -> None:
@@ -210,6 +246,12 @@ class Guard:
         if decision.creates_first:
             goal.create_first()
         goal.hold(paths.spell_wire(root, path) for path in shown.held)
+        if self.past.namesakes:
+            # If the engine takes it for one of those, nothing may happen to it before it has been adopted.
+            free = ("name", *self.table.never_held)
+            goal.hold(
+                each.wire for each in root.children.values() if not each.output and each.name not in free
+            )
         for name, value in shown.rewritten.items():
             field = root.child(name)
             goal.set(field.wire, None if value is None else wire.write(field, value, secrets))
@@ -222,13 +264,13 @@ class Guard:
         text = message.as_data() if self.run.reviewed else str(message)
         if text not in self._said:
             self._said.add(text)
-            self.run.engine.log(severity or wording.severity(notice), text, str(self.past.homes[0]))
+            self.run.engine.log(severity or wording.severity(notice), text, self.past.resource_urn)
 
     def refuse(self, refusals: Collection[Notice], holdable: bool = True) -> None:
         """Ends an update here. A preview goes on with everything held, to show every refusal at once."""
-        held = holdable and self.run.config.hold_refused
+        held = self.run.reviewed or (holdable and self.run.config.hold_refused)
         for notice in refusals:
-            self.say(notice, "warning" if held else "error")
+            self.say(replace(notice, refuses=True), "warning" if held else "error")
         if refusals and not held:
             if not self.run.engine.preview:
                 raise refused()
@@ -247,14 +289,9 @@ class Guard:
             subject = wording.subject(self.table.component, self.name)
             raise StateError(f"{subject} was not touched: {error}") from None
 
-    def stored_inputs(self) -> Tree | None:
-        return self.past.snapshot.inputs(self.table, self.past.urn or "")
-
-    def is_retained(self) -> bool:
-        # Some engines go by the option that is stored, others by the one in the code.
-        return self._retained or bool(
-            (self.past.snapshot.record(self.past.urn or "") or {}).get("retainOnDelete")
-        )
+    def mirrors_a_secret(self) -> bool:
+        """Whether the cloud will report another resource's secret on this one."""
+        return False
 
     @property
     def holdable(self) -> bool:

@@ -9,14 +9,18 @@ from typing import Any
 
 from ..providers.decision.change import Verdict
 from ..providers.decision.decide import Decision
-from ..providers.decision.memory import FORMAT
+from ..providers.decision.memory import FORMAT, Memory, Reading, dump_readings
+from ..providers.decision.recall import Recalled
 from ..providers.fields import wire
 from ..providers.fields.values import has_unknown
 from ..providers.urns import LEDGER, ledger_name
-from .past import Past
+from .past import Past, places
 
+_SECRET = ("memory", "readings")
 #: What a preview records. An update plan then accepts any real entry, and never prints it.
-FORESEEN = dict.fromkeys(("format", "urns", "provider", "rebuilds", "revision", "memory"), wire.UNKNOWN_TEXT)
+FORESEEN = dict.fromkeys(
+    ("format", "urns", "provider", "rebuilds", "revision", "memory", "readings"), wire.UNKNOWN_TEXT
+)
 
 
 def entry(past: Past, decision: Decision, provider: str) -> dict[str, Any] | None:
@@ -29,23 +33,31 @@ def entry(past: Past, decision: Decision, provider: str) -> dict[str, Any] | Non
     outputs = _whereabouts(past, provider)
     # Kept here too, so that a spent token stays spent if the ledger is lost.
     outputs |= {"rebuilds": rebuilds} if rebuilds else {}
-    if text != past.ledger.get("memory"):
+    if past.recalled.from_plugin:
+        outputs |= _copy(past, memory, past.recalled.readings)
+    elif text != past.ledger.get("memory"):
         outputs |= {"revision": past.revision, "memory": text}
     # An outdated entry is ignored, and dropping it would cost a checkpoint per resource.
     outdated = past.journal.get("revision", past.revision) != past.revision
-    lasting = {key: value for key, value in past.journal.items() if key not in ("revision", "memory")}
+    lasting = {key: value for key, value in past.journal.items() if key not in ("revision", *_SECRET)}
     if outputs == past.journal or (outdated and not acting and outputs == lasting):
         return None
-    return {**outputs, "memory": wire.secret(text)} if "memory" in outputs else outputs
+    return _marked(outputs)
 
 
-def whereabouts(past: Past, provider: str) -> dict[str, Any] | None:
-    """The entry of a component that leaves its memory to the plugin, or None if the one in state will do."""
+def under_the_plugin(past: Past, recalled: Recalled | None, provider: str) -> dict[str, Any] | None:
+    """The same with a copy of the plugin's memory, which would not outlast an uninstall and a refresh."""
     kept = {key: value for key, value in past.journal.items() if key != "provider"}
-    outputs = kept | _whereabouts(past, provider)
-    if outputs == past.journal:
-        return None
-    return outputs | {key: wire.secret(kept[key]) for key in kept.keys() & {"memory"}}
+    outputs = kept | _whereabouts(past, provider) | (_copy(past, *recalled[:2]) if recalled else {})
+    return None if outputs == past.journal else _marked(outputs)
+
+
+def _copy(past: Past, memory: Memory, readings: tuple[Reading, ...]) -> dict[str, Any]:
+    return {"revision": past.revision, "memory": memory.dump(), "readings": dump_readings(readings)}
+
+
+def _marked(outputs: dict[str, Any]) -> dict[str, Any]:
+    return {key: wire.secret(value) if key in _SECRET else value for key, value in outputs.items()}
 
 
 def _whereabouts(past: Past, provider: str) -> dict[str, Any]:
@@ -53,7 +65,7 @@ def _whereabouts(past: Past, provider: str) -> dict[str, Any]:
     inhabited = (
         home
         for home in past.homes[1:]
-        if past.urn == str(home.child(past.table.token, home.name))
+        if past.urn in [*map(str, places(past.table, home))]
         or past.ledger_urn == str(home.child(LEDGER, ledger_name(home.name)))
     )
     outputs: dict[str, Any] = {"format": FORMAT, "urns": [str(home) for home in (past.homes[0], *inhabited)]}

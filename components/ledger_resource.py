@@ -10,18 +10,17 @@ import pulumi
 
 from ..providers.decision import settle, wording
 from ..providers.decision.change import Verdict
-from ..providers.decision.decide import Decision
+from ..providers.decision.decide import Decision, unforeseen
 from ..providers.decision.facts import Cluster
 from ..providers.decision.memory import FORMAT, Memory, dump_readings, load_readings, overlaid
 from ..providers.decision.notices import Kind, Notice
 from ..providers.fields import wire
 from ..providers.fields.paths import field_at
 from ..providers.fields.values import UNKNOWN, Tree, dig, has_unknown, merged, put
-from ..providers.ledger import SECRETS, STORED
+from ..providers.ledger import SECRETS, STORED, pickled
 from ..providers.update import Work
 from ..providers.urns import LEDGER, ledger_name
-from .engine.registration import Registration
-from .engine.resources import pickled_ledger_provider
+from .engine.registration import Amendment, Registration
 from .errors import SteadyError
 from .guard import Guard
 
@@ -51,18 +50,20 @@ class Ledger:
         return self._table.is_pool and self._guard.rollover and not given.retain_on_delete
 
     def register(self, parent: pulumi.Resource, after: pulumi.Output[Any]) -> pulumi.CustomResource:
-        # Retained, so that deleting it needs no library: a stack can be destroyed after an uninstall.
+        # Retained, so that deleting it does not even start its provider.
         options = pulumi.ResourceOptions(
             parent=parent, depends_on=after, protect=False, retain_on_delete=not self._tidies
         )
-        name, props = ledger_name(self._guard.name), {"__provider": pickled_ledger_provider()}
+        name, props = ledger_name(self._guard.name), {"__provider": pickled()}
         return self._registration.of(lambda: pulumi.CustomResource(LEDGER, name, props, options))
 
-    def _amend(self) -> tuple[dict[str, Any], tuple[str, ...], list[str]]:
+    def _amend(self) -> Amendment:
         past = self._guard.past
         inputs = {key: wire.secret(value) if key in SECRETS else value for key, value in self._inputs.items()}
         moved = [past.ledger_urn] if past.ledger_urn and past.urn != past.resource_urn else []
-        return inputs | (_IN_A_PREVIEW if self._engine.preview else {}), SECRETS, moved
+        # While it has routes to run, --target-dependents is to lead here from the resource too.
+        after = [past.resource_urn] if self._left and self._left.steps and not self.reborn else []
+        return Amendment(inputs | (_IN_A_PREVIEW if self._engine.preview else {}), SECRETS, moved, after)
 
     def take(self, resource: Registration) -> None:
         """Works out the ledger's inputs from what the engine answered for the wrapped resource."""
@@ -82,6 +83,9 @@ class Ledger:
             return
         if decision.refusals or resource.skipped or not (resource.id or preview):
             return
+        if resource.id and resource.id in past.namesakes and not decision.facts.importing:
+            guard.say(Notice(Kind.MOVED))
+            return
         if preview and not decision.creates:
             self.reborn = not resource.id
         else:
@@ -99,7 +103,7 @@ class Ledger:
             self._left = settle.settle(decision, stored, self.reborn, sent)
             self._refusals += self._left.refusals
             for notice in self._left.notices:
-                guard.say(replace(notice, component=str(past.homes[0])))
+                guard.say(replace(notice, component=past.component_urn))
         self._store(resource.id, changed)
 
     def _surprises(self, decision: Decision) -> list[Notice]:
@@ -116,11 +120,8 @@ class Ledger:
         if decision.may_replace:
             return []
         # Next to an edit, the likely cause is a pulumi-gcp unlike the tables. A preview stops that.
-        edits = tuple(
-            each for each in decision.passed if not decision.facts.approval.covers(each, plan.sides)
-        )
-        if edits and self._engine.preview:
-            return [Notice(Kind.UNFORESEEN, edits)]
+        if self._engine.preview and (refusals := unforeseen(decision)):
+            return list(refusals)
         self._guard.say(Notice(Kind.UNASKED))
         return []
 
@@ -137,7 +138,7 @@ class Ledger:
             or memory.restart
             or unwatched
             or "memory" not in past.ledger
-            or past.ledger_is_behind
+            or past.recalled.from_plugin
         ):
             return
         self._inputs = {"format": FORMAT, "revision": past.revision + 1}
@@ -164,7 +165,11 @@ class Ledger:
         # Once the engine has taken a new resource for granted, it would go on to delete the old one.
         guard.refuse(self._refusals, holdable=not self.reborn)
         readings = (
-            left.facts.readings if left else guard.past.readings if guard.decision and not self.reborn else ()
+            left.facts.readings
+            if left
+            else guard.past.recalled.readings
+            if guard.decision and not self.reborn
+            else ()
         )
         if left and self._engine.preview:
             self._unless_targeted(left)
@@ -192,7 +197,7 @@ class Ledger:
             return
         passed = (each.field for each in left.passed if self._engine.preview)
         if fields := "; ".join((*(step.label for step in left.steps), *passed)):
-            notice = Notice(Kind.LEDGER_LEFT_OUT, about=fields, component=str(guard.past.homes[0]))
+            notice = Notice(Kind.LEDGER_LEFT_OUT, about=fields, component=guard.past.component_urn)
             guard.refuse([notice], holdable=False) if left.awaits_successor else guard.say(notice)
 
     def _foreseen(self, left: Decision) -> Tree:

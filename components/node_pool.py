@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,15 +10,18 @@ import pulumi
 
 from ..providers.decision.facts import PROVIDER, Cluster, Facts
 from ..providers.fields import wire
+from ..providers.fields.catalog import Field
 from ..providers.fields.values import Tree
 from ..providers.kinds import CLUSTER, NODE_POOL
 from ..providers.urns import Urn
 from .base import Steady
-from .engine.outputs import resolved, shareable
+from .engine.outputs import may_be_secret, resolved, shareable
 from .engine.registration import Goal
 from .gke import GkeCluster
 from .guard import Guard
 from .signatures import GkeNodePoolSignature
+
+_WHERE = ("cluster", "location", "project")
 
 
 class PoolGuard(Guard):
@@ -31,7 +34,7 @@ class PoolGuard(Guard):
     @property
     def was_in(self) -> str:
         """The ID of the cluster that state has the pool in."""
-        return str((self.past.stored or {}).get("id", "")).partition("/nodePools/")[0]
+        return NODE_POOL.owner((self.past.stored or {}).get("id", ""))
 
     async def decide(self, goal: Goal) -> None:
         await super().decide(goal)
@@ -42,12 +45,11 @@ class PoolGuard(Guard):
 
     async def _plain_clusters(self, goal: Goal) -> list[str]:
         wanted = _identity(self.complete(wire.read(NODE_POOL.root, goal.inputs)), self.past.stored or {})
-        types = {urn: Urn.parse(urn).types for urn in sorted(goal.sources.get("cluster", ()))}
-        plain = (
-            urn
-            for urn, each in types.items()
-            if each[-1] == CLUSTER.token and CLUSTER.component_token not in each[-2:]
-        )
+        wrapped = {
+            each._guard.past.resource_urn for each in self.run.clusters if hasattr(each._guard, "past")
+        }
+        sources = sorted(set(goal.sources.get("cluster", ())) - wrapped)
+        plain = (urn for urn in sources if Urn.parse(urn).types[-1] == CLUSTER.token)
         engine = self.run.engine
         outputs = {urn: await engine.aside(engine.outputs_of, urn) for urn in plain}
         return [urn for urn, each in outputs.items() if _may_be(wire.read(CLUSTER.root, each), wanted)]
@@ -95,6 +97,11 @@ class GkeNodePool(GkeNodePoolSignature, Steady):
         self._arguments = {name: shareable(value) for name, value in self._arguments.items()}
         if isinstance(self._arguments["cluster"], str):
             self._run.literal_pools.append((self._guard.name, self._arguments["cluster"]))
+        own = {name: value for name, value in self._arguments.items() if name not in _WHERE}
+        for field, output in _outputs(NODE_POOL.root, own):
+            # What comes from another resource is known too late. It counts where free text can stand.
+            free = field.shape in ("map", "block", "blocks")
+            self._run.secret_pools.append((self._arguments["cluster"], may_be_secret(output, free)))
         return self._arguments
 
     async def _gate(self) -> list[pulumi.Resource]:
@@ -155,6 +162,17 @@ class GkeNodePool(GkeNodePoolSignature, Steady):
         ]
         shares_name = cluster._arguments.get("name") is self._arguments["cluster"]
         return shares_name or any(each is cluster or each is cluster.resource for each in before)
+
+
+def _outputs(field: Field, value: Any) -> Iterator[tuple[Field, pulumi.Output[Any]]]:
+    if isinstance(value, pulumi.Output):
+        yield field, value
+    elif isinstance(value, (list, tuple)):
+        for item in value:
+            yield from _outputs(field, item)
+    elif isinstance(value, Mapping) or (field.children and hasattr(value, "__dict__")):
+        for key, item in (value if isinstance(value, Mapping) else vars(value)).items():
+            yield from _outputs(field.by_wire.get(key) or field.children.get(key, field), item)
 
 
 def _was(cluster: GkeCluster, cluster_id: str) -> bool:

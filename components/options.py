@@ -13,7 +13,7 @@ from ..providers.decision.notices import Problem
 from ..providers.decision.table import Table
 from ..providers.fields import paths
 from ..providers.fields.values import Path
-from ..providers.urns import COMPONENT_PREFIX, Urn
+from ..providers.urns import Urn
 from .engine.registration import FORCING
 from .engine.resources import is_protected
 
@@ -75,43 +75,38 @@ class Options:
     def lenient(self, texts: Sequence[str]) -> list[Path]:
         return paths.lenient(self.table.root, texts, self.installed)
 
-    def for_component(self, transformations: list[pulumi.ResourceTransformation]) -> pulumi.ResourceOptions:
+    def for_component(self, ready: pulumi.Output[Any]) -> pulumi.ResourceOptions:
         """Never protected, so that going back to plain pulumi-gcp can drop it."""
         given = self.given
         return pulumi.ResourceOptions(
             parent=given.parent,
             provider=given.provider,
             providers=given.providers,  # type: ignore[arg-type]
-            aliases=[self._own(alias) for alias in given.aliases or ()],
+            aliases=[self._alias(alias, self.table.component_token) for alias in given.aliases or ()],
             protect=False,
-            transformations=transformations,
+            depends_on=ready,
         )
 
-    def _own(self, alias: Any) -> Any:
-        """`alias` if it can name a component of ours, else one that names nothing new."""
-        if not isinstance(alias, (str, pulumi.Alias)):
-            return pulumi.Output.from_input(alias).apply(self._own)
-        token = Urn.parse(alias).types[-1] if isinstance(alias, str) else alias.type_
-        return alias if token in (..., None, self.table.component_token) else pulumi.Alias()
-
-    def for_resource(self, parent: pulumi.Resource, gate: pulumi.Output[Any]) -> pulumi.ResourceOptions:
-        """All that the component does not take, and all that is newer than this release, is forwarded."""
+    def for_resource(self, gate: pulumi.Output[Any]) -> pulumi.ResourceOptions:
+        """All the options, also those that are newer than this release."""
         options = copy.copy(self.given)
-        options.parent, options.protect = parent, self.protect
-        options.provider = options.providers = options.aliases = options.transformations = None
+        options.aliases = [self._alias(alias, self.table.token) for alias in options.aliases or ()]
         # The decision applies these two itself, by meaning.
         options.ignore_changes = options.replace_on_changes = None
-        options.deleted_with = wrapped(options.deleted_with)
         if options.depends_on is None:
             options.depends_on = gate
             return options
         return pulumi.ResourceOptions.merge(options, pulumi.ResourceOptions(depends_on=gate))
 
-
-def wrapped(resource: Any) -> Any:
-    """The resource behind one of our components. Deleting a component deletes nothing in the cloud."""
-    return (
-        resource.resource
-        if resource and resource.pulumi_resource_type.startswith(COMPONENT_PREFIX)
-        else resource
-    )
+    def _alias(self, alias: Any, token: str) -> Any:
+        """An alias may name the component or the wrapped resource. This is its meaning for the given one."""
+        if not isinstance(alias, (str, pulumi.Alias)):
+            return pulumi.Output.from_input(alias).apply(lambda each: self._alias(each, token))
+        named = Urn.parse(alias).types[-1] if isinstance(alias, str) else alias.type_
+        if named not in (..., None, self.table.token, self.table.component_token):
+            return alias if token == self.table.token else pulumi.Alias()
+        if isinstance(alias, str):
+            return str(Urn.parse(alias).sibling(token))
+        retyped = copy.copy(alias)
+        retyped.type_ = token
+        return retyped

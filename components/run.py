@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import asyncio
-import gc
 import os
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import pulumi
 
 from ..providers.cloud.settings import of_provider
 from ..providers.config import CHECK_VARIABLE, DRIFT_VARIABLE, EXPLAIN_VARIABLE, Config, ConfigError
-from .engine.monitor import Engine, registrations, wait_in_turn
+from ..providers.decision.stack import Program, Stack
+from ..providers.decision.wording import SPEAKS_DATA
+from ..providers.records import record_of
+from . import handover
+from .engine.monitor import Engine, registrations
+from .engine.registration import Goal
 from .engine.resources import stack_config
 from .engine.snapshot import Snapshot
 from .errors import ArgumentError, SteadyError
-
-#: From this many components on, speed is worth more than noticing an error in an update at once.
-_FLEET = 10
 
 
 class Run:
@@ -27,6 +29,8 @@ class Run:
         self.engine = Engine()
         #: The program's GkeCluster components.
         self.clusters: list[Any] = []
+        #: The GkeNodePool components that may have a secret: their `cluster`, and what will tell.
+        self.secret_pools: list[tuple[Any, Callable[[], bool]]] = []
         #: The pools whose `cluster` is given as text: their names, with that text.
         self.literal_pools: list[tuple[str, str]] = []
         #: The names of the GkeNodePool components that roll over.
@@ -46,24 +50,16 @@ class Run:
         self._listening: asyncio.Future[None] | None = None
         self._providers: dict[str, asyncio.Future[dict[str, Any]]] = {}
         self._failing = False
-        self._components = 0
-        if self.engine.preview and not self.engine.mocked and self.engine.is_recent():
+        self._stack: Stack | None = None
+        self._has_plugin: bool | None = (
+            None if self.engine.mocked else handover.project_has_plugin(self.engine)
+        )
+        if self.engine.preview and not self.engine.mocked:
             # The engine has nothing else to do while the program's text runs.
-            self._snapshot = self.engine.aside(Snapshot, self.engine, "")
-
-    def enrol(self) -> None:
-        """Counts a component, and tunes the run for their number."""
-        engine = self.engine
-        self._components += 1
-        if engine.mocked:
-            return
-        if self._components == (1 if engine.preview else _FLEET):
-            wait_in_turn()
-        if self._components == 1 and engine.preview:
-            engine.start_dynamic_provider()
-        if self._components == _FLEET and not engine.inline:
-            # pulumi-gcp's types live as long as this process. Every full collection would walk them again.
-            gc.freeze()
+            self.engine.start_dynamic_provider()
+            self._snapshot = self.engine.aside(Snapshot, self.engine, "") if self.engine.is_recent() else None
+            if self.reviewed:
+                self.engine.log("info", SPEAKS_DATA)
 
     @staticmethod
     def current() -> Run:
@@ -76,10 +72,29 @@ class Run:
         run: Run = vars(root)["_steady_run"]
         return run
 
+    async def listening(self) -> list[pulumi.Resource]:
+        """Returns, with nothing to depend on, once the engine can ask us about a resource."""
+        if not self.engine.mocked:
+            self._listening = self._listening or asyncio.ensure_future(self.engine.listen())
+            await self._listening
+        return []
+
+    def stack(self, snapshot: Snapshot) -> Stack:
+        """With all the records. It costs a run of the CLI."""
+        self._stack = self._stack or Stack(self.config, [*map(record_of, snapshot.best_records())])
+        return replace(self._stack, program=self.program)
+
+    @property
+    def program(self) -> Program:
+        return Program(
+            frozenset(self.rolling_pools), frozenset(self.literal_pools), frozenset(self.imported_pools)
+        )
+
+    async def has_plugin(self, goal: Goal) -> bool:
+        return await handover.answers(self.engine, goal) if self._has_plugin is None else self._has_plugin
+
     async def snapshot(self, urn: str) -> Snapshot:
         """The previous state. `urn` is that of a component that has been registered."""
-        self._listening = self._listening or asyncio.ensure_future(self.engine.listen())
-        await self._listening
         self._snapshot = self._snapshot or self.engine.aside(Snapshot, self.engine, urn)
         return await self._snapshot
 
@@ -94,13 +109,6 @@ class Run:
     @cached_property
     def default_settings(self) -> dict[str, Any]:
         return of_provider(lambda key: pulumi.runtime.get_config(f"gcp:{key}"))
-
-    @cached_property
-    def may_have_plugin(self) -> bool:
-        """Whether the project names a plugin at all. Only the running plugin's answer counts as ours."""
-        folders = (Path.cwd(), *Path.cwd().parents)
-        project = next((file for folder in folders for file in folder.glob("Pulumi.y*ml")), None)
-        return project is not None and b"plugins" in project.read_bytes()
 
     def fail_later(self, error: SteadyError) -> None:
         """Lets the other resources have their say, then fails the run before the engine deletes anything.

@@ -11,7 +11,6 @@ import pulumi_gcp
 
 from ..providers.decision import validation
 from ..providers.decision.change import Verdict
-from ..providers.decision.decide import decide
 from ..providers.fields import wire
 from ..providers.fields.common import NETWORK
 from ..providers.fields.meanings import Place
@@ -113,12 +112,12 @@ class NodeSubnetwork:
         guard = self._guard
         facts = guard.facts(declared, secrets)
         unset = {name: value for name, value in facts.memory.last.items() if name != "network"}
-        decision = decide(CLUSTER, replace(facts, declared=unset | declared, failed=False))
+        decision = guard.judge(replace(facts, declared=unset | declared, failed=False))
         guard.refuse(decision.refusals)
         if decision.replaces or (has_unknown(wanted) and guard.options.allowed is True):
             return wanted
         if kept["ip_cidr_range"] is None:
-            if decision.refusals:
+            if decision.refusals and not guard.run.reviewed:
                 raise refused()
             return wanted
         widened = not decision.refusals and any(

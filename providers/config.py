@@ -19,6 +19,15 @@ EXPLAIN_VARIABLE, CHECK_VARIABLE = "PULUMI_STEADY_EXPLAIN", "PULUMI_STEADY_CHECK
 DRIFT_VARIABLE, IGNORES = "PULUMI_STEADY_DRIFT", "steady-ignores "
 FAIL_ON = ("disrupts", "drift")
 _KEYS = ("approve", "approveAll", "explain", "failOn", "gate", "holdRefused", "rollover")
+#: The four types that have a table, and pulumi-gcp's other ways to declare one VM.
+_ALWAYS_GATED = (
+    "gcp:container/cluster:Cluster",
+    "gcp:container/nodePool:NodePool",
+    "gcp:dataproc/cluster:Cluster",
+    "gcp:compute/instance:Instance",
+    "gcp:compute/instanceFromMachineImage:InstanceFromMachineImage",
+    "gcp:compute/instanceFromTemplate:InstanceFromTemplate",
+)
 
 
 class ConfigError(Exception):
@@ -30,7 +39,8 @@ class Config:
     #: The one-time tokens, each with the key that it is under, if any.
     tokens: Mapping[str, str] = field(default_factory=dict)
     approve_all: bool = False
-    gate: tuple[str, ...] = ()
+    #: Type patterns, and "data".
+    gate: tuple[str, ...] = ("data",)
     fail_on: tuple[str, ...] = ()
     rollover: bool = False
     explain: bool = False
@@ -51,7 +61,8 @@ class Config:
         return cls(
             {token: key for key, value in keyed for token in _words(value)},
             _flag(ours, "approveAll"),
-            gate,
+            # Only an empty list opts out of the types that hold data.
+            () if _decoded(ours.get("gate")) == [] else ("data", *gate),
             fail_on,
             _flag(ours, "rollover"),
             _flag(ours, "explain"),
@@ -60,10 +71,11 @@ class Config:
         )
 
     def gates(self, token: str) -> bool:
-        """Whether `gate` lists a type."""
+        """Whether deleting or replacing a resource of this type needs approval."""
+        if token in _ALWAYS_GATED or ("data" in self.gate and token in data_types.GATED):
+            return True
         spellings = (token.lower(), short_type(token).lower())
-        listed = any(fnmatchcase(each, pattern.lower()) for each in spellings for pattern in self.gate)
-        return listed or ("data" in self.gate and token in data_types.GATED)
+        return any(fnmatchcase(each, pattern.lower()) for each in spellings for pattern in self.gate)
 
 
 def gate_problem(text: str) -> str:

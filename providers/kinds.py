@@ -1,15 +1,12 @@
 """The resources that have a table."""
 
-from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
 from .compute.instance import INSTANCE as INSTANCE
 from .data_types import LOSSES
 from .dataproc.cluster import DATAPROC as DATAPROC
-from .decision import tokens
 from .decision.change import Change, Verdict
-from .decision.notices import Token
 from .decision.table import Table
 from .fields import wire
 from .fields.catalog import Field, snake
@@ -30,22 +27,6 @@ def table_for(token: str) -> Table:
     return RESOURCES.get(token) or Table(
         token, token, short_type(token), "resource", loss, "", "", (), "", lambda state: [], 0, ()
     )
-
-
-def deletion_token(token: str, resource_id: str, outputs: Mapping[str, Any]) -> Token:
-    """`outputs` are in wire form."""
-    table = RESOURCES.get(token)
-    if table is None:
-        return tokens.to_delete(token, resource_id, tokens.birth_marks(outputs))
-    marks = table.incarnation(wire.read(table.root, marks_in(token, outputs)))
-    return tokens.to_delete(token, resource_id, marks)
-
-
-def marks_in(token: str, outputs: Mapping[str, Any]) -> dict[str, Any]:
-    """The outputs that a deletion token can depend on."""
-    table = RESOURCES.get(token)
-    keys = (table.root.children[name].wire for name in table.marked_in) if table else outputs
-    return {key: outputs.get(key) for key in keys}
 
 
 def forcing_change(name: str, old: Any, new: Any) -> Change:

@@ -18,8 +18,12 @@ is loaded on every preview, and so imports the rest of the library only when the
 
 from __future__ import annotations
 
+import base64
 import json
+import pickle
+import pydoc
 import sys
+from operator import methodcaller
 from typing import TYPE_CHECKING, Any
 
 from pulumi.dynamic import (
@@ -40,8 +44,6 @@ SECRETS = ("memory", "readings", "watch", "work", "error")
 
 
 class LedgerProvider(ResourceProvider):
-    # The pickle is a class name and nothing else.
-    serialize_as_secret_always = False
     _config: Config | None = None
 
     def configure(self, req: ConfigureRequest) -> None:
@@ -67,6 +69,25 @@ class LedgerProvider(ResourceProvider):
         """Touches nothing in the cloud, but for the temporary pool of a rollover that never ended."""
         if json.loads(_props.get("watch") or "{}").get("rolls"):
             _tidy(_props, self._config)
+
+
+class _Call:
+    """Is unpickled as the result of a call."""
+
+    def __init__(self, function: Any, *arguments: Any) -> None:
+        self._call = function, arguments
+
+    def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
+        return self._call
+
+
+def pickled() -> str:
+    """The provider as state has it. Without the library it loads as Pulumi's base class, which is idle.
+
+    So the revert of an adoption can take the library away in the same commit.
+    """
+    found = _Call(getattr, _Call(pydoc.locate, __name__), LedgerProvider.__name__, ResourceProvider)
+    return base64.b64encode(pickle.dumps(_Call(methodcaller("__call__"), found), protocol=4)).decode()
 
 
 def _apply(props: dict[str, Any]) -> dict[str, Any]:
@@ -123,15 +144,16 @@ def _watch(props: dict[str, Any], config: Config | None) -> Watch:
 def _tidy(props: dict[str, Any], config: Config | None) -> None:
     from . import pulumi_cli
     from .fields.route import RouteError
+    from .records import record_of
     from .survey import remove_temporary
     from .urns import Urn
 
     watch = _watch(props, config)
 
     def goes() -> bool:
-        """A ledger is also deleted when its pool moves to plain pulumi-gcp, under another URN."""
-        records = pulumi_cli.resources(f"--stack={Urn.parse(watch.rolls).stack}")
-        return all(each["urn"] == watch.rolls for each in records if each.get("id") == watch.id)
+        """A ledger is also deleted when its pool goes back to plain pulumi-gcp, and no longer is wrapped."""
+        found = pulumi_cli.resources(f"--stack={Urn.parse(watch.rolls).stack}")
+        return all(record_of(each).component for each in found if each.get("id") == watch.id)
 
     try:
         remove_temporary(watch, goes)

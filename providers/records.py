@@ -1,14 +1,21 @@
-"""From Pulumi's form of a resource in state, in an export or a preview, to the `Record` that is judged."""
+"""From Pulumi's form of a resource in state, in an export or a preview, to the values that are judged."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
+from .decision.handover import CODE, RECORD, PluginRecord
+from .decision.recall import Traces
 from .decision.stack import Record
+from .decision.table import Table
 from .fields import secrets, wire
+from .fields.values import Path, dig
 from .kinds import RESOURCES
 from .urns import Urn
+
+Wire = Mapping[str, Any]
 
 #: The outputs by which a resource without a table differs from an earlier one of the same name.
 _BIRTH_MARKS = (
@@ -24,11 +31,15 @@ _BIRTH_MARKS = (
 )
 
 
-def record_of(raw: Mapping[str, Any], whole: bool = True) -> Record:
+def record_of(raw: Wire, whole: bool = True) -> Record:
     """`whole` is unset for a form without dependencies and times, such as an event of the engine's."""
     urn, outputs = Urn.parse(raw["urn"]), raw.get("outputs") or {}
     token, resource_id = raw.get("type") or urn.types[-1], raw.get("id") or ""
     table, fed_by = RESOURCES.get(token), (raw.get("propertyDependencies") or {}).values()
+    after = frozenset((*(raw.get("dependencies") or ()), raw.get("parent", "")))
+    # In stored format 1, the component is the resource's parent.
+    homes = (urn.sibling(table.component_token), urn.outer) if table else ()
+    wrappers = (str(each) for each in homes if table and each.types[-1:] == (table.component_token,))
     return Record(
         raw["urn"],
         token,
@@ -36,14 +47,14 @@ def record_of(raw: Mapping[str, Any], whole: bool = True) -> Record:
         resource_id,
         _marks(token, outputs, raw.get("created", "") if whole else None),
         table.owner(resource_id) if table else "",
-        raw.get("inputs") or {},
-        outputs,
+        raw,
         policy=str(wire.unwrapped(outputs.get("deletionPolicy"))[0] or ""),
         protection=wire.unwrapped(outputs.get("deletionProtection"))[0] is True,
         protect=bool(raw.get("protect")),
         retained=bool(raw.get("retainOnDelete")),
         provider=raw.get("provider") or "",
-        after=frozenset((*(raw.get("dependencies") or ()), raw.get("parent", ""))) if whole else None,
+        component=next((each for each in wrappers if each in after), ""),
+        after=after if whole else None,
         fed_by=frozenset(each for urns in fed_by for each in urns or ()),
         doomed=bool(raw.get("delete")),
         unowned=bool(raw.get("external") or raw.get("pendingReplacement")),
@@ -52,7 +63,34 @@ def record_of(raw: Mapping[str, Any], whole: bool = True) -> Record:
     )
 
 
-def _marks(token: str, outputs: Mapping[str, Any], created: str | None) -> tuple[str, ...] | None:
+def traces_of(table: Table, resource_id: str, inputs: Wire | None, outputs: Wire) -> Traces:
+    """What the resource itself says of earlier runs."""
+    marked, mark = set[str](), wire.unwrapped((inputs or {}).get(CODE))[0]
+    stored = wire.read(table.root, outputs, marked) | {"id": resource_id}
+    code = inputs if mark is None else wire.without_defaults(inputs)
+    last = None if inputs is None else wire.read(table.root, code, marked)
+    secret = frozenset(marked - _always_secret(table))
+    return Traces(stored, last, mark, secret, PluginRecord.load(outputs.get(RECORD)))
+
+
+def exposed(table: Table, declared: Wire, stored: Wire) -> frozenset[Path]:
+    """The fields that are secret among the inputs `declared`, and can be read among those that are stored."""
+    found = set()
+    for place in secrets.places(declared, lambda value: wire.unwrapped(value)[1]):
+        if dig(stored, place) and not secrets.is_secret(dig(stored, place)):
+            field = table.root
+            for step in place:
+                field = field.by_wire.get(str(step), field) if field.shape == "block" else field
+            found.add(tuple(field.path.split(".")))
+    return frozenset(found)
+
+
+@cache
+def _always_secret(table: Table) -> frozenset[str]:
+    return frozenset(each.path for each in table.root.descendants() if each.secret)
+
+
+def _marks(token: str, outputs: Wire, created: str | None) -> tuple[str, ...] | None:
     table = RESOURCES.get(token)
     keys = [table.root.children[name].wire for name in table.marked_in] if table else _BIRTH_MARKS
     found = {key: outputs[key] for key in keys if outputs.get(key)}

@@ -36,6 +36,10 @@ class Urn(NamedTuple):
         above = () if self.types == (STACK,) else self.types
         return self._replace(types=(*above, token), name=self.name if name is None else name)
 
+    def sibling(self, token: str) -> Urn:
+        """A resource of another type, with the same parent and name: a component stands so beside its own."""
+        return self._replace(types=(*self.types[:-1], token))
+
     @property
     def outer(self) -> Urn:
         """The parent, if that has the same name."""

@@ -8,17 +8,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...providers.decision.wording import shown
+from ...providers.fields import secrets
 from ...providers.fields.catalog import snake
 from ...providers.fields.wire import UNKNOWN_TEXT
 from ...providers.urns import short_type
-from .. import masking
-from ..preview import Step
+from ..preview.document import Planned
 
 #: As far as a path consists of names and positions.
 _PLAIN_PATH = re.compile(r"\w+(?:\.\w+(?![^.\[])|\[\d+\])*")
 
 
-def for_step(stack: str, step: Step, refreshed: bool) -> Iterator[str]:
+def for_step(stack: str, step: Planned, refreshed: bool) -> Iterator[str]:
     replaced = step.op in ("replace", "create-replacement")
     yield (
         f"Stack {stack}: plain pulumi-gcp would {'replace' if replaced else 'delete'} "
@@ -34,7 +34,7 @@ def for_step(stack: str, step: Step, refreshed: bool) -> Iterator[str]:
         yield f"  To keep it as it is, add the option ignore_changes={json.dumps([*map(_spelled, paths)])}"
 
 
-def _holdable(cause: str, step: Step) -> tuple[str | int, ...]:
+def _holdable(cause: str, step: Planned) -> tuple[str | int, ...]:
     """The part of a path that `ignore_changes` can name."""
     plain = found[0] if (found := _PLAIN_PATH.match(cause)) and cause != "provider" else ""
     path = [int(each[1:]) if each[0] == "[" else each for each in re.findall(r"\[\d+|\w+", plain)]
@@ -48,11 +48,11 @@ def _holdable(cause: str, step: Step) -> tuple[str | int, ...]:
     return tuple(path)
 
 
-def _difference(path: tuple[str | int, ...], step: Step) -> str:
+def _difference(path: tuple[str | int, ...], step: Planned) -> str:
     name = snake(_spelled(path))
     sides = (step.old.get("outputs"), step.new.get("inputs"), step.old.get("inputs"))
     values = [_at(side, path) for side in sides]
-    if any(next(masking.find(value), None) is not None for value in values):
+    if secrets.has_secret(values):
         return f"{name}: the code differs from the cloud in a secret."
     live, code = values[:2]
     if live == code or UNKNOWN_TEXT in json.dumps(code):
@@ -66,7 +66,7 @@ def _difference(path: tuple[str | int, ...], step: Step) -> str:
 def _at(value: Any, path: Any) -> Any:
     """The value at `path`, or the secret that hides it."""
     for step in path:
-        if masking.is_masked(value):
+        if secrets.is_masked(value):
             break
         if isinstance(value, list):
             value = value[step] if isinstance(step, int) and step < len(value) else None

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from ...providers.plugin.process import FOLDER
-from ..escaping import printable
+from ..report.escaping import printable
 from . import launchers, leaving, origin
 from .errors import ProjectError
 from .project import AT_ROOT, IN_FOLDER, Project

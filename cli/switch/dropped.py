@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ...providers.plugin.upstream import CODE
+from ...providers.decision.handover import CODE
 from .errors import ProjectError
 from .project import Project
 

@@ -10,11 +10,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ...providers import pulumi_cli
-from ...providers.kinds import COMPONENTS
 from ...providers.plugin.process import BYPASS_ASKED, BYPASS_OBEYED, BYPASS_VARIABLE
-from .. import gate, running
-from ..escaping import printable
-from ..preview import Preview, Step, Unreadable
+from ..judge import gate
+from ..preview import running
+from ..preview.document import Planned, Preview, Unreadable
+from ..report.escaping import printable
 from . import advice
 from .project import Project
 
@@ -64,7 +64,7 @@ def _unlisted(project: Project, stacks: list[str]) -> Iterator[str]:
         yield "  Log in to its backend and run this there too, or delete the file if the stack is gone."
 
 
-def _at_stake(stack: list[str]) -> Iterator[tuple[Step, bool]]:
+def _at_stake(stack: list[str]) -> Iterator[tuple[Planned, bool]]:
     """Each step that only the plugin prevents, and whether it takes a refresh to show."""
     if not any(each["type"].startswith("gcp:") for each in pulumi_cli.resources(*stack)):
         return
@@ -100,10 +100,10 @@ def _bypassed(folder: Path) -> Iterator[None]:
         (folder / BYPASS_ASKED).unlink()
 
 
-def _destroying(preview: Preview) -> dict[str, Step]:
+def _destroying(preview: Preview) -> dict[str, Planned]:
     """By URN. Other packages' resources are never shown to the plugin."""
     steps = (each for each in preview.steps if each.op in _DESTROYING and each.type.startswith("gcp:"))
-    found: dict[str, Step] = {}
+    found: dict[str, Planned] = {}
     for step in sorted(steps, key=lambda each: (each.urn, _DESTROYING.index(each.op))):
         found.setdefault(step.urn, step)
     return found
@@ -112,13 +112,9 @@ def _destroying(preview: Preview) -> dict[str, Step]:
 def _let_go(guarded: Preview) -> set[tuple[str, str]]:
     """The URN and operation of what is destroyed with the plugin too: it is approved, or outside the gate."""
     report = gate.judge(guarded)
-    blocked = [each for each in report.findings if each.blocks]
-    urns = {each.urn for each in blocked}
-    components = {(COMPONENTS[each.type].token, each.name) for each in blocked if each.type in COMPONENTS}
+    urns = {each.urn for each in report.findings if each.blocks}
     return {
-        (urn, step.op)
-        for urn, step in _destroying(guarded).items()
-        if not (report.errors or urn in urns or (step.type, step.name) in components)
+        (urn, step.op) for urn, step in _destroying(guarded).items() if not (report.errors or urn in urns)
     }
 
 

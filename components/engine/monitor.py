@@ -27,6 +27,7 @@ from pulumi.runtime.proto import callback_pb2, engine_pb2, resource_pb2
 from pulumi.runtime.proto.resource_pb2 import RegisterResourceRequest, TransformRequest, TransformResponse
 
 from ...providers.fields.wire import plain_value
+from ...providers.urns import COMPONENT_PREFIX, LEDGER
 from ..errors import StateError, SteadyError
 from . import support
 
@@ -65,15 +66,6 @@ async def registrations() -> None:
         if not (pending := [call for call in calls if not call.done()]):
             return
         await asyncio.wait(pending)
-
-
-def wait_in_turn() -> None:
-    """Makes the SDK await its calls one by one when the program's text has run.
-
-    It does so only if it finds a call under way at that moment. Otherwise it waits on every pending Output
-    anew whenever one resolves, which takes quadratic time but notices an error sooner.
-    """
-    settings._get_rpc_manager().rpcs.append(asyncio.ensure_future(asyncio.sleep(0)))
 
 
 class Engine:
@@ -161,10 +153,7 @@ class Engine:
         self.monitor.RegisterStackTransform = register_theirs
 
     def expect(self, request: RegisterResourceRequest, registration: Decider) -> None:
-        """Arranges for `registration` to decide on `request` after every transform of the user's.
-
-        Stack transforms run last, in the order of registering, so ours is registered again after any other.
-        """
+        """Arranges for `registration` to decide on `request` after every transform of the user's."""
         # Older engines do not tell a transform the parent, so type and name would be ambiguous. The mark
         # travels in both the inputs and the options, because a user's transform may rebuild either.
         mark = f"urn:pulumi:steady::steady::{_MARK}::{uuid.uuid4()}"
@@ -172,6 +161,10 @@ class Engine:
         self._undecided[request.type, request.name].append(registration)
         request.object[_MARK] = mark
         request.aliases.add(urn=mark)
+        self.go_last()
+
+    def go_last(self) -> None:
+        """Stack transforms run last, in the order of registering, so ours is renewed after any other."""
         with self._ordering:
             if self._final_token is None:
                 token = self._final_token = str(uuid.uuid4())
@@ -183,7 +176,10 @@ class Engine:
         aliases, inputs = request.options.aliases, request.properties.fields
         marks = [alias.urn for alias in aliases] + ([inputs[_MARK].string_value] if _MARK in inputs else [])
         mark = next((each for each in marks if each in self._deciders), None)
-        if token == self._final_token and mark is None:
+        if request.type == LEDGER or request.type.startswith(COMPONENT_PREFIX):
+            # A transform that protects every resource would keep an adoption from being reverted.
+            request.options.protect = False
+        elif token == self._final_token and mark is None:
             await self._rule_out_ours(request)
         if token != self._final_token or mark is None:
             return TransformResponse(properties=request.properties, options=request.options)

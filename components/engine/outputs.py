@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import pulumi
@@ -35,6 +36,18 @@ async def resolved(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: await resolved(item) for key, item in value.items()}
     return [await resolved(item) for item in value] if isinstance(value, (list, tuple)) else value
+
+
+def may_be_secret(output: pulumi.Output[Any], otherwise: bool) -> Callable[[], bool]:
+    """What can be said later without waiting. `otherwise` stands for a value that comes from a resource."""
+
+    async def find_out() -> bool:
+        with suppress(Exception):
+            return otherwise if await output.resources() else await output.is_secret()
+        return otherwise
+
+    answer = asyncio.ensure_future(find_out())
+    return lambda: answer.result() if answer.done() else otherwise
 
 
 def shareable(value: Any) -> Any:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import contextvars
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from types import MappingProxyType
+from typing import Any, NamedTuple, TypeVar
 
 import grpc
 from pulumi.runtime import settings
@@ -22,15 +23,18 @@ FORCING = ("replace_with", "replacement_trigger")
 _UNGUARDED = "The engine did not ask pulumi-gcp-steady about {name!r}. Use Pulumi 3.125 or later."
 
 
-class Registration:
-    """`amend` gives inputs, secret outputs and aliases that are known only just before the call."""
+class Amendment(NamedTuple):
+    """What is known of a resource only just before it is registered."""
 
+    inputs: Mapping[str, Any] = MappingProxyType({})
+    secret_outputs: Sequence[str] = ()
+    aliases: Sequence[str] = ()
+    dependencies: Sequence[str] = ()
+
+
+class Registration:
     def __init__(
-        self,
-        engine: Engine,
-        token: str,
-        name: str,
-        amend: Callable[[], tuple[Mapping[str, Any], Iterable[str], Iterable[str]]] = lambda: ({}, (), ()),
+        self, engine: Engine, token: str, name: str, amend: Callable[[], Amendment] = Amendment
     ) -> None:
         self._engine, self._identity, self._amend = engine, (token, name), amend
         self._response: Any = None
@@ -73,11 +77,14 @@ class Registration:
         return self._response
 
     def _register(self, request: RegisterResourceRequest) -> Any:
-        inputs, secret_outputs, aliases = self._amend()
-        request.object.update(inputs)
-        request.additionalSecretOutputs.extend(secret_outputs)
-        for urn in aliases:
+        late = self._amend()
+        request.object.update(late.inputs)
+        request.additionalSecretOutputs.extend(late.secret_outputs)
+        request.dependencies.extend(late.dependencies)
+        for urn in late.aliases:
             request.aliases.add(urn=urn)
+        if not self._engine.mocked:
+            self._engine.go_last()
         return self._engine.monitor.RegisterResource(request)
 
 
@@ -129,6 +136,9 @@ class Goal:
         marks = {wire.SIGNATURE: wire.OUTPUT_VALUE, "secret": secret, "dependencies": urns}
         self._inputs[name] = marks | ({"value": value} if isinstance(value, str) else {})
 
+    def come_after(self, urn: str) -> None:
+        self._options.depends_on.append(urn)
+
     def hold(self, paths: Iterable[str]) -> None:
         self._options.ignore_changes.extend(paths)
 
@@ -154,7 +164,7 @@ def _is_set(option: Any) -> bool:
     return not hasattr(option, "WhichOneof") or wire.plain_value(option) is not None
 
 
-class Guarded(Registration):
+class GuardedRegistration(Registration):
     """A registration in which `decide` has the last word. A SteadyError keeps it from the engine."""
 
     def __init__(

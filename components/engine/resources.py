@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from functools import cache
-
 import pulumi
-from pulumi.dynamic.dynamic import serialize_provider
 from pulumi.runtime import config
 
-from ...providers.ledger import LedgerProvider
 from . import support
+
+#: What a child takes from its parent, and what `parent=`, `deleted_with=` and aliases go by.
+_AS_A_PARENT = "urn _aliases _protect _providers _transformations"
 
 
 class _OwnParts(set[pulumi.Resource]):
@@ -23,10 +22,26 @@ class _OwnParts(set[pulumi.Resource]):
         pass
 
 
-def close_family(component: pulumi.ComponentResource) -> None:
-    """From here on, `depends_on=[component]` waits for no further child."""
-    support.require(component, "_childResources _protect _aliases")
-    component._childResources = _OwnParts(component._childResources)
+def double(component: pulumi.ComponentResource) -> pulumi.ComponentResource:
+    """The component as it was registered, to be the parent of our own parts after `speak_for`."""
+    support.require(component, f"_childResources {_AS_A_PARENT}")
+    copy = object.__new__(pulumi.ComponentResource)
+    vars(copy).update(vars(component))
+    return copy
+
+
+def speak_for(
+    component: pulumi.ComponentResource,
+    resource: pulumi.Resource,
+    transformation: pulumi.ResourceTransformation,
+) -> None:
+    """From here on, the program gets `resource` wherever it names `component` as a parent or a dependency.
+
+    `transformation` is added for the children.
+    """
+    vars(component).update({name: vars(resource)[name] for name in _AS_A_PARENT.split()})
+    component._transformations = [transformation, *resource._transformations]
+    component._childResources = _OwnParts({*component._childResources, resource})
 
 
 def stack_config() -> dict[str, str]:
@@ -36,8 +51,3 @@ def stack_config() -> dict[str, str]:
 
 def is_protected(resource: pulumi.Resource | None) -> bool | None:
     return resource._protect if resource else None
-
-
-@cache
-def pickled_ledger_provider() -> str:
-    return str(serialize_provider(LedgerProvider()))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import time
 from collections import defaultdict
-from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +15,7 @@ from ...providers.decision.table import Table
 from ...providers.fields.values import Tree
 from ...providers.fields.wire import plain_value, read, unwrapped
 from ...providers.kinds import RESOURCES
+from ...providers.urns import Urn
 from ..errors import StateError
 from .monitor import Engine, EngineError
 
@@ -34,13 +34,6 @@ class Snapshot:
             self._names.append(stack)
         self._invoked: Any = None
         self._failure = ""
-        #: The old copies that a replacement has yet to delete. Known once `records` has been called.
-        self.doomed: list[dict[str, Any]] = []
-        if self._export_is_quicker() and self._exported is not None:
-            # The update's invoke uses the engine's built-in provider, so its plan has to have that too.
-            with suppress(EngineError):
-                engine.invoke("pulumi:pulumi:getResource", urn="")
-            return
         # Even without the passphrase, the CLI can tell whether the stack has been written to.
         if self._can_invoke(first_urn) or (self._exported is None and self._export(secrets=False)):
             self._invoked = self._invoke()
@@ -49,16 +42,6 @@ class Snapshot:
             return
         if self._invoked is None and self._exported is None:
             raise StateError(_UNREADABLE.format(cause=self._failure))
-
-    def _export_is_quicker(self) -> bool:
-        """A recent engine takes twice as long over the invoke, because it logs each property.
-
-        An update keeps to the engine's own word. So does a stack in Pulumi Cloud, where an export with
-        secrets can enter the audit log.
-        """
-        engine = self._engine
-        self_managed = pulumi.get_organization() == "organization"
-        return engine.preview and not engine.inline and self_managed and engine.is_recent()
 
     def _can_invoke(self, urn: str) -> bool:
         """Before 3.135 the invoke crashes the engine on a stack that has never been written to."""
@@ -99,14 +82,33 @@ class Snapshot:
         """The URNs of the resources of one type that have this name in the cloud."""
         return self._by_name.get((token, name), [])
 
+    def called(self, token: str, name: str) -> list[str]:
+        """The same for this name in the program."""
+        return [urn for urn in self._by_type.get(token, ()) if urn.endswith(f"::{name}")]
+
+    @cached_property
+    def _by_type(self) -> dict[str, list[str]]:
+        index = defaultdict(list)
+        for urn in (self._exported or {}) if self._invoked is None else self._invoked:
+            index[Urn.parse(urn).types[-1]].append(urn)
+        return index
+
     @cached_property
     def _by_name(self) -> dict[tuple[str, Any], list[str]]:
         index = defaultdict(list)
-        for urn in (self._exported or {}) if self._invoked is None else self._invoked:
-            token = urn.split("::")[2].rpartition("$")[2]
-            if token in RESOURCES:
+        for token in RESOURCES:
+            for urn in self._by_type.get(token, ()):
                 index[token, unwrapped(self.output(urn, "name"))[0]].append(urn)
         return index
+
+    def best_records(self) -> list[dict[str, Any]]:
+        """All records. Where the CLI cannot read them, those of our four types, with their outputs alone."""
+        if self._exported is not None:
+            return list(self._exported.values())
+        found = (
+            (urn, self.outputs(urn) or {}) for token in RESOURCES for urn in self._by_type.get(token, ())
+        )
+        return [{"urn": urn, "id": outputs.get("id"), "outputs": outputs} for urn, outputs in found]
 
     def record(self, urn: str, *, fresh: bool = False) -> dict[str, Any] | None:
         """A resource as the state file has it, with inputs and secret marks. None if that cannot be had.
@@ -137,7 +139,6 @@ class Snapshot:
         for name in self._names * (1 if self._engine.preview else 2):
             try:
                 found = pulumi_cli.resources(f"--stack={name}", *["--show-secrets"] * secrets)
-                self.doomed = [each for each in found if each.get("delete")]
                 return {each["urn"]: each for each in found if not each.get("delete")}
             except pulumi_cli.PulumiError as error:
                 self._failure = self._failure or str(error)

@@ -11,15 +11,18 @@ from ..fields.rules import STOPS_VM
 from ..fields.values import Tree, dig, put
 from . import diff, holds, rollover, steps, tokens
 from .change import Change, Verdict
-from .facts import PROVIDER, Cluster, Facts
+from .departure import Going, is_given, may_go
+from .facts import PROVIDER, Approval, Cluster, Facts
 from .memory import Memory
-from .notices import Kind, Notice, Obstacle
+from .notices import Kind, Notice
 from .plan import Plan
+from .stack import Record
 from .table import Table
 
 _NEW_PROVIDER = "the engine may replace a resource whose provider is another one, even with the same settings"
 #: The notices that are about replacing pools, for a cluster and for a pool of its own.
 _OF_POOLS = {False: (Kind.REFUSED_REBUILD, Kind.APPROVED_REBUILD), True: (Kind.REFUSED, Kind.APPROVED)}
+_APPROVALS = (Kind.APPROVED, Kind.APPROVED_REBUILD, Kind.REMOVES_POOL_APPROVED, Kind.MAY_REPLACE_APPROVED)
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,20 @@ class Decision:
     @property
     def creates(self) -> bool:
         return self.facts.stored is None
+
+    @property
+    def needs_records(self) -> bool:
+        """Whether the rest of the stack can matter. If so, the seat loads it and asks again."""
+        declared, last, root = self.facts.declared, self.facts.memory.last, self.plan.table.root
+        entries = ((declared[name], last.get(name) or {}) for name in declared if root.child(name).keyed)
+        regrouped = any(not isinstance(now, dict) or now.keys() != before.keys() for now, before in entries)
+        busy = self.replaces or regrouped or bool(self.facts.memory.outgoing) or not self.plan.empty
+        return busy and not self.creates
+
+    @property
+    def is_refused(self) -> bool:
+        """Also in a preview for `check`, which goes on as if it were not."""
+        return bool(self.refusals) or any(each.refuses for each in self.notices)
 
     @property
     def may_replace(self) -> bool:
@@ -94,6 +111,19 @@ class Decision:
 
 
 def decide(table: Table, facts: Facts) -> Decision:
+    decision = _decide(table, facts)
+    if not (decision.refusals and facts.approval.reviewed):
+        return decision
+    # The preview shows what would follow from an approval, so that one round of approvals is enough.
+    approved = _decide(table, replace(facts, approval=Approval(True, True)))
+    if approved.refusals:
+        return decision
+    refused = [replace(each, refuses=True) for each in decision.refusals]
+    said = (*refused, *(each for each in approved.notices if each.kind not in _APPROVALS))
+    return replace(approved, facts=replace(approved.facts, approval=facts.approval), notices=said)
+
+
+def _decide(table: Table, facts: Facts) -> Decision:
     if facts.stored is None:
         memory = replace(
             facts.memory,
@@ -147,84 +177,95 @@ def _caught_up(table: Table, facts: Facts) -> Memory:
 
 
 def _ruled(facts: Facts, plan: Plan) -> Decision:
-    approval, table, replacing = facts.approval, plan.table, tuple(plan.of(Verdict.REPLACES))
+    table, record, replacing = plan.table, _record(facts, plan), tuple(plan.of(Verdict.REPLACES))
     certain = tuple(change for change in replacing if change.rule is not UNCLASSIFIED)
-    obstacle = _obstacle(facts, plan) if replacing else None
-    blocking = None if obstacle is Obstacle.RETAINED else obstacle
-    refusals = []
-    lacking = tuple(each for each in tokens.needing(plan) if not _approved(facts, plan, each))
-    if lacking and not approval.has(token := tokens.to_replace(plan)):
-        kind = Kind.REFUSED if replacing else Kind.REFUSED_REBUILD
-        refusals.append(Notice(kind, lacking, token=token, obstacle=blocking))
-    elif certain and blocking:
-        refusals.append(Notice(Kind.IMPOSSIBLE, certain, obstacle=blocking))
+    refusals, notices = list[Notice](), list[Notice]()
+    # A pool that goes with its cluster needs no approval of its own.
+    if needing := replacing or tuple(plan.of(Verdict.REBUILDS)):
+        lacking = tuple(each for each in needing if not _approved(facts, plan, each))
+        identity, named = ("name", "project", "cluster", table.located_by), facts.declared.get("name")
+        going = Going(
+            record,
+            True,
+            (token := tokens.to_replace(record, plan),),
+            lacking or needing,
+            allowed=not lacking,
+            part=not replacing,
+            uncertain=not certain,
+            successor=named if isinstance(named, str) else "",
+            in_same_place=bool(named) and not any(change.path[0] in identity for change in replacing),
+            recreates_members=facts.sees_every_resource,
+        )
+        ruling = may_go(facts.stack, going)
+        refusals += ruling.refusals
+        kind = Kind.APPROVED if certain else Kind.MAY_REPLACE_APPROVED if replacing else Kind.APPROVED_REBUILD
+        notices.append(Notice(kind, needing, token=token, obstacle=ruling.obstacle if certain else None))
     # A new resource needs none of the in-place calls that cannot be made.
     if impossible := [
         each for each in plan.of(Verdict.IMPOSSIBLE) if not certain or each.path[0] in table.extra
     ]:
         refusals.append(Notice(Kind.IMPOSSIBLE, tuple(impossible)))
-    removal = _removal(facts, plan)
-    if removal.changes and removal.kind is Kind.REMOVES_POOL and facts.guards_deletion and not certain:
-        refusals.append(removal)
-    if refusals:
-        return Decision(facts, plan, tuple(refusals))
-    if certain:
-        return Decision(
-            facts, plan, notices=(Notice(Kind.APPROVED, replacing, obstacle=obstacle),), replaces=True
-        )
+    if not certain and (removed := tuple(each for each in plan.in_place if each.deletes_pool)):
+        token = tokens.to_remove_pools(record, plan, removed)
+        allowed = all(facts.approval.covers(each, plan.sides) for each in removed)
+        refusals += may_go(facts.stack, Going(record, False, (token,), removed, allowed, part=True)).refusals
+        notices.append(Notice(Kind.REMOVES_POOL_APPROVED, removed, token=token))
+    if refusals or certain:
+        return Decision(facts, plan, tuple(refusals), () if refusals else tuple(notices), not refusals)
 
     # Where only pulumi-gcp can tell whether an approved change replaces, it is shown that change alone.
     unknown = plan.of(Verdict.MAY_REPLACE)
-    approved = (*replacing, *(change for change in unknown if _approved(facts, plan, change)))
-    notices = [removal, *_announcements(plan, facts.explain), Notice(Kind.MAY_REPLACE_APPROVED, approved)]
+    approved = tuple(change for change in unknown if _approved(facts, plan, change))
+    notices += (*_announcements(plan, facts.explain), Notice(Kind.MAY_REPLACE_APPROVED, approved))
     if unapproved := tuple(change for change in unknown if change not in approved):
-        token = tokens.to_wait(plan)
-        waits, blanket = approval.has(token), tokens.for_any_value(plan, (each.path for each in unapproved))
+        token = tokens.to_wait(record, unapproved)
+        waits = is_given(facts.stack, token)
+        blanket = tokens.for_any_value(record, plan, (each.path for each in unapproved))
         notices.append(
             Notice(Kind.DEFERRED if waits else Kind.MAY_REPLACE, unapproved, token=token, blanket=blanket)
         )
-        if not (waits or approval.reviewed):
+        if not (waits or facts.approval.reviewed):
             return Decision(facts, plan, (notices[-1],))
-    shown = (each for each in approved if each.rule is UNCLASSIFIED or not table.pool_at(each.path))
+    shown = (
+        each for each in (*replacing, *approved) if each.rule is UNCLASSIFIED or not table.pool_at(each.path)
+    )
     return Decision(
         facts, plan, (), tuple(each for each in notices if each.changes), False, (*steps.passed(plan), *shown)
     )
 
 
-def _approved(facts: Facts, plan: Plan, change: Change) -> bool:
-    around = (change.path[:depth] for depth in range(1, len(change.path) + 1) if facts.approval.tokens)
-    blanket = any(facts.approval.has(tokens.for_any_value(plan, [path])) for path in around)
-    return blanket or facts.approval.covers(change, plan.sides)
-
-
-def _removal(facts: Facts, plan: Plan) -> Notice:
-    if not (changes := tuple(each for each in plan.in_place if each.deletes_pool)):
-        return Notice(Kind.REMOVES_POOL)
-    token = tokens.to_remove_pools(plan, changes)
-    covered = facts.guards_deletion and all(facts.approval.covers(each, plan.sides) for each in changes)
-    return Notice(
-        Kind.REMOVES_POOL_APPROVED if covered or facts.approval.has(token) else Kind.REMOVES_POOL,
-        changes,
-        token=token,
+def _record(facts: Facts, plan: Plan) -> Record:
+    """The resource with its outputs as the seat has them, which a refresh in this run may have renewed."""
+    return replace(
+        facts.record,
+        type=plan.table.token,
+        id=plan.stored.get("id", ""),
+        marks=plan.memory.incarnation or facts.record.marks,
+        policy=plan.stored.get("deletion_policy", ""),
+        protection=plan.stored.get("deletion_protection") is True,
     )
 
 
-def _obstacle(facts: Facts, plan: Plan) -> Obstacle | None:
-    if facts.protected and any(each.rule is not UNCLASSIFIED for each in plan.of(Verdict.REPLACES)):
-        return Obstacle.PROTECT_OPTION
-    if plan.stored.get("deletion_policy") == "ABANDON" or facts.record.retained:
-        identity = ("name", "project", "cluster", plan.table.located_by)
-        moves = any(change.path[0] in identity for change in plan.of(Verdict.REPLACES))
-        return Obstacle.NAME_TAKEN if "name" in facts.declared and not moves else Obstacle.RETAINED
-    if plan.stored.get("deletion_policy") == "PREVENT":
-        return Obstacle.PREVENTED
-    return Obstacle.PROTECTED if plan.stored.get("deletion_protection") else None
+def _approved(facts: Facts, plan: Plan, change: Change) -> bool:
+    """Whether any new value of this field is."""
+    record, depths = _record(facts, plan), range(1, len(change.path) + 1)
+    blankets = tuple(tokens.for_any_value(record, plan, [change.path[:depth]]) for depth in depths)
+    going = Going(record, True, blankets, (change,), facts.approval.covers(change, plan.sides), part=True)
+    return may_go(facts.stack, going).grounds is not None
+
+
+def unforeseen(decision: Decision) -> tuple[Notice, ...]:
+    """The last check, which trusts no table: the refusal if pulumi-gcp replaces for what it was shown."""
+    facts, plan = decision.facts, decision.plan
+    if not (edits := tuple(each for each in decision.passed if not _approved(facts, plan, each))):
+        return ()
+    blanket = tokens.for_any_value(_record(facts, plan), plan, (each.path for each in edits))
+    return (Notice(Kind.UNFORESEEN, edits, blanket=blanket),)
 
 
 def _announcements(plan: Plan, explain: bool) -> Iterator[Notice]:
     in_place, held = plan.in_place, plan.of(Verdict.HELD) if explain else ()
     for kind, changes in (
-        (Kind.APPROVED_REBUILD, plan.of(Verdict.REBUILDS)),
         (Kind.DISRUPTS, [each for each in in_place if each.disruption and not each.deletes_pool]),
         (Kind.WEAKENS, [replace(each, why=each.weakens, rule=None) for each in in_place if each.weakens]),
         (Kind.IN_PLACE, [each for each in in_place if (each.route or each.drift) and not each.disruption]),
@@ -240,7 +281,7 @@ def _announcements(plan: Plan, explain: bool) -> Iterator[Notice]:
 def _with_cluster(decision: Decision) -> Decision:
     """A pool lives and dies with its cluster."""
     facts, plan = decision.facts, decision.plan
-    if facts.cluster is Cluster.REFUSED and not (decision.refusals or plan.empty):
+    if facts.cluster is Cluster.REFUSED and not (decision.refusals or plan.empty or facts.approval.reviewed):
         return Decision(facts, plan, (Notice(Kind.CLUSTER_REFUSED),))
     if facts.cluster is Cluster.RENAMED:
         return Decision(facts, plan, (Notice(Kind.NAMES_OLD_CLUSTER),))

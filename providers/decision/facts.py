@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,7 +12,6 @@ from ..fields.rules import Sides
 from ..fields.values import Path, Tree, within
 from .change import Change
 from .memory import Memory, Reading
-from .notices import Token
 from .stack import Record, Stack
 
 #: The path under which a change of provider is reported and approved.
@@ -23,12 +22,8 @@ PROVIDER = ("opts", "provider")
 class Approval:
     #: True, or patterns from `paths.parse`.
     allowed: bool | tuple[Path, ...] = False
-    tokens: Collection[str] = ()
-    #: `pulumi-steady check` runs this preview, and itself blocks what may replace.
+    #: `pulumi-steady check` runs this preview, which therefore goes on as if everything were approved.
     reviewed: bool = False
-
-    def has(self, token: Token) -> bool:
-        return all(value in self.tokens for value in token.value.split(","))
 
     def covers(self, change: Change, sides: Sides) -> bool:
         if isinstance(self.allowed, bool):
@@ -79,9 +74,6 @@ class Facts:
     #: Patterns from `paths.parse`.
     ignore: Sequence[Path] = ()
     replace_on: Sequence[Path] = ()
-    protected: bool = False
-    #: A pool that leaves its cluster needs approval, as any deletion does under the plugin.
-    guards_deletion: bool = False
     importing: bool = False
     #: Unless an update follows at once, the engine stores the cloud's values as the inputs: secrets in the
     #: clear, and blanks that Check rejects when a hold brings them back.
@@ -106,6 +98,8 @@ class Facts:
     exposed: frozenset[Path] = frozenset()
     #: The engine puts a held value back among the inputs, where Check sees it.
     holds_reset_inputs: bool = True
+    #: The seat is asked about plain resources too, so it can have any pool follow its cluster.
+    sees_every_resource: bool = False
 
     @property
     def members(self) -> Sequence[Record]:

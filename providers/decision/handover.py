@@ -6,17 +6,19 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..fields import wire
-from .memory import FORMAT, FormatError, Memory, check_format, compact
+from ..fields import secrets, wire
+from .memory import FORMAT, FormatError, check_format, compact
 
-#: The plugin's one output on a resource.
-RECORD = "__steady"
+#: The plugin's one output on a resource, and its one input.
+RECORD, CODE = "__steady", "__steadyCode"
+#: How that input starts, on a type with a table, until a refresh has rewritten the inputs from the cloud.
+AS_GIVEN = "given"
 #: The function by which a component hands its resource over.
 HAND_OVER = "gcp:steady:handOver"
 
 
 @dataclass(frozen=True)
-class Record:
+class PluginRecord:
     """What the plugin remembers of one resource."""
 
     memory: str = field(default="", repr=False)
@@ -32,20 +34,17 @@ class Record:
         )
 
     @classmethod
-    def load(cls, output: Any) -> Record:
+    def load(cls, output: Any) -> PluginRecord:
+        if output is None or secrets.is_masked(output):
+            return cls()
         try:
-            values = json.loads(wire.unwrapped(output)[0] or '{"format":1}')
+            values = json.loads(wire.unwrapped(output)[0])
             check_format(values.pop("format", None))
             return cls(**values)
         except (TypeError, ValueError, AttributeError):
             raise FormatError(
                 "the plugin's record of it cannot be read. Restore the state from a backup."
             ) from None
-
-    def is_newer_than(self, memory: str | None) -> bool:
-        if not (self.memory and memory):
-            return bool(self.memory)
-        return Memory.load(self.memory).generation > Memory.load(memory).generation
 
 
 @dataclass(frozen=True)
@@ -56,16 +55,17 @@ class Handover:
     ignore: Any = ()
     replace_on: Any = ()
     protected: bool = False
-    explain: bool = False
-    memory: str = field(default="", repr=False)
-    readings: str = field(default="", repr=False)
+    #: As in `Traces`.
+    ledger: dict[str, Any] = field(default_factory=dict, repr=False)
+    journal: dict[str, Any] = field(default_factory=dict, repr=False)
     #: The arguments that only the component has, as declared and as stored.
     declared: dict[str, Any] = field(default_factory=dict, repr=False)
     stored: dict[str, Any] = field(default_factory=dict, repr=False)
     secrets: Any = ()
     #: None leaves it to the stack's setting.
     rollover: bool | None = None
-    rolling_pools: Any = ()
+    #: The fields of `Program`, for a resource that others are inside.
+    program: Any = ()
 
     def dump(self) -> str:
         return json.dumps(vars(self), default=lambda unknown: wire.UNKNOWN_TEXT)

@@ -251,7 +251,11 @@ class _Builder:
         if node.shape == "block" and isinstance(declared, dict) and isinstance(stored, dict):
             block = self._anchored(node, path, self._block(node, path))
             lacking = _required(node, declared).keys() - block.keys()
-            return None if node.computed and (lacking or not block) else _required(node, declared) | block
+            if not (node.computed and (lacking or not block)):
+                return _required(node, declared) | block
+            # The engine cannot hold what is inside a block that it is not given.
+            self.held = [each for each in self.held if not within(each, path)]
+            return None
         return None if node.keyed else _borrowed(node, stored, declared)
 
     def build(self, node: Field, path: Path) -> Any:

@@ -22,6 +22,8 @@ class Kind(enum.Enum):
     DUPLICATED = "duplicated"
     HALF_UPDATED = "half-updated"
     POOL_IN_THE_WAY = "pool-in-the-way"
+    SIBLING_IN_THE_WAY = "sibling-in-the-way"
+    UNDELETABLE = "undeletable"
     CLUSTER_REFUSED = "cluster-refused"
     NAMES_OLD_CLUSTER = "names-old-cluster"
     NOT_RECREATED = "not-recreated"
@@ -33,6 +35,7 @@ class Kind(enum.Enum):
 
     MAY_REPLACE = "may-replace"
     MAY_REPLACE_APPROVED = "may-replace-approved"
+    FORCED_APPROVED = "forced-approved"
     DEFERRED = "deferred"
     APPROVED = "approved"
     APPROVED_REBUILD = "approved-rebuild"
@@ -53,6 +56,7 @@ class Kind(enum.Enum):
     DRIFTED = "drifted"
     HELD = "held"
     CAUTIONS = "cautions"
+    MOVED = "moved"
     NO_LEDGER = "no-ledger"
     LEFT_OVER = "left-over"
     LEDGER_LEFT_OUT = "ledger-left-out"
@@ -68,6 +72,8 @@ class Obstacle(enum.Enum):
     RETAINED = enum.auto()
     POOL_NAMES_OLD_CLUSTER = enum.auto()
     POOL_PREVENTED = enum.auto()
+    POOL_PROTECTED = enum.auto()
+    POOL_NOT_TIED = enum.auto()
     POOL_TIED_WRONGLY = enum.auto()
 
 
@@ -115,3 +121,5 @@ class Notice:
     moves: tuple[Move, ...] = ()
     #: The URN of the component, where --target may have left its children out.
     component: str = ""
+    #: It stops an update, even where the preview or `steady:holdRefused` lets the run go on.
+    refuses: bool = False

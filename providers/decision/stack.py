@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from ..config import Config
+from ..fields import secrets
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,8 @@ class Record:
     marks: tuple[str, ...] | None = ()
     #: The ID of the resource that it is inside, and dies with: a pool's cluster.
     owner: str = ""
-    #: In Pulumi's wire form.
-    inputs: Mapping[str, Any] = field(default_factory=dict, repr=False)
-    outputs: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    #: As Pulumi has it.
+    raw: Mapping[str, Any] = field(default_factory=dict, repr=False)
     #: Its `deletion_policy` and `deletion_protection` arguments.
     policy: str = ""
     protection: bool = False
@@ -33,6 +33,8 @@ class Record:
     protect: bool = False
     retained: bool = False
     provider: str = ""
+    #: The URN of the component of ours that wraps it.
+    component: str = ""
     #: The URNs that the engine deals with first, and those that it takes a value from. None if not known.
     after: frozenset[str] | None = None
     fed_by: frozenset[str] = frozenset()
@@ -44,6 +46,14 @@ class Record:
     failed: bool = False
     #: When Pulumi last wrote to it. None if the seat cannot see that.
     modified: str | None = None
+
+    @property
+    def inputs(self) -> Mapping[str, Any]:
+        return self.raw.get("inputs") or {}
+
+    @property
+    def outputs(self) -> Mapping[str, Any]:
+        return self.raw.get("outputs") or {}
 
     @property
     def stays_in_cloud(self) -> bool:
@@ -82,9 +92,16 @@ class Stack:
     def owner(self, record: Record) -> Record | None:
         return next((each for each in self._by_id.get(record.owner, ()) if record.owner), None)
 
+    def mirrors_a_secret(self, resource_id: str) -> bool:
+        """Whether a resource inside this one has a secret, which the cloud then reports on this one too."""
+        return any(secrets.has_secret(each.inputs) for each in self.members(resource_id))
+
     def members(self, resource_id: str) -> Sequence[Record]:
         """The resources inside this one: a cluster's pools."""
         return self._by_owner.get(resource_id, ()) if resource_id else ()
+
+    def fed_by(self, urn: str) -> Sequence[Record]:
+        return self._by_source.get(urn, ())
 
     def comes_after(self, record: Record, urn: str) -> bool:
         """Whether the engine deals with `urn` before `record`, for a direct dependency or a chain of them."""
@@ -106,6 +123,14 @@ class Stack:
     @cached_property
     def _by_owner(self) -> Mapping[str, list[Record]]:
         return self._grouped("owner")
+
+    @cached_property
+    def _by_source(self) -> Mapping[str, list[Record]]:
+        groups = defaultdict(list)
+        for each in self.records:
+            for urn in each.fed_by:
+                groups[urn].append(each)
+        return groups
 
     def _grouped(self, attribute: str) -> Mapping[str, list[Record]]:
         groups = defaultdict(list)

@@ -112,6 +112,8 @@ class Table:
     owner: Callable[[str], str] = lambda resource_id: ""
     #: Outputs that repeat each other's values and those of the resources inside, with any secret among them.
     mirrors: tuple[str, ...] = ()
+    #: The names of the pools in its outputs that somebody has made, for `drift` to look for in the stack.
+    strangers: Callable[[Mapping[str, Any]], set[str]] = lambda outputs: set()
     pools: Pools | None = None
     moves: Moves | None = None
 

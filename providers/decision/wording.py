@@ -6,7 +6,7 @@ import hashlib
 import json
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
@@ -19,9 +19,16 @@ SECRET = "[secret]"
 DRIFTED = "changed outside Pulumi"
 #: The error that ends a run.
 REFUSED = "pulumi-gcp-steady refused a change. The reason is listed under the resource."
+NO_HANDOVER = (
+    "was not touched: it could not be handed over to the plugin that Pulumi.yaml names. {cause}\n"
+    "Install the same release of pulumi-gcp-steady for the program and the plugin, and have invoke "
+    "transforms leave gcp:steady:handOver alone."
+)
 #: Starts a notice that is sent to `pulumi-steady check` as JSON.
 AS_DATA = "steady-notice "
-_LONGEST_VALUE = 400
+#: Is logged once in such a preview, as proof that the notices in it are data.
+SPEAKS_DATA = "steady-notices-as-data"
+_LONGEST_VALUE, _CONTEXT = 400, 60
 
 _REBUILD_LOSS = (
     "The pool's nodes would be deleted and their pods restarted. The cluster is kept. "
@@ -92,7 +99,14 @@ _TEXTS: dict[Kind, tuple[str, ...]] = {
         "does not have{among}.",
         _REFRESH,
     ),
-    Kind.POOL_IN_THE_WAY: (' cannot be replaced yet: the pool "{about}" {obstacle}',),
+    Kind.POOL_IN_THE_WAY: (' cannot go yet: its pool "{about}" {obstacle}',),
+    Kind.SIBLING_IN_THE_WAY: (
+        ' would go with its cluster, which cannot go yet: the pool "{about}" {obstacle}',
+    ),
+    Kind.UNDELETABLE: (
+        " would be deleted{with_cluster}, which is approved but cannot be done.",
+        "{obstacle}",
+    ),
     Kind.CLUSTER_REFUSED: (" is left as it is, because a change to its cluster was refused.",),
     Kind.NAMES_OLD_CLUSTER: (" goes with its cluster, but names the old one. Update `cluster`.",),
     Kind.NOT_RECREATED: (
@@ -149,15 +163,17 @@ _TEXTS: dict[Kind, tuple[str, ...]] = {
         ": {count} will rebuild a pool of this {noun}, as approved.",
         "{outcome}",
     ),
+    Kind.FORCED_APPROVED: (" will be replaced, and not for an edit, as approved.", "{outcome}"),
     Kind.WITH_CLUSTER: (" will be recreated, because its cluster is.",),
     Kind.UNASKED: (
         " is created anew, and not for an edit: it is gone from the cloud, or the engine replaces it for "
         "--replace, for its provider or with its cluster.",
     ),
     Kind.REMOVES_POOL: (
-        ": {count} will delete a pool of this {noun}.",
+        ": {count} would delete a pool of this {noun}.",
         "The cluster and its other pools are kept.",
-        "Where deletions need approval, approve this one: {command}",
+        "Revert the change, or approve this one deletion: {command}",
+        "{always}",
     ),
     Kind.DISRUPTS: (
         ": {count} will be made in place and will disrupt workloads.",
@@ -182,16 +198,20 @@ _TEXTS: dict[Kind, tuple[str, ...]] = {
         "Write the value that you want in the code, or list the field in ignore_changes.",
     ),
     Kind.HELD: (": {count} will be held back from pulumi-gcp.",),
+    Kind.MOVED: (
+        " has moved, by an alias further up, in the update that adopts it, and is left as it is.",
+        "The next `pulumi up` makes any edits.",
+    ),
     Kind.NO_LEDGER: (
         " has no ledger, so changes made in place since the last refresh are not known.",
         _REFRESH,
     ),
-    Kind.LEFT_OVER: (": left for the next `pulumi up`: {names}.", "{target}"),
+    Kind.LEFT_OVER: (": {count} will be left for the next `pulumi up`.", "{target}"),
     Kind.LEDGER_LEFT_OUT: (": not applied, because its ledger was left out: {about}.", "{target}"),
 }
 _SWITCHED_OFF = (
     "Its deletion is switched off, and pulumi-gcp would find that out only after deleting what depends on "
-    "it. Before replacing it, apply {} in an update of its own."
+    "it. First apply {} in an update of its own."
 )
 _OBSTACLES = {
     None: "",
@@ -205,6 +225,9 @@ _OBSTACLES = {
     Obstacle.RETAINED: "The old one will stay in the cloud, and no longer be managed.",
     Obstacle.POOL_NAMES_OLD_CLUSTER: "still names the old cluster. Update its `cluster`.",
     Obstacle.POOL_PREVENTED: "cannot be deleted. First apply deletion_policy='DELETE' to it.",
+    Obstacle.POOL_PROTECTED: "has the protect option. First apply protect=False to it.",
+    Obstacle.POOL_NOT_TIED: "names the cluster as text, so it would be deleted with it and not created "
+    "again. First apply cluster=<the cluster>.name to that pool, in an update of its own.",
     Obstacle.POOL_TIED_WRONGLY: "is tied to it in state, but is not in it. "
     "First run `pulumi up` without this change.",
 }
@@ -217,12 +240,14 @@ class Row(NamedTuple):
     old: str
     new: str
     why: str = ""
+    #: The cloud changed, not the code.
+    drift: bool = False
 
     @classmethod
     def of(cls, change: Change) -> Row:
         notes = [DRIFTED] if change.drift and change.verdict is not Verdict.DRIFTED else []
         why = "; ".join(filter(None, (*notes, change.why, change.disruption)))
-        return cls(_inert(change.field), *old_and_new(change), why)
+        return cls(_inert(change.field), *old_and_new(change), why, change.drift)
 
     def __str__(self) -> str:
         return f"{self.field}: {self.old} -> {self.new}" + (self.why and f" ({self.why})")
@@ -237,6 +262,10 @@ class Message:
     headline: str
     rows: list[Row]
     closing: list[str]
+    refuses: bool = False
+    #: The tokens that it asks for or has used, and the catalog's names for the fields in `rows`.
+    tokens: Sequence[str] = ()
+    fields: Sequence[str] = ()
 
     def __str__(self) -> str:
         first, newline, rest = (self.subject + self.headline).partition("\n")
@@ -249,7 +278,7 @@ class Message:
 
 def word(table: Table, name: str, notice: Notice, label: str = "") -> Message:
     """`label` is what the resource is called in place of our class."""
-    changes, obstacle = notice.changes, _OBSTACLES[notice.obstacle]
+    changes, in_the_way = notice.changes, _OBSTACLES[notice.obstacle]
     names = _inert(", ".join(each.field for each in changes))
     whole_list = any(change.path == ("node_pools",) for change in changes)
     option = f"allow_replace={_inert(repr([each.field for each in changes]))}."
@@ -257,6 +286,7 @@ def word(table: Table, name: str, notice: Notice, label: str = "") -> Message:
     loss = "\n".join(_rollover(each) for each in notice.moves if each.rolls) or (
         _REBUILD_LOSS if rebuilds else table.loss
     )
+    owner = notice.about if notice.kind in (Kind.DELETION, Kind.UNDELETABLE) else ""
     values = {
         "count": f"{len(changes)} change" + "s" * (len(changes) != 1),
         "problems": len(notice.problems),
@@ -268,22 +298,20 @@ def word(table: Table, name: str, notice: Notice, label: str = "") -> Message:
         and _inert(
             f"If it is to be targeted, use: --target {shlex.quote(notice.component)} --target-dependents"
         ),
-        "outcome": obstacle.replace("old one", f"old {table.noun}") or loss.replace("would", "will"),
-        "unknown": "The pools are not known until the update, which will delete any that are not listed."
+        "outcome": in_the_way.replace("old one", f"old {table.noun}") or loss.replace("would", "will"),
+        "unknown": "The pools are not known until the update, which will refuse to delete one unapproved."
         if whole_list
         else _UNKNOWN,
-        "names": names,
         "among": names and f" ({names})",
         "always": "" if label else f"To approve every edit of these fields instead, set {option}",
         "by_option": f": {command(name, notice.blanket)}" if label and notice.blanket else f" with {option}",
         "pools": _inert(f"The token also releases these pools: {', '.join(notice.pools)}.")
         * bool(notice.pools),
-        "with_cluster": _inert(f" with its cluster {json.dumps(notice.about)}") * bool(notice.about),
+        "with_cluster": _inert(f" with its cluster {json.dumps(owner)}") * bool(owner),
         "hints": "\n".join(hints(changes)),
-        "obstacle": obstacle,
-        "remedy": obstacle or "\n".join(hints(changes)) or "Revert the change.",
-        "command": notice.token
-        and command(notice.about if notice.kind is Kind.DELETION and notice.about else name, notice.token),
+        "obstacle": in_the_way,
+        "remedy": in_the_way or "\n".join(hints(changes)) or "Revert the change.",
+        "command": command(owner or name, notice.token) if notice.token else "",
         "about": _inert(notice.about),
         "quoted": _inert(shlex.quote(notice.about)),
     }
@@ -293,7 +321,18 @@ def word(table: Table, name: str, notice: Notice, label: str = "") -> Message:
     headline = " cannot roll over." if notice.kind is Kind.NO_ROLLOVER and not changes else headline
     rows = list(map(Row.of, changes)) if "{count}" in _TEXTS[notice.kind][0] else []
     lines = [line for text in closing for line in text.split("\n") if line]
-    return Message(notice.kind.value, subject(label or table.component, name), headline, rows, lines)
+    asked = [value for token in (notice.token, notice.blanket) if token for value in token.value.split(",")]
+    fields = [paths.field_at(table.root, each.path).path for each in changes if table.catalog]
+    return Message(
+        notice.kind.value,
+        subject(label or table.component, name),
+        headline,
+        rows,
+        lines,
+        notice.refuses,
+        asked,
+        fields,
+    )
 
 
 def _rollover(move: Move) -> str:
@@ -338,11 +377,21 @@ def command(name: str, token: Token) -> str:
 
 def config_key(name: str, resource_id: str) -> str:
     """Each resource has a key of its own, so that approving one does not withdraw another's token."""
-    key = re.sub(
-        r"[^a-z0-9]+", "-", f"{name}-{hashlib.sha256(resource_id.encode()).hexdigest()[:4]}".lower()
-    ).strip("-")
+    return f"{key_stem(name)}-{hashlib.sha256(resource_id.encode()).hexdigest()[:4]}"
+
+
+def key_stem(name: str) -> str:
+    stem = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")
     # A key that starts with a digit could be taken for a position in a list.
-    return key if key[0].isalpha() else f"id-{key}"
+    return stem if stem[:1].isalpha() else f"id-{stem}".rstrip("-")
+
+
+def obstacle(notice: Notice) -> str:
+    """What stands in the way, approved or not, as a sentence of its own."""
+    text = _OBSTACLES[notice.obstacle]
+    if notice.kind in (Kind.POOL_IN_THE_WAY, Kind.SIBLING_IN_THE_WAY):
+        return f"The cluster cannot go yet: the pool {json.dumps(notice.about)} {text}"
+    return f"The cluster {json.dumps(notice.about)} cannot go yet. {text}" if text and notice.about else text
 
 
 def hints(changes: Iterable[Change]) -> list[str]:
@@ -355,8 +404,10 @@ def _inert(text: str) -> str:
 
 
 def shown(value: Any) -> str:
+    if isinstance(value, str) and len(value) > _LONGEST_VALUE:
+        value = value[:_LONGEST_VALUE] + "..."
     text = _inert(repr(value))
-    return text if len(text) <= _LONGEST_VALUE else repr(text[: _LONGEST_VALUE - 3] + "...")
+    return text if isinstance(value, str) or len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "..."
 
 
 def old_and_new(change: Change) -> tuple[str, str]:
@@ -364,12 +415,45 @@ def old_and_new(change: Change) -> tuple[str, str]:
     old, new = change.old, change.new
     if change.secret:
         return ("None" if old is None else SECRET), ("None" if new is None else SECRET)
-    if isinstance(old, dict) and isinstance(new, dict) and old != new:
-        old, new = (
-            {key: value for key, value in side.items() if other.get(key) != value}
-            for side, other in ((old, new), (new, old))
-        )
+    old, new = _differing(old, new)
     return shown(_pruned(old)), shown(new)
+
+
+def _differing(old: Any, new: Any, whole: bool = True) -> tuple[Any, ...]:
+    """Both values without the parts that they share, wherever those could crowd out the difference."""
+    long = max(len(repr(old)), len(repr(new))) > (_LONGEST_VALUE if whole else 2 * _CONTEXT)
+    if old == new or type(old) is not type(new):
+        return old, new
+    if isinstance(old, dict):
+        pairs = {
+            key: _differing(old.get(key), new.get(key), False)
+            for key in {**old, **new}
+            if old.get(key) != new.get(key)
+        }
+        return tuple(
+            {key: pair[at] for key, pair in pairs.items() if key in side}
+            for at, side in enumerate((old, new))
+        )
+    if not (long and isinstance(old, (str, list))):
+        return old, new
+    start = _shared_length(old, new)
+    end = _shared_length(old[start:][::-1], new[start:][::-1])
+    if isinstance(old, str):
+        start, end = max(start - _CONTEXT // 2, 0), max(end - _CONTEXT // 2, 0)
+        return tuple(
+            "..." * bool(start) + side[start : len(side) - end] + "..." * bool(end) for side in (old, new)
+        )
+    old, new = (side[start : len(side) - end] for side in (old, new))
+    if len(old) == len(new):
+        old, new = map(
+            list, zip(*(_differing(*pair, False) for pair in zip(old, new, strict=True)), strict=True)
+        )
+    return tuple([*["..."] * bool(start), *side, *["..."] * bool(end)] for side in (old, new))
+
+
+def _shared_length(one: Sequence[Any], other: Sequence[Any]) -> int:
+    differing = (at for at, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
+    return next(differing, min(len(one), len(other)))
 
 
 def _pruned(value: Any) -> Any:

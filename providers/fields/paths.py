@@ -7,13 +7,14 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from .catalog import Field, camel, snake
 from .values import Path
 
 ANY = "*"
-_SEGMENT = re.compile(r"""\.?([^.\[\]"']+)|\[(\d+|\*)\]|\["((?:[^"\\]|\\.)*)"\]|\['([^']*)'\]""")
+_SEGMENT = re.compile(r"""\.?([^.\[\]"']+)|\[([0-9]{1,9}|\*)\]|\["((?:[^"\\]|\\.)*)"\]|\['([^']*)'\]""")
 
 
 def fields_along(root: Field, path: Path) -> Iterator[tuple[str | int, Field, bool]]:
@@ -64,6 +65,18 @@ def suggestion(name: str, field: Field) -> str:
     return f" Did you mean {close[0]!r}?" if close else ""
 
 
+@lru_cache(maxsize=4096)
+def segments(text: str) -> Path:
+    """One of the engine's paths, which has no wildcard, as its keys and list positions."""
+    return tuple(
+        int(match[2]) if (match[2] or "").isdigit() else _key(match) for match in _SEGMENT.finditer(text)
+    )
+
+
+def _key(match: re.Match[str]) -> str:
+    return re.sub(r"\\(.)", r"\1", next(group for group in match.groups() if group is not None))
+
+
 def parse(root: Field, text: str, installed: Callable[[str], bool] = lambda dotted: False) -> Path:
     """A pattern from a path in either spelling. A list position that is left out stands for all.
 
@@ -75,8 +88,7 @@ def parse(root: Field, text: str, installed: Callable[[str], bool] = lambda dott
     pattern: list[str | int] = []
     field, inside = root, False
     for match in matches:
-        step = next(group for group in match.groups() if group is not None)
-        step = re.sub(r"\\(.)", r"\1", step)
+        step = _key(match)
         if step == ANY and match is matches[-1] and field.shape == "map":
             break
         if not inside and field.shape in ("blocks", "list", "map"):

@@ -63,6 +63,14 @@ def secret(value: Any) -> dict[str, Any]:
     return {SIGNATURE: SECRET, "value": value}
 
 
+def without_defaults(value: Any) -> Any:
+    """Inputs without what Check has filled in."""
+    if isinstance(value, dict):
+        filled = unwrapped(value.get("__defaults"))[0] or ()
+        return {key: without_defaults(item) for key, item in value.items() if key not in filled}
+    return [without_defaults(item) for item in value] if isinstance(value, list) else value
+
+
 def read(field: Field, value: Any, secrets: set[str] | None = None) -> Any:
     """`value` in Python spelling, without None, with keyed lists as maps and zero counts dropped.
 

@@ -73,6 +73,7 @@ from .inline_pools import AUTOPILOT, INLINE_POOLS, POOLS, lacks_default_pool
 from .node_pool import pool_view
 from .rest_cluster import DEFAULT_POOL
 from .rollover import MOVES
+from .strangers import strangers
 
 NODE_RANGE = "node_ipv4_cidr_block"
 _DNS_CACHE = ("addons_config", "dns_cache_config")
@@ -457,6 +458,7 @@ CLUSTER = Table(
     check=_problems,
     review=_review,
     mirrors=("node_config", "node_pools"),
+    strangers=strangers,
     pools=INLINE_POOLS,
     moves=MOVES,
     rules=(*POOLS, *_NETWORKING, *_FEATURES, *REMOVALS, ENUMERATIONS),

@@ -1,109 +1,64 @@
-"""Who may delete what, and the replacements that the engine makes without asking for a diff."""
+"""Deletions, and the replacements that the engine makes without asking for a diff: what `may_go` is asked."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
 
-from ..decision.notices import Kind, Notice, Obstacle, Token
-from ..fields import wire
-from ..kinds import CLUSTER, NODE_POOL, deletion_token
-from ..urns import Urn
-from .run import Run, type_of
+from ..decision import tokens
+from ..decision.departure import Going, Grounds, may_go
+from ..decision.notices import Kind, Notice
+from ..decision.stack import Record
+from .notes import Note
+from .run import PluginRun
+
+_ANNOUNCED = {Grounds.APPROVED: Kind.FORCED_APPROVED, Grounds.WITH_OWNER: Kind.WITH_CLUSTER}
 
 
-def require(run: Run, urn: str, resource_id: str, outputs: Mapping[str, Any], kind: Kind) -> None:
+def require(run: PluginRun, urn: str, record: Record, replaced: bool) -> None:
     """Returns if this incarnation may go, and refuses otherwise."""
-    token = deletion_token(type_of(urn), resource_id, outputs)
-    if token.value in run.released or _setting(outputs, "deletionPolicy") == "ABANDON":
+    if is_replaced(run, record.type, record.id):
         return
-    config = run.config(urn)
-    # `check` sees no secret, so its token for a Dataproc cluster cannot name the incarnation. It counts only
-    # where it stands alone.
-    visible = {key: value for key, value in outputs.items() if not wire.unwrapped(value)[1]}
-    public = deletion_token(type_of(urn), resource_id, visible).value
-    alone = public in config.tokens and list(config.tokens.values()).count(config.tokens[public]) == 1
-    if not (config.approve_all or token.value in config.tokens or alone):
-        both = token._replace(value=",".join(dict.fromkeys((token.value, public))))
-        cluster = _departing_cluster(run, urn, resource_id)
-        if cluster is None:
-            run.refuse(
-                urn,
-                [
-                    Notice(
-                        kind,
-                        token=both,
-                        pools=pools_of(run, urn, resource_id),
-                        obstacle=_obstacle(run.record(urn)),
-                    )
-                ],
-            )
-        clusters = deletion_token(CLUSTER.token, cluster["id"], cluster["outputs"])
-        obstacle = _obstacle(cluster)
-        if cluster["id"] not in run.replaced_clusters and (obstacle or clusters.value not in config.tokens):
-            about, pools = Urn.parse(cluster["urn"]).name, pools_of(run, cluster["urn"], cluster["id"])
-            run.refuse(
-                urn, [Notice(Kind.DELETION, token=clusters, about=about, pools=pools, obstacle=obstacle)]
-            )
-    release(run, urn, token, replaced=kind is Kind.FORCED)
+    going = replace(Going.forced(record) if replaced else Going.deletion(record), recreates_members=True)
+    ruling = may_go(run.stack(), going, owner_going(run, record, at_the_end=not replaced))
+    run.refuse(urn, ruling.refusals)
+    if replaced:
+        note_replaced(run, urn, record)
+    if replaced and ruling.grounds in _ANNOUNCED:
+        run.say(urn, Notice(_ANNOUNCED[ruling.grounds], token=going.tokens[0]))
 
 
-def release(run: Run, urn: str, token: Token, replaced: bool = True) -> None:
-    run.released[token.value] = urn
-    if replaced and type_of(urn) == CLUSTER.token:
-        run.replaced_clusters.add(token.resource)
+def note_replaced(run: PluginRun, urn: str, record: Record) -> None:
+    """The approval lasts for the Create and the Delete that follow, whichever process gets those."""
+    token = tokens.to_delete(record)
+    run.notes.put(Note.REPLACED, record.type, record.id)
+    run.notes.put(Note.RELEASES, urn, value=token.value if token else "")
 
 
-def before_creating(run: Run, urn: str) -> str:
+def is_replaced(run: PluginRun, type_token: str, resource_id: str) -> bool:
+    return bool(run.notes.get(Note.REPLACED, type_token, resource_id))
+
+
+def before_creating(run: PluginRun, urn: str) -> str:
     """Refuses a twin of a resource that may not go. Returns the token of what it replaces, if anything."""
-    if urn in run.gone or not run.guards(urn):
-        return ""
-    if approved := next((token for token, each in run.released.items() if each == urn), ""):
-        return approved
-    old = run.record(urn)
-    if not old.get("id") or any(old.get(key) for key in ("pendingReplacement", "external", "retainOnDelete")):
-        return ""
-    require(run, urn, old["id"], old.get("outputs", {}), Kind.FORCED)
-    return deletion_token(type_of(urn), old["id"], old.get("outputs", {})).value
+    unasked = run.notes.get(Note.RELEASES, urn) is None and not run.notes.get(Note.GONE, urn)
+    if unasked and run.guards(urn) and (old := run.stack().at(urn)) and old.id and not old.unowned:
+        require(run, urn, old, replaced=True)
+    return str(run.notes.get(Note.RELEASES, urn) or "")
 
 
-def pools_of(run: Run, urn: str, cluster_id: str) -> tuple[str, ...]:
-    records = run.records(urn) if type_of(urn) == CLUSTER.token else ()
-    pools = (
-        each
-        for each in records
-        if each["type"] == NODE_POOL.token and each.get("id", "").startswith(f"{cluster_id}/")
-    )
-    return tuple(sorted({Urn.parse(each["urn"]).name for each in pools}))
+def owner_going(run: PluginRun, record: Record, at_the_end: bool) -> Going | None:
+    """What this run does to a pool's cluster, if it is certain to take that away.
 
-
-def _departing_cluster(run: Run, urn: str, pool_id: str) -> dict[str, Any] | None:
-    """The record of a pool's cluster, if this run is out to delete that too."""
-    if type_of(urn) != NODE_POOL.token:
+    `at_the_end` is for the deletions that come after the program has declared all that it wants to keep.
+    """
+    if (owner := run.stack().owner(record)) is None:
         return None
-    cluster_id = pool_id.partition("/nodePools/")[0]
-    for each in run.records(urn):
-        if each["type"] == CLUSTER.token and each.get("id") == cluster_id and not each.get("external"):
-            stays = (
-                run.checked.get(each["urn"])
-                and not each.get("delete")
-                and cluster_id not in run.replaced_clusters
-            )
-            kept = each.get("retainOnDelete") or _setting(each["outputs"], "deletionPolicy") == "ABANDON"
-            # Another provider's process would have been asked about the cluster, so we know nothing of it.
-            ours = each.get("provider") == run.record(urn).get("provider", each.get("provider"))
-            return each if ours and not (stays or kept) else None
-    return None
-
-
-def _obstacle(record: Mapping[str, Any]) -> Obstacle | None:
-    outputs = record.get("outputs", {})
-    if record.get("protect"):
-        return Obstacle.PROTECT_OPTION
-    if _setting(outputs, "deletionPolicy") == "PREVENT":
-        return Obstacle.PREVENTED
-    return Obstacle.PROTECTED if _setting(outputs, "deletionProtection") else None
-
-
-def _setting(outputs: Mapping[str, Any], name: str) -> Any:
-    return wire.unwrapped(outputs.get(name))[0]
+    replaced, checked = (
+        run.notes.get(Note.REPLACED, owner.type, owner.id),
+        run.notes.get(Note.CHECKED, owner.urn),
+    )
+    # For --replace, the engine checks the inputs as if they were new, and asks for no diff.
+    if replaced or (replaced is None and checked is False):
+        return replace(Going.forced(owner), allowed=bool(replaced), recreates_members=True)
+    undeclared = owner.doomed or (replaced is None and checked is None)
+    return Going.deletion(owner) if at_the_end and undeclared and run.invocation.reaches(owner.urn) else None

@@ -2,117 +2,116 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
+import re
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
-from ..decision import evidence
-from ..decision.decide import decide
 from ..decision.facts import Approval, Cluster, Facts
-from ..decision.handover import RECORD, Handover, Record
-from ..decision.memory import Memory, load_readings
-from ..decision.stack import Stack
+from ..decision.handover import AS_GIVEN, CODE, RECORD, Handover, PluginRecord
+from ..decision.memory import Memory
+from ..decision.recall import Traces, recall
+from ..decision.stack import Program, Stack
 from ..decision.table import Table
 from ..fields import paths, wire
 from ..fields.values import Path, Tree
-from ..kinds import NODE_POOL
-from ..records import record_of
-from .run import Run
-from .upstream import CODE
+from ..kinds import RESOURCES
+from ..records import traces_of
+from . import deletion
+from .notes import Unfinished
+from .run import PluginRun
 
 _NOTHING_HANDED = Handover()
+_NO_BEARING_ON_A_DIFF = re.compile("token|credential|impersonate|endpoint|request|timeout", re.IGNORECASE)
 
 
-def record_in(outputs: Any) -> Record:
-    return Record.load(wire.plain_value(outputs.fields[RECORD]) if RECORD in outputs else None)
+def mark_for(provider_inputs: dict[str, Any]) -> str:
+    """The plugin's input on the four types. It changes with the provider's version and default labels."""
+    bearing = {key: value for key, value in provider_inputs.items() if not _NO_BEARING_ON_A_DIFF.search(key)}
+    return f"{AS_GIVEN} {hashlib.sha256(json.dumps(bearing, sort_keys=True).encode()).hexdigest()[:8]}"
+
+
+def record_in(outputs: Any) -> PluginRecord:
+    return PluginRecord.load(wire.plain_value(outputs.fields[RECORD]) if RECORD in outputs else None)
+
+
+def _plain(struct: Any) -> dict[str, Any]:
+    """Inputs or outputs, without the bulky notes that the real plugin keeps beside them."""
+    return {
+        key: wire.plain_value(value)
+        for key, value in sorted(struct.fields.items())
+        if not key.startswith("__") or key in ("__defaults", CODE, RECORD)
+    }
 
 
 def tree(table: Table, struct: Any, secrets: set[str] | None = None) -> Tree:
-    """Inputs or outputs, without the bulky notes that plugins keep beside them."""
-    values = {
-        key: wire.plain_value(value)
-        for key, value in sorted(struct.fields.items())
-        if not key.startswith("__") or key == "__defaults"
-    }
-    found: Tree = wire.read(table.root, _given(values), secrets)
+    found: Tree = wire.read(table.root, wire.without_defaults(_plain(struct)), secrets)
     return found
 
 
-def _given(value: Any) -> Any:
-    """`value` without what Check has filled in."""
-    if isinstance(value, dict):
-        filled = wire.unwrapped(value.get("__defaults"))[0] or ()
-        return {key: _given(item) for key, item in value.items() if key not in filled}
-    return [_given(item) for item in value] if isinstance(value, list) else value
+def traces(table: Table, request: Any) -> Traces:
+    return traces_of(table, request.id, _plain(request.old_inputs), _plain(request.olds))
 
 
-def of_new(run: Run, table: Table, request: Any) -> Facts:
+def of_new(run: PluginRun, table: Table, request: Any) -> Facts:
     handed = run.handovers.get(request.urn, _NOTHING_HANDED)
     secrets = set(handed.secrets)
     inherited = {key: run.settings[key] for key in table.inherits if key in run.settings}
     declared = inherited | tree(table, request.news, secrets) | wire.read(table.root, handed.declared)
     allowed = handed.allowed if isinstance(handed.allowed, bool) else _patterns(handed.allowed)
+    # A new incarnation's memory has to outrank the component's.
+    written = (each["memory"] for each in (handed.ledger, handed.journal) if "memory" in each)
+    generation = max((Memory.load(each).generation for each in written), default=0)
     return Facts(
         declared,
-        memory=Memory(secrets=frozenset(secrets)),
-        approval=Approval(allowed, (), run.reviewed),
+        memory=Memory(secrets=frozenset(secrets), generation=generation),
+        approval=Approval(allowed, run.reviewed),
         ignore=_patterns(handed.ignore),
         replace_on=_patterns(handed.replace_on),
-        protected=handed.protected,
-        guards_deletion=True,
-        explain=run.explain or handed.explain,
+        explain=run.explain,
+        stack=Stack(run.config()),
         holds_reset_inputs=False,
+        sees_every_resource=True,
     )
 
 
-def of_existing(run: Run, table: Table, request: Any) -> Facts:
+def of_existing(run: PluginRun, table: Table, request: Any) -> Facts:
     facts, handed = of_new(run, table, request), run.handovers.get(request.urn, _NOTHING_HANDED)
-    record, marked = record_in(request.olds), set[str]()
-    stored = tree(table, request.olds, marked) | {"id": request.id} | handed.stored
-    newest = record if record.is_newer_than(handed.memory) else handed
-    memory = Memory.load(newest.memory) if newest.memory else adopted(table, request, stored, facts.declared)
-    secrets = memory.secrets | facts.memory.secrets | (marked - _always_secret(table))
-    gone = table is NODE_POOL and request.id.partition("/nodePools/")[0] in run.replaced_clusters
+    left = traces(table, request)
+    stored = (left.stored or {}) | handed.stored
+    left = replace(
+        left,
+        stored=stored,
+        secrets=left.secrets | facts.memory.secrets,
+        ledger=handed.ledger,
+        journal=handed.journal,
+        unfinished=Unfinished(table.token, stored).read(),
+    )
+    memory, readings, _ = recall(table, left)
+    owner = table.owner(request.id)
+    gone = owner and any(deletion.is_replaced(run, token, owner) for token in RESOURCES)
     return replace(
         facts,
         stored=stored,
-        memory=replace(memory, secrets=secrets, incarnation=tuple(table.incarnation(stored))),
-        readings=load_readings(newest.readings),
+        memory=memory,
+        readings=readings,
         ignore=(*facts.ignore, *paths.lenient(table.root, request.ignore)),
-        failed=record.failed,
+        failed=left.record.failed,
         rollover=run.rolls(request.urn),
         cluster=Cluster.REPLACED if gone else Cluster.KEPT,
     )
 
 
-def adopted(table: Table, request: Any, stored: Tree, declared: Tree | None = None) -> Memory:
-    """The memory of a resource that has none stored, because nothing has happened to it under the plugin."""
-    secrets: set[str] = set()
-    last = {key: stored[key] for key in table.inherits if key in stored} | tree(
-        table, request.old_inputs, secrets
-    )
-    memory = replace(evidence.adopted(table, last, stored), secrets=frozenset(secrets))
-    if CODE not in request.old_inputs or declared == last:
-        return memory
-    # These inputs are the code as an earlier run saw it, so that run's adoption is made up for first.
-    return replace(decide(table, Facts(last, stored, memory, routing=False)).plan.memory, adopting=False)
-
-
-def with_config(run: Run, urn: str, facts: Facts) -> Facts:
+def with_records(run: PluginRun, request: Any, facts: Facts) -> Facts:
     """`facts` with what is looked up only when something is at stake."""
-    config = run.config(urn)
-    approval = replace(
-        facts.approval, allowed=config.approve_all or facts.approval.allowed, tokens=config.tokens
-    )
-    protected = facts.protected or (urn not in run.handovers and bool(run.record(urn).get("protect")))
-    stack = Stack(config, [record_of(each) for each in run.records(urn)])
-    record = replace(stack.at(urn) or facts.record, protect=protected)
-    return replace(facts, approval=approval, protected=protected, stack=stack, record=record)
-
-
-@cache
-def _always_secret(table: Table) -> frozenset[str]:
-    return frozenset(each.path for each in table.root.descendants() if each.secret)
+    record, handed = run.record(request), run.handovers.get(request.urn)
+    if not handed:
+        return replace(facts, stack=run.stack(), record=record)
+    rolling, literal, imported = handed.program or ((), (), ())
+    program = Program(frozenset(rolling), frozenset(map(tuple, literal)), frozenset(imported))
+    record = replace(record, protect=record.protect or handed.protected)
+    return replace(facts, stack=replace(run.stack(), program=program), record=record)
 
 
 def _patterns(lists: Any) -> tuple[Path, ...]:

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import hashlib
-import re
 from typing import Any
 
 from ..decision import tokens
-from ..decision.handover import RECORD, Record
-from ..decision.notices import Kind, Notice, Obstacle
+from ..decision.departure import Going, may_go
+from ..decision.handover import CODE, RECORD, PluginRecord
+from ..decision.notices import Kind, Notice
 from ..fields import wire
-from ..kinds import deletion_token, forcing_change
+from ..fields.paths import segments
+from ..kinds import forcing_change
 from . import deletion, secrets
 from .protocol import replacing
-from .run import Run, type_of
-from .upstream import CODE, Partial, Upstream
+from .run import PluginRun
+from .upstream import Partial, Upstream
 
 _INHERITED = ("project", "region", "zone", "location")
 
@@ -53,7 +54,7 @@ def _unedited(request: Any, arguments: list[str]) -> bool:
 
 
 class Others:
-    def __init__(self, run: Run, upstream: Upstream) -> None:
+    def __init__(self, run: PluginRun, upstream: Upstream) -> None:
         self._run, self._upstream = run, upstream
         self._held: dict[str, list[str]] = {}
 
@@ -61,40 +62,36 @@ class Others:
         run, urn, reply = self._run, request.urn, self._upstream.call("Diff", request)
         if not (paths := replacing(reply)):
             return reply
-        arguments = sorted({re.split(r"[.\[]", path)[0] for path in paths} - {"__meta"})
+        arguments = sorted({str(segments(path)[0]) for path in paths} - {"__meta"})
         olds, unedited = wire.plain(request.olds), bool(arguments) and _unedited(request, arguments)
         news = wire.plain(request.news)
         changes = tuple(forcing_change(name, olds.get(name), news.get(name)) for name in arguments)
-        if not run.guards(urn) or wire.unwrapped(olds.get("deletionPolicy"))[0] == "ABANDON":
+        if not run.guards(urn):
             if unedited:
                 run.say(urn, Notice(Kind.UNEDITED, changes))
             return reply
 
-        config, valid = run.config(urn), tokens.to_replace_other(type_of(urn), request.id, olds, changes)
-        token, named = valid[0], any(each.value in config.tokens for each in valid)
-        # approveAll is for edits and deletions. It does not ask for a replacement that nobody wants.
-        if unedited and not named:
+        record = run.record(request)
+        going = Going(
+            record, True, tokens.to_replace_with(record, changes) or (None,), changes, unedited=unedited
+        )
+        ruling = may_go(run.stack(), going)
+        if unedited and ruling.refusals:
             request.ignore.extend(arguments)
             if not replacing(held := self._upstream.call("Diff", request)):
                 self._held[urn] = arguments
-                run.say(urn, Notice(Kind.FALSE_REPLACEMENT, changes, token=token))
+                run.say(urn, Notice(Kind.FALSE_REPLACEMENT, changes, token=going.tokens[0]))
                 return held
-        if not (named or config.approve_all):
-            obstacle = Obstacle.PROTECT_OPTION if run.record(urn).get("protect") else None
-            run.refuse(urn, [Notice(Kind.REFUSED, changes, token=token, obstacle=obstacle)])
-        deletion.release(run, urn, deletion_token(type_of(urn), request.id, olds))
-        run.say(urn, Notice(Kind.APPROVED, changes))
+        run.refuse(urn, ruling.refusals)
+        deletion.note_replaced(run, urn, record)
+        if not ruling.refusals:
+            run.say(urn, Notice(Kind.APPROVED, changes, token=going.tokens[0]))
         return reply
 
     def create(self, request: Any, replaces: str) -> Any:
         reply = self._upstream.call("Create", request)
-        # Without marks, a namesake has the same token, which must not outlive its predecessor.
-        if (
-            replaces
-            and reply.id
-            and replaces != deletion_token(type_of(request.urn), reply.id, wire.plain(reply.outputs)).value
-        ):
-            reply.outputs[RECORD] = Record(releases=replaces).dump()
+        if replaces and reply.id:
+            reply.outputs[RECORD] = PluginRecord(releases=replaces).dump()
         return reply
 
     def update(self, request: Any) -> Any:

@@ -13,15 +13,16 @@ from ..fields import wire
 from ..fields.route import RouteError, Step
 from ..fields.values import Tree
 from ..gke.rollover import POOL_SUCCESSION, remove_if_broken
-from ..kinds import NODE_POOL
+from ..kinds import CLUSTER, NODE_POOL
 from ..survey import remove_temporary, survey
-from . import facts
+from . import deletion, facts
+from .notes import Note
 from .process import Failure
-from .run import Run
+from .run import PluginRun
 
 
-class Pools:
-    def __init__(self, run: Run) -> None:
+class PoolMoves:
+    def __init__(self, run: PluginRun) -> None:
         self._run = run
         #: By URN: the ID and the arguments of the pool that the program wants.
         self.current: dict[str, tuple[str, Tree]] = {}
@@ -32,8 +33,8 @@ class Pools:
         """`Memory.outgoing` for a pool that is being created."""
         if urn in self.outgoing:
             return self.outgoing[urn]
-        old = self._run.record(urn)
-        if not old.get("id") or old["id"].partition("/nodePools/")[0] in self._run.replaced_clusters:
+        old = record.raw if (record := self._run.stack().at(urn)) else {}
+        if not old.get("id") or self._goes_with_cluster(old["id"]):
             return {}
         stored, last = (wire.read(NODE_POOL.root, old.get(side, {})) for side in ("outputs", "inputs"))
         edited = [key for key, value in declared.items() if value != last.get(key)]
@@ -42,6 +43,9 @@ class Pools:
         found = (seen and seen.found) or {"size": stored.get("node_count"), "groups": []}
         found = {**found, "zones": None, "version": None} if {"cluster", "location"} & {*edited} else found
         return {stored["name"]: {**found, "id": old["id"], "edited": edited}}
+
+    def _goes_with_cluster(self, pool_id: str) -> bool:
+        return deletion.is_replaced(self._run, CLUSTER.token, NODE_POOL.owner(pool_id))
 
     def failed(self, urn: str, pool_id: str) -> str:
         """Removes a new pool that does not run, and says why it did not. Empty if it is still there."""
@@ -59,14 +63,15 @@ class Pools:
         if old.get("deletion_policy", "DELETE") != "DELETE":
             return
         successor, declared = self.current.get(urn, (request.id, {}))
-        with_cluster = request.id.partition("/nodePools/")[0] in run.replaced_clusters
+        with_cluster = self._goes_with_cluster(request.id)
+        checked = run.notes.get(Note.CHECKED, urn) is not None
         try:
             if successor != request.id:
                 self._succeed(urn, successor, declared, old)
-            elif urn in run.checked and run.rolls(urn) and not with_cluster:
+            elif checked and run.rolls(urn) and not with_cluster:
                 why = "the engine deletes it first, for --replace or for the delete_before_replace option"
                 run.refuse(urn, [Notice(Kind.NO_ROLLOVER, about=why)])
-            elif run.rolls(urn) or urn not in run.checked:
+            elif run.rolls(urn) or not checked:
                 remove_temporary(run.watch(urn, request.id))
         except RouteError as error:
             raise Failure(f"The pool was not deleted. {error}") from None

@@ -12,7 +12,7 @@ from google._upb._message import SetAllowOversizeProtos
 from google.protobuf import any_pb2, descriptor_pb2, descriptor_pool, message_factory, struct_pb2
 
 SERVICE = "/pulumirpc.ResourceProvider/"
-DIFF_SOME = 2
+DIFF_NONE, DIFF_SOME = 1, 2
 UPDATE, UPDATE_REPLACE = 4, 5
 REPLACING = (1, 3, 5)
 SEVERITIES = {"info": 1, "warning": 2, "error": 3}

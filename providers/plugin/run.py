@@ -1,23 +1,29 @@
-"""What the plugin knows of the run: the engine tells it little, so the rest is asked for or inferred."""
+"""What the plugin knows of the run: the engine tells it little, so the rest is asked for."""
 
 from __future__ import annotations
 
 import os
 import threading
 from collections.abc import Callable, Sequence
-from functools import cache
-from typing import Any, NoReturn, TypeVar
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import Any, TypeVar
 
 import grpc
 
-from .. import pulumi_cli
 from ..config import CHECK_VARIABLE, EXPLAIN_VARIABLE, Config
 from ..decision import wording
 from ..decision.handover import Handover
 from ..decision.notices import Notice
+from ..decision.stack import Record, Stack
+from ..fields import wire
 from ..kinds import RESOURCES, table_for
+from ..pulumi_cli import Invocation, PulumiError
+from ..records import record_of
 from ..update import Watch
 from ..urns import Urn, short_type
+from . import engine
+from .notes import Note, RunNotes
 from .process import Failure
 from .protocol import CHANNEL, MESSAGES, SEVERITIES
 
@@ -29,74 +35,97 @@ def type_of(urn: str) -> str:
     return Urn.parse(urn).types[-1]
 
 
-class Run:
-    def __init__(self, engine: str) -> None:
-        self._log = grpc.insecure_channel(engine, CHANNEL).unary_unary("/pulumirpc.Engine/Log")
-        self.reviewed, self.explain = (
-            os.environ.get(name) == "1" for name in (CHECK_VARIABLE, EXPLAIN_VARIABLE)
-        )
+class PluginRun:
+    def __init__(self, address: str) -> None:
+        self._address = address
+        self._log = grpc.insecure_channel(address, CHANNEL).unary_unary("/pulumirpc.Engine/Log")
         #: The provider's settings.
         self.settings: dict[str, Any] = {}
+        #: By URN. A component hands over to the very process that is then asked about its resource.
         self.handovers: dict[str, Handover] = {}
-        #: By URN: whether the program's resource was checked against an old one, and so is meant to stay.
-        self.checked: dict[str, bool] = {}
-        #: The URNs that this run has imported, and those whose resource has left the cloud.
-        self.imported: set[str] = set()
-        self.gone: set[str] = set()
-        #: The deletion tokens that an approved replacement stands for, with the URN that it was for.
-        self.released: dict[str, str] = {}
-        #: The IDs of the clusters that are being replaced.
-        self.replaced_clusters: set[str] = set()
         self._answers: dict[str, Any] = {}
-        self._asking = threading.RLock()
+        self._asking = threading.Lock()
         self._said: set[tuple[str, str]] = set()
 
-    def config(self, urn: str) -> Config:
-        """It costs a run of the CLI, so it is asked for only when something is created or at stake."""
-        config = self._ask("config", urn, pulumi_cli.config)
+    @cached_property
+    def _engine(self) -> engine.EngineProcess:
+        return engine.find(self._address)
+
+    @property
+    def invocation(self) -> Invocation:
+        return self._engine.invocation
+
+    @cached_property
+    def notes(self) -> RunNotes:
+        return RunNotes(self._engine.run_id)
+
+    @cached_property
+    def reviewed(self) -> bool:
+        """This is a preview for `check`. The variable is not enough: it may be set for a whole job."""
+        return os.environ.get(CHECK_VARIABLE) == "1" and self.invocation.command == "preview"
+
+    @property
+    def explain(self) -> bool:
+        return os.environ.get(EXPLAIN_VARIABLE) == "1" or self.config().explain
+
+    def config(self) -> Config:
+        """It costs one run of the CLI."""
+        config = self._ask("config", self.invocation.config)
         for text in config.warnings:
             self.log("warning", text)
         return config
 
-    def records(self, urn: str) -> list[dict[str, Any]]:
-        """The state of the stack that `urn` is in, at the same cost."""
-        return self._ask("state", urn, lambda stack: pulumi_cli.resources(stack, "--show-secrets"))
-
-    def record(self, urn: str) -> dict[str, Any]:
-        by_urn = self._ask(
-            "index",
-            urn,
-            lambda _: {each["urn"]: each for each in self.records(urn) if not each.get("delete")},
+    def stack(self, fresh: bool = False) -> Stack:
+        """The state, at the same cost. `fresh` reads it again, with all that this run has written so far."""
+        config = self.config()
+        return self._ask(
+            "state", lambda: Stack(config, [*map(record_of, self.invocation.resources())]), fresh
         )
-        return by_urn.get(urn, {})
+
+    def record(self, request: Any) -> Record:
+        """The resource that a Diff, an Update or a Delete is about, with the outputs that came with it."""
+        token, outputs = type_of(request.urn), wire.plain(request.olds)
+        return record_of(
+            {**self._stored(token, request.id, request.urn), "id": request.id, "outputs": outputs}
+        )
+
+    def _stored(self, token: str, resource_id: str, urn: str) -> dict[str, Any]:
+        # A refresh in this run can change the ID of a type without a table.
+        for fresh in (False, True):
+            stack = self.stack(fresh)
+            if found := stack.find(token, resource_id, urn) or (token not in RESOURCES and stack.at(urn)):
+                return dict(found.raw)
+        if self.notes.get(Note.IMPORTED, urn) or (stack.at(urn) or Record()).unowned:
+            return {"urn": urn}
+        raise Failure(
+            f"pulumi-gcp-steady has stopped the run: `pulumi stack export` shows no {short_type(token)} with "
+            "this ID, so that is not the state of this run.\nGive --stack the full name."
+        )
 
     def guards(self, urn: str) -> bool:
-        return type_of(urn) in RESOURCES or self.config(urn).gates(type_of(urn))
+        return self.config().gates(type_of(urn))
 
     def rolls(self, urn: str) -> bool:
-        asked = self.handovers[urn].rollover if urn in self.handovers else None
-        return bool(table_for(type_of(urn)).moves) and (self.config(urn).rollover if asked is None else asked)
+        if not table_for(type_of(urn)).moves:
+            return False
+        asked = self.notes.get(Note.ROLLS, urn)
+        return self.config().rollover if asked is None else bool(asked)
 
     def watch(self, urn: str, resource_id: str) -> Watch:
         return Watch(RESOURCES[type_of(urn)].kind, resource_id, self.settings, default_provider=False)
 
-    def _ask(self, what: str, urn: str, ask: Callable[[str], T]) -> T:
+    def _ask(self, what: str, ask: Callable[[], T], fresh: bool = False) -> T:
         with self._asking:
-            if what not in self._answers:
-                name = Urn.parse(urn).stack
+            if fresh or what not in self._answers:
                 try:
-                    try:
-                        self._answers[what] = ask(f"--stack={name}")
-                    except pulumi_cli.PulumiError:
-                        # A URN lacks the organization. And an update may have been rewriting the state.
-                        self._answers[what] = ask(f"--stack={_qualified(name)}")
-                except pulumi_cli.PulumiError as error:
+                    self._answers[what] = _twice(ask)
+                except PulumiError as error:
                     raise Failure(
                         f"pulumi-gcp-steady cannot read the stack's {what}, so it has stopped the run: "
                         f"{error}\nCheck that `pulumi config` and `pulumi stack export` work here."
                     ) from None
-        answer: T = self._answers[what]
-        return answer
+            answer: T = self._answers[what]
+            return answer
 
     def log(self, severity: str, text: str, urn: str = "", ephemeral: bool = False) -> None:
         if ephemeral or (urn, text) not in self._said:
@@ -111,23 +140,28 @@ class Run:
 
     def say(self, urn: str, notice: Notice, severity: str = "") -> None:
         """A component's resource is spoken of as that component."""
-        parsed, handed = Urn.parse(urn), urn in self.handovers
-        token = parsed.types[-1]
-        message = wording.word(table_for(token), parsed.name, notice, "" if handed else short_type(token))
-        text = message.as_data() if self.reviewed else str(message)
-        self.log(severity or wording.severity(notice), text, str(parsed.outer) if handed else urn)
+        token = type_of(urn)
+        label = "" if urn in self.handovers else short_type(token)
+        message = wording.word(table_for(token), Urn.parse(urn).name, notice, label)
+        self.log(
+            severity or wording.severity(notice), message.as_data() if self.reviewed else str(message), urn
+        )
 
-    def refuse(self, urn: str, notices: Sequence[Notice]) -> NoReturn:
+    def refuse(self, urn: str, notices: Sequence[Notice], holdable: bool = False) -> None:
+        """Raises Failure if there are any. A preview for `check` goes on, to show every refusal at once.
+
+        With `holdable`, so does a run under `steady:holdRefused`, and the caller holds everything.
+        """
+        goes_on = bool(notices) and (self.reviewed or (holdable and self.config().hold_refused))
         for notice in notices:
-            self.say(urn, notice, "error")
-        raise Failure(wording.REFUSED)
+            self.say(urn, replace(notice, refuses=True), "warning" if goes_on else "error")
+        if notices and not goes_on:
+            raise Failure(wording.REFUSED)
 
 
-def _qualified(name: str) -> str:
-    stacks = sorted(pulumi_cli.ask("stack", "ls", "--json"), key=lambda each: not each.get("current"))
-    namesakes = [each for each in stacks if each["name"].rpartition("/")[2] == name]
-    return (
-        str(namesakes[0]["name"])
-        if len(namesakes) == 1 or (namesakes and namesakes[0].get("current"))
-        else name
-    )
+def _twice(ask: Callable[[], T]) -> T:
+    """An update may be rewriting the state just as it is read."""
+    try:
+        return ask()
+    except PulumiError:
+        return ask()

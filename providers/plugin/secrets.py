@@ -5,11 +5,12 @@ We accept them, so as to know what not to print. So the marks are ours to take o
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..fields.wire import SECRET, SIGNATURE
+from ..fields import secrets, wire
 
-_MARK = SECRET.encode()
+_MARK = wire.SECRET.encode()
 
 
 def has_secret(message: Any) -> bool:
@@ -17,36 +18,33 @@ def has_secret(message: Any) -> bool:
     return _MARK in message.SerializeToString()
 
 
-def _is_secret(value: Any) -> bool:
-    fields = value.struct_value.fields
-    return SIGNATURE in fields and fields[SIGNATURE].string_value == SECRET
+def _with_secrets(struct: Any) -> Iterator[tuple[str, Any]]:
+    for key in list(struct.fields) if has_secret(struct) else ():
+        if has_secret(struct.fields[key]):
+            yield key, wire.plain_value(struct.fields[key])
 
 
 def strip(struct: Any) -> None:
-    for value in struct.fields.values() if has_secret(struct) else ():
-        _strip(value)
+    for key, value in _with_secrets(struct):
+        struct[key] = secrets.unmarked(value)
 
 
-def _strip(value: Any) -> None:
-    if not has_secret(value):
-        return
-    while _is_secret(value):
-        value.ParseFromString(value.struct_value.fields["value"].SerializeToString())
-    if value.HasField("struct_value"):
-        strip(value.struct_value)
-    for item in value.list_value.values:
-        _strip(item)
+def unmarked(outputs: Any, inputs: Any) -> dict[str, Any]:
+    """The outputs that lack a mark which their input has, with that mark."""
+    pairs = (
+        (key, wire.plain_value(outputs.fields[key]), given)
+        for key, given in _with_secrets(inputs)
+        if key in outputs
+    )
+    return {
+        key: marked for key, value, given in pairs if (marked := secrets.marked_like(value, given)) != value
+    }
+
+
+def mark(outputs: Any, keys: Iterable[str]) -> None:
+    values = {key: wire.plain_value(outputs.fields[key]) for key in keys if key in outputs}
+    outputs.update({key: wire.secret(secrets.unmarked(value)) for key, value in values.items()})
 
 
 def restore(outputs: Any, inputs: Any) -> None:
-    """Marks each output whose input holds a secret, block by block."""
-    for key, given in inputs.fields.items() if has_secret(inputs) else ():
-        if key not in outputs.fields or not has_secret(given) or _is_secret(value := outputs.fields[key]):
-            continue
-        if value.HasField("struct_value") and given.HasField("struct_value") and not _is_secret(given):
-            restore(value.struct_value, given.struct_value)
-        else:
-            plain = value.SerializeToString()
-            value.Clear()
-            value.struct_value.fields["value"].ParseFromString(plain)
-            value.struct_value[SIGNATURE] = SECRET
+    outputs.update(unmarked(outputs, inputs))

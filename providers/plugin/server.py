@@ -14,19 +14,20 @@ import grpc
 from ..cloud.deadline import CANCELLED
 from ..cloud.settings import of_provider
 from ..config import ConfigError
-from ..decision.handover import HAND_OVER, RECORD, Handover
+from ..decision.handover import CODE, HAND_OVER, Handover
 from ..decision.memory import FormatError
-from ..decision.notices import Kind
+from ..decision.wording import SPEAKS_DATA
 from ..fields import wire
 from ..kinds import NODE_POOL, RESOURCES
 from . import deletion
-from .facts import record_in
-from .guarded import Guarded
+from .facts import mark_for
+from .notes import Note
 from .others import Others, code_of
 from .process import Failure
 from .protocol import CHANNEL, MESSAGES, SERVICE, replacing
-from .run import Run, type_of
-from .upstream import CODE, DETAILS, Partial, Upstream
+from .run import PluginRun, type_of
+from .tabled import Tabled
+from .upstream import DETAILS, Partial, Upstream
 
 #: The engine warns about a plugin that is older than it asked for, and has not said yet which that is.
 _ANY_VERSION = "9999.0.0"
@@ -38,8 +39,9 @@ class Plugin:
     """Each capitalised method answers the call of that name."""
 
     def __init__(self, upstream: Upstream, engine: str) -> None:
-        self._upstream, self._run = upstream, Run(engine)
-        self._guarded, self._others = Guarded(self._run, upstream), Others(self._run, upstream)
+        self._upstream, self._run = upstream, PluginRun(engine)
+        self._tabled, self._others = Tabled(self._run, upstream), Others(self._run, upstream)
+        self._mark = ""
 
     def GetPluginInfo(self, payload: bytes) -> Any:
         return MESSAGES["PluginInfo"](version=_ANY_VERSION)
@@ -57,7 +59,10 @@ class Plugin:
         return self._upstream.raw("DiffConfig", payload)
 
     def Configure(self, request: Any) -> Any:
-        self._run.settings = of_provider(self._start(request.args).get)
+        given = self._start(request.args)
+        self._run.settings, self._mark = of_provider(given.get), mark_for(given)
+        if self._run.reviewed:
+            self._run.log("info", SPEAKS_DATA)
         reply = MESSAGES["ConfigureResponse"].FromString(
             self._upstream.raw("Configure", request.SerializeToString())
         )
@@ -74,26 +79,33 @@ class Plugin:
     def Invoke(self, request: Any) -> Any:
         if request.tok != HAND_OVER:
             return self._upstream.call("Invoke", request)
-        try:
-            self._run.handovers[request.args["urn"]] = Handover(**json.loads(request.args["handover"]))
-        except TypeError:
-            raise Failure("The program has a newer pulumi-gcp-steady than its plugin.") from None
+        if "urn" in request.args:
+            self._take_over(request.args["urn"], request.args["handover"])
         return MESSAGES["InvokeResponse"](result={"taken": True})
 
+    def _take_over(self, urn: str, text: str) -> None:
+        try:
+            self._run.handovers[urn] = handed = Handover(**json.loads(text))
+        except (TypeError, ValueError):
+            raise Failure(
+                "The program and the plugin are from different releases of pulumi-gcp-steady."
+            ) from None
+        if handed.rollover is not None:
+            self._run.notes.put(Note.ROLLS, urn, value=handed.rollover)
+
     def Check(self, request: Any) -> Any:
-        self._run.checked[request.urn] = bool(request.olds.fields)
+        notes = self._run.notes
+        notes.put(Note.CHECKED, request.urn, value=bool(request.olds.fields))
         reply = self._upstream.call("Check", request)
         # What an import stores as inputs is the cloud's word, not the code's.
-        if reply.HasField("inputs") and request.urn not in self._run.imported:
+        if reply.HasField("inputs") and not notes.get(Note.IMPORTED, request.urn):
             request.news.fields.pop(CODE, None)
-            reply.inputs[CODE] = "" if type_of(request.urn) in RESOURCES else code_of(request.news)
+            reply.inputs[CODE] = self._mark if type_of(request.urn) in RESOURCES else code_of(request.news)
         return reply
 
     def Diff(self, request: Any) -> Any:
         run, urn = self._run, request.urn
-        if urn in run.checked:
-            if RECORD in request.olds and (predecessor := record_in(request.olds).releases):
-                run.released.setdefault(predecessor, "")
+        if self._is_declared(urn):
             return self._seat(urn).diff(request)
         # A refresh asks only to display drift. Before a deletion, the engine asks with unknown inputs which
         # dependents have to go first.
@@ -103,7 +115,7 @@ class Plugin:
             and wire.UNKNOWN_TEXT.encode() in request.news.SerializeToString()
             and run.guards(urn)
         ):
-            deletion.require(run, urn, request.id, wire.plain(request.olds), Kind.FORCED)
+            deletion.require(run, urn, run.record(request), replaced=True)
         return reply
 
     def Create(self, request: Any) -> Any:
@@ -115,27 +127,32 @@ class Plugin:
     def Read(self, request: Any) -> Any:
         reply = self._upstream.call("Read", request)
         if not request.olds.fields:
-            self._run.imported.add(request.urn)
-        elif not reply.id and _is_pool(request) and self._guarded.pools.stands_in(request.urn, request.id):
+            self._run.notes.put(Note.IMPORTED, request.urn)
+        elif not reply.id and _is_pool(request) and self._tabled.pools.stands_in(request.urn, request.id):
             # Dropped from state, the pool would leave its temporary one behind.
             return MESSAGES["ReadResponse"](id=request.id, outputs=request.olds, inputs=request.old_inputs)
         elif not reply.id:
-            self._run.gone.add(request.urn)
+            self._run.notes.put(Note.GONE, request.urn)
         elif request.old_inputs.fields:
-            self._seat(request.urn).read(request, reply)
             if CODE in request.old_inputs and reply.HasField("inputs"):
                 reply.inputs.fields[CODE].CopyFrom(request.old_inputs.fields[CODE])
+            self._seat(request.urn).read(request, reply)
         return reply
 
     def Delete(self, request: Any) -> Any:
-        if self._run.guards(request.urn):
-            deletion.require(self._run, request.urn, request.id, wire.plain(request.olds), Kind.DELETION)
+        run, urn = self._run, request.urn
+        if run.guards(urn) and not deletion.is_replaced(run, type_of(urn), request.id):
+            record = run.record(request)
+            deletion.require(run, urn, record, replaced=self._is_declared(urn) and not record.doomed)
         if _is_pool(request):
-            self._guarded.pools.before_deleting(request)
+            self._tabled.pools.before_deleting(request)
         return self._upstream.call("Delete", request)
 
-    def _seat(self, urn: str) -> Guarded | Others:
-        return self._guarded if type_of(urn) in RESOURCES else self._others
+    def _is_declared(self, urn: str) -> bool:
+        return self._run.notes.get(Note.CHECKED, urn) is not None
+
+    def _seat(self, urn: str) -> Tabled | Others:
+        return self._tabled if type_of(urn) in RESOURCES else self._others
 
 
 def _is_pool(request: Any) -> bool:

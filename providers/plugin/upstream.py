@@ -9,13 +9,11 @@ from typing import Any
 
 import grpc
 
-from ..decision.handover import RECORD
+from ..decision.handover import CODE, RECORD
 from . import secrets
 from .process import Process, find, install
 from .protocol import CHANNEL, MESSAGES, SERVICE
 
-#: Our one input, which stands for the code that a resource was last given.
-CODE = "__steadyCode"
 DETAILS = "grpc-status-details-bin"
 
 

@@ -49,7 +49,7 @@ def component(name):
 
 
 def wrapped(name):
-    return f"{HOME}gcp-steady:index:GkeCluster$gcp:container/cluster:Cluster::{name}"
+    return f"{HOME}gcp:container/cluster:Cluster::{name}"
 
 
 @pytest.fixture(scope="module")
@@ -66,13 +66,14 @@ def steady(tmp_path_factory):
             with mock.patch.dict(os.environ, box.env, clear=True):
                 return run("--format", "json", "--", "--cwd", stack.dir, *arguments)
 
-        edit("approved", "unknown", "pool", "mild", "removed")
-        # As `check` runs it, so that an unknown value does not end the preview.
+        edit("approved", "unknown", "mild", "removed")
         stack.env["PULUMI_STEADY_CHECK"] = "1"
         keep(stack, directory, "edited", "--replace", wrapped("inline"))
-        stack.env.clear()
-        edit("refused")
+        edit("refused", "pool", "removed")
         keep(stack, directory, "refused")
+        stack.env.clear()
+        edit("mild")
+        keep(stack, directory, "without-data")
         yield SimpleNamespace(saved=directory, stack=stack, edit=edit, live=live)
 
 
@@ -93,7 +94,7 @@ def verdicts(result, name):
         ("unknown", [("may-replace", "replace", "blocked")]),
         ("unknown-approved", [("may-replace", "replace", "approved")]),
         ("removed", [("destroys", "delete", "blocked")]),
-        ("inline", [("destroys", "replace", "blocked"), ("destroys", "delete-pool", "blocked")]),
+        ("inline", [("destroys", "replace", "blocked")]),
         ("strict", [("disrupts", "update", "ok"), ("in-place", "update", "ok")]),
     ],
 )
@@ -111,6 +112,23 @@ def test_each_field_is_reported_once_and_no_ledger_is(edited):
 
 def test_events_give_the_same_findings(steady, edited):
     assert check(steady.saved / "edited.jsonl").report == edited.report
+
+
+def test_one_preview_shows_every_refusal_and_the_deletions_behind_them(steady):
+    result = check(steady.saved / "refused.json")
+    assert {each["name"]: (each["action"], each["status"]) for each in result.blocking()} == {
+        "strict": ("replace", "refused"),
+        "inline": ("delete-pool", "refused"),
+        "removed": ("delete", "blocked"),
+    }
+    assert all("pulumi config set" in " ".join(each["way_out"]) for each in result.blocking())
+
+
+@pytest.mark.parametrize("file", ["without-data.json", "without-data.jsonl"])
+def test_a_preview_that_was_saved_without_our_data_fails_and_says_how_to_save_it(steady, file):
+    result = check(steady.saved / file)
+    assert result.code == 2
+    assert "PULUMI_STEADY_CHECK=1 pulumi preview" in result.report["errors"][0]["message"]
 
 
 @pytest.mark.parametrize("urn", [component, wrapped])
@@ -165,7 +183,8 @@ def test_refusal_blocks_when_it_fails_the_run_and_when_it_is_held(steady):
     steady.stack.set_config("steady:holdRefused", None)
     for result in (failing, held):
         assert (result.code, result.only("strict")["status"]) == (1, "refused")
-    assert verdicts(held, "waiting") == [("impossible", "update", "refused")]
+    assert held.about("waiting") == []
+    assert "steady:holdRefused is on" in held.report["warnings"][0]["message"]
 
 
 def test_mistake_in_the_arguments_fails(steady):

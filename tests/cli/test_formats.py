@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pulumi_gcp_steady.cli import as_markdown, escaping, parallel
+from pulumi_gcp_steady.cli.report import as_markdown, escaping
 from tests.cli.plain_stack import HOSTILE, SECRETS
 from tests.cli.previews import HOME, check, step_of
 
@@ -137,11 +137,3 @@ def test_json_keys_are_those_of_version_1(plain):
     assert " ".join(report) == "version outcome exit_code operations findings errors warnings"
     assert " ".join(finding) == "urn type name grade action status replacement changes consequence way_out"
     assert " ".join(finding["changes"][0]) == "field old new why"
-
-
-def test_a_report_is_the_same_on_several_cores(plain, monkeypatch):
-    alone = check(plain / "edited.json").out
-    monkeypatch.setattr(parallel, "MANY", 8)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
-    assert alone.count('"action": "replace"') + alone.count('"action":"replace"') >= 8
-    assert check(plain / "edited.json").out == alone

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from pulumi_gcp_steady.cli import reading
+from pulumi_gcp_steady.cli.preview import reading
 from tests.cli.previews import check, run, step_of
 
 COMMAND = Path(sys.executable).with_name("pulumi-steady")

@@ -92,7 +92,7 @@ def test_a_gated_type_needs_approval_for_an_edit_and_is_held_without_one(app):
 
 
 def test_other_types_behave_as_before(app):
-    app.stack.set_config("steady:gate", ["gcp:sql*"])
+    app.stack.set_config("steady:gate", [])
     app.up(disk(description="one"))
     app.cloud.patch(app.record("data")["id"], {"description": "by hand"})
     app.refresh()

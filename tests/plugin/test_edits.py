@@ -139,15 +139,6 @@ def test_ctrl_c_ends_a_route_and_every_process(app):
     assert [each for each in psutil.wait_procs(started, timeout=10)[1] if each.status() != "zombie"] == []
 
 
-def test_the_real_plugin_collects_less_garbage_unless_the_user_has_chosen(app):
-    app.preview(PROD)
-    (script,) = (app.box.directory / "home" / "plugins").glob("resource-gcp-*/pulumi-resource-gcp")
-    script.write_text('#!/bin/sh\necho "GOGC is $GOGC." >&2\n')
-    del app.box.env["GOGC"]
-    for chosen, value in (({}, "400"), ({"GOGC": "50"}, "50")):
-        assert f"GOGC is {value}." in app.box.start(("preview",), app.stack.dir, chosen).wait().text
-
-
 def test_a_missing_or_broken_real_plugin_is_named(app):
     app.up(PROD)
     (script,) = (app.box.directory / "home" / "plugins").glob("resource-gcp-*/pulumi-resource-gcp")

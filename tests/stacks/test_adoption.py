@@ -1,5 +1,7 @@
 """In and out: adopting, importing, renaming and leaving touch nothing in the cloud."""
 
+import re
+
 import pytest
 
 from tests.stacks.app import (
@@ -8,6 +10,7 @@ from tests.stacks.app import (
     cluster_id,
     dataproc,
     declare,
+    disk,
     dns,
     examples,
     gpu,
@@ -122,13 +125,38 @@ def test_renaming_or_reparenting_keeps_the_memory_and_the_guard(app):
 
 
 def test_the_documented_way_in_and_out(app):
-    plain, adopted, left = examples("docs/adopting.md")
+    plain, adopted = examples("docs/adopting.md")
     app.up(plain)
     assert_untouched(app, app.up(adopted))
-    app.refresh()
-    assert_untouched(app, app.up(left))
+    assert_untouched(app, app.up(plain))
     assert [each["type"] for each in app.state() if "steady" in each["urn"]] == []
     app.assert_settled()
+
+
+def test_a_revert_that_also_removes_the_library_writes_nothing(app, tmp_path):
+    def program(plain):
+        rolling = {} if plain else {"rollover": True}
+        return (
+            "pulumi.runtime.register_resource_transform(lambda it: pulumi.ResourceTransformResult("
+            "it.props, Opts.merge(it.opts, Opts(protect=True))))",
+            cluster(plain=plain, name=None, opts=opts("parent=Team('team')")),
+            pool(plain=plain, name=None, opts=opts("parent=prod"), **rolling),
+            disk(name=None, opts=opts("parent=Team('unit', Opts(parent=work))")),
+            vm(plain=plain, name=None, opts=opts("depends_on=[work], deleted_with=prod")),
+        )
+
+    app.up(*program(plain=True))
+    before = {each["urn"] for each in app.state()}
+    assert_untouched(app, app.up(*program(plain=False)))
+    assert before < {each["urn"] for each in app.state()}
+    source = app.stack.dir / "__main__.py"
+    uninstall = "import sys; sys.meta_path[:] = [it for it in sys.meta_path if 'steady' not in repr(it)]"
+    (tmp_path / "sitecustomize.py").write_text(uninstall)
+    app.stack.env["PYTHONPATH"] = str(tmp_path)
+    assert "No module named" in app.failing_preview(*program(plain=True)).text
+    source.write_text(re.sub(r"from pulumi_gcp_steady.*", "", source.read_text()))
+    assert_untouched(app, app.up())
+    assert {each["urn"] for each in app.state() if "pulumi:providers" not in each["urn"]} <= before
 
 
 @pytest.mark.slow
@@ -146,15 +174,18 @@ def test_adopting_while_the_parent_moves(app):
     assert_untouched(app, app.up(moved, cluster(name=None, opts=opts("parent=team"))))
 
 
-def test_a_move_that_the_engine_cannot_follow_deletes_nothing(app):
+def test_a_move_that_we_cannot_follow_changes_nothing_until_it_is_adopted(app):
     under = opts("parent=Team('team', Opts(parent=unit))")
     app.up("unit = Team('unit')", cluster(plain=True, name=None, opts=under), dataproc())
     unit = "unit = Team('unit', Opts(parent=Team('org'), aliases=[Alias(parent=None)]))"
     renamed = app.failing_preview(dataproc("renamed", name="etl"))
     assert "Give it an alias" in renamed.errors[0]
-    result = app.failing_up(unit, cluster(name=None, opts=under))
-    assert "the engine takes it for a new one" in result.errors[0]
-    assert app.deletions() == []
+    moved = app.preview(unit, cluster(name=None, description="new", opts=under), dataproc())
+    assert_untouched(app, moved)
+    assert "by an alias further up" in moved.warnings[0]
+    app.stack.up()
+    assert app.writes() == []
+    assert "description" in app.refused().errors[0]
 
 
 def test_a_namesake_in_another_project_is_a_new_resource(app):

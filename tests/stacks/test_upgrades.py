@@ -9,7 +9,8 @@ from pulumi_gcp_steady.providers.decision.memory import FORMAT
 from sandbox.pair import real_plugin
 from sandbox.standin.state import FORMER_PATCHES
 
-RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
+FOLDER = Path(__file__).parent / "releases"
+RELEASES = sorted(FOLDER.glob("format-?"))
 
 
 def restore(app, release, edit=lambda resource: None):
@@ -33,9 +34,24 @@ def test_an_earlier_releases_stack_previews_as_unchanged_and_keeps_its_memory(ap
     assert (result.steps, result.warnings, app.cloud.requests) == ([], [], [])
 
     # pulumi-gcp's stored outputs are from before the routes, so only the ledgers know that these are edits.
+    app.stack.set_config("steady:approveAll", True)
     reverted = app.preview(program, "declare(edited=False)")
     ledgers = ["box-ledger", "etl-ledger", "inline-ledger", "prod-ledger", "work-ledger"]
     assert sorted(step.name for step in reverted.steps) == ledgers
+
+
+def test_a_format_1_stack_moves_to_plain_urns_with_its_users_children_and_can_then_be_reverted(app):
+    program = restore(app, FOLDER / "format-1-children")
+    upgrade = app.up(program, "declare(edited=True)")
+    assert (upgrade.steps, upgrade.warnings, app.cloud.requests) == ([], [], [])
+    assert [
+        each["urn"] for each in app.state() if each["type"][:4] == "gcp:" and "steady" in each["urn"]
+    ] == []
+    app.assert_settled()
+    assert app.preview(program, "declare(edited=False)").ops() == ["update"]
+    plain = "from pulumi_gcp.container import Cluster as GkeCluster, NodePool as GkeNodePool"
+    assert app.up(plain, program, "declare(edited=False)").ops("gcp:") == []
+    assert app.cloud.requests == []
 
 
 def test_a_ledger_from_a_newer_release_gets_a_clear_error(app):

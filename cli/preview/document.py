@@ -11,10 +11,13 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from ..providers.decision.wording import shown
-from ..providers.fields.values import Tree
-from ..providers.kinds import RESOURCES
-from ..providers.urns import STACK, Urn
+from ...providers.decision.handover import CODE
+from ...providers.decision.wording import shown
+from ...providers.fields.paths import segments
+from ...providers.fields.values import Tree
+from ...providers.kinds import RESOURCES
+from ...providers.pulumi_cli import Invocation
+from ...providers.urns import STACK, Urn
 
 T = TypeVar("T")
 
@@ -42,7 +45,7 @@ class Unreadable(Exception):
 
 
 @dataclass(slots=True)
-class Step:
+class Planned:
     op: str
     urn: str
     type: str
@@ -53,6 +56,15 @@ class Step:
     #: The properties that differ, and those of them that force a replacement: as exact as the provider says.
     diffs: list[str] = field(default_factory=list)
     causes: list[str] = field(default_factory=list)
+    #: The URN of its provider.
+    provider: str = ""
+    #: Whether the old and the new inputs have passed through our plugin.
+    was_marked: bool = False
+    is_marked: bool = False
+
+    @property
+    def old_urn(self) -> str:
+        return self.old.get("urn") or self.urn
 
 
 @dataclass(frozen=True)
@@ -64,7 +76,7 @@ class Diagnostic:
 
 @dataclass
 class Preview:
-    steps: list[Step] = field(default_factory=list)
+    steps: list[Planned] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     #: The engine's own count of each operation. None until the preview has ended.
     summary: dict[str, int] | None = None
@@ -74,7 +86,9 @@ class Preview:
     config: dict[str, str] = field(default_factory=dict)
     #: The URNs whose refresh has begun and not ended, and what the ended ones found. Gone is an empty `new`.
     refreshing: set[str] = field(default_factory=set)
-    refreshed: list[Step] = field(default_factory=list)
+    refreshed: list[Planned] = field(default_factory=list)
+    #: How the command ran it. None for a saved one.
+    run: Invocation | None = None
 
     def take_digest(self, digest: Tree) -> None:
         self._configure(digest)
@@ -181,7 +195,7 @@ def _known(op: str, urn: str = "") -> str:
     return op
 
 
-def _step(record: Any, old: str, new: str, diffs: str, causes: str, kind: str) -> Step:
+def _step(record: Any, old: str, new: str, diffs: str, causes: str, kind: str) -> Planned:
     """The other arguments are the keys under which this form has each part."""
     urn = _get(record, "urn", str)
     try:
@@ -199,8 +213,10 @@ def _step(record: Any, old: str, new: str, diffs: str, causes: str, kind: str) -
     op = _known(_get(record, "op", str), urn)
     # Whichever of them says that a cluster, pool or VM is at stake is believed.
     claims = (was if op in REPLACING else token, token, parsed.types[-1])
-    step = Step(op, urn, next((each for each in claims if each in RESOURCES), claims[0] or token), name)
-    if step.op in _CHANGING:
+    step = Planned(op, urn, next((each for each in claims if each in RESOURCES), claims[0] or token), name)
+    step.provider = _get(after, "provider", str).rpartition("::")[0]
+    step.was_marked, step.is_marked = (CODE in _get(side, "inputs", dict) for side in (before, after))
+    if step.op in _CHANGING or token.startswith("pulumi:providers:"):
         step.old, step.new = _state(before), _state(after)
         detailed = _get(record, "detailedDiff", dict)
         forcing = [path for path, diff in detailed.items() if _get(diff, kind, str).endswith("-replace")]
@@ -218,16 +234,16 @@ def _state(record: Tree) -> Tree:
 
 
 def _most_exact(detailed: list[str], top_level: list[Any]) -> list[str]:
-    covered = {path.partition(".")[0].partition("[")[0] for path in detailed}
+    covered = {path[0] for path in map(segments, detailed) if path}
     found = [*detailed, *(key for key in map(str, top_level) if key not in covered)]
     return [path for path in found if not path.startswith("__")]
 
 
-def _program_start(steps: list[Step]) -> int | None:
+def _program_start(steps: list[Planned]) -> int | None:
     return next((at for at, step in enumerate(steps) if step.type == STACK and step.op != "refresh"), None)
 
 
-def _take_refresh_results(steps: list[Step]) -> list[Step]:
+def _take_refresh_results(steps: list[Planned]) -> list[Planned]:
     """Under --refresh, a digest shows what the refresh found as if it were a planned update or deletion."""
     if not any(step.op == "refresh" for step in steps):
         return []

@@ -10,31 +10,33 @@ from typing import Any
 
 import grpc
 
-from ..decision import settle, steps, tokens
-from ..decision.change import Change, Verdict
-from ..decision.decide import Decision, decide
-from ..decision.handover import RECORD, Record
+from ..decision import settle, steps
+from ..decision.change import Verdict
+from ..decision.decide import Decision, decide, unforeseen
+from ..decision.handover import CODE, RECORD, PluginRecord
 from ..decision.memory import Memory, dump_readings, load_readings
 from ..decision.notices import Kind, Notice
+from ..decision.recall import recall
+from ..decision.table import Table
 from ..fields import paths, wire
 from ..fields.route import RouteError
-from ..fields.rules import NoEffect
 from ..fields.values import Path, dig
-from ..kinds import RESOURCES, deletion_token
+from ..kinds import RESOURCES
 from ..survey import surveyed
 from ..update import Update, Work, reread
-from . import deletion, facts
-from .pools import Pools
+from . import deletion, facts, secrets
+from .notes import Note, Unfinished
+from .pools import PoolMoves
 from .process import Failure
-from .protocol import DIFF_SOME, MESSAGES, UPDATE, UPDATE_REPLACE, replacing
-from .run import Run, type_of
-from .upstream import CODE, Partial, Upstream
+from .protocol import DIFF_NONE, DIFF_SOME, MESSAGES, UPDATE, UPDATE_REPLACE, replacing
+from .run import PluginRun, type_of
+from .upstream import Partial, Upstream
 
 
-class Guarded:
-    def __init__(self, run: Run, upstream: Upstream) -> None:
+class Tabled:
+    def __init__(self, run: PluginRun, upstream: Upstream) -> None:
         self._run, self._upstream = run, upstream
-        self.pools = Pools(run)
+        self.pools = PoolMoves(run)
         #: By URN, for the Update that follows a Diff: the decision, and whether the real plugin has work.
         self._decided: dict[str, tuple[Decision, bool]] = {}
 
@@ -45,76 +47,61 @@ class Guarded:
             reply.delete_first |= "name" in decision.facts.declared
             reply.delete_first &= not decision.creates_first
             self.pools.outgoing[urn] = decision.plan.memory.outgoing
-            _add(
-                reply,
-                decision,
-                [each.path for each in decision.plan.of(Verdict.REPLACES)] or [("cluster",)],
-                UPDATE_REPLACE,
-            )
+            causes = [each.path for each in decision.plan.of(Verdict.REPLACES)]
+            _add(reply, decision, causes or [("cluster",)], UPDATE_REPLACE)
         else:
-            reply = self._upstream.call("Diff", _shown(decision, request))
-            if replacing(reply) and not decision.may_replace:
-                self._unforeseen(request, decision)
-            self._decided[urn] = decision, reply.changes == DIFF_SOME
-            changed = (
-                path for step in decision.steps for path in step.paths or step.covers[:1] or [("name",)]
-            )
-            _add(reply, decision, changed, UPDATE)
+            reply = self._in_place(request, decision)
         self.pools.current[urn] = request.id, decision.facts.declared
         if replacing(reply):
-            deletion.release(run, urn, deletion_token(type_of(urn), request.id, wire.plain(request.olds)))
+            deletion.note_replaced(run, urn, run.record(request))
+        else:
+            run.notes.put(Note.REPLACED, type_of(urn), request.id, value=False)
         return reply
 
     def _decide(self, request: Any) -> Decision:
         run, urn, table = self._run, request.urn, RESOURCES[type_of(request.urn)]
         decision = decide(table, known := facts.of_existing(run, table, request))
-        if decision.refusals or decision.plan.replaces:
-            decision = decide(table, facts.with_config(run, urn, known))
+        if decision.needs_records or known.rollover:
+            decision = decide(table, facts.with_records(run, request, known))
         decision = surveyed(decision, partial(run.watch, urn), always=known.rollover)
-        if decision.refusals and decision.facts.survey:
-            decision = decide(table, facts.with_config(run, urn, decision.facts))
-        pools = deletion.pools_of(run, urn, request.id) if decision.refusals else ()
-        refusals = [
-            replace(each, pools=pools) if each.kind is Kind.REFUSED else each for each in decision.refusals
-        ]
-        if refusals and not run.config(urn).hold_refused:
-            run.refuse(urn, refusals)
-        for notice in (*refusals, *decision.notices):
-            # An unchanged resource stores no memory, so an edit that had no effect would be news for ever.
-            # And what an import has read was never in the code.
-            idle = notice.kind is Kind.NO_EFFECT
-            if not (idle and (urn in run.imported or _seen_before(request, decision, notice.changes))):
+        run.refuse(urn, decision.refusals, holdable=True)
+        for notice in decision.notices:
+            # What an import has read was never in the code.
+            if not (notice.kind is Kind.NO_EFFECT and run.notes.get(Note.IMPORTED, urn)):
                 run.say(urn, notice)
         return decision
 
-    def _unforeseen(self, request: Any, decision: Decision) -> None:
-        """The last check, which trusts no table: the real plugin would replace for what it was shown."""
-        approval = facts.with_config(self._run, request.urn, decision.facts).approval
-        if not decision.passed:
-            deletion.require(self._run, request.urn, request.id, wire.plain(request.olds), Kind.FORCED)
-        elif edits := tuple(
-            each for each in decision.passed if not approval.covers(each, decision.plan.sides)
-        ):
-            blanket = tokens.for_any_value(decision.plan, (each.path for each in edits))
-            if not approval.has(blanket):
-                self._run.refuse(request.urn, [Notice(Kind.UNFORESEEN, edits, blanket=blanket)])
+    def _in_place(self, request: Any, decision: Decision) -> Any:
+        run, urn = self._run, request.urn
+        if decision.passed or decision.facts.failed or request.old_inputs != request.news:
+            reply = self._upstream.call("Diff", _shown(decision, request))
+        else:
+            # Every field is held, and the mark says that neither a refresh nor the provider has moved one.
+            reply = MESSAGES["DiffResponse"](changes=DIFF_NONE, has_details=True)
+        if replacing(reply) and not decision.passed:
+            deletion.require(run, urn, run.record(request), replaced=True)
+        elif replacing(reply) and not decision.may_replace:
+            run.refuse(urn, unforeseen(decision))
+        self._decided[urn] = decision, reply.changes == DIFF_SOME
+        routed = (path for step in decision.steps for path in step.paths or step.covers[:1] or [("name",)])
+        _add(reply, decision, routed, UPDATE)
+        # These two write only to state: a value has become secret, and a held refusal needs a memory, lest
+        # the stored inputs be taken for code that was applied.
+        unremembered = decision.refusals and RECORD not in request.olds and not run.reviewed
+        if reply.changes != DIFF_SOME and (secrets.unmarked(request.olds, request.news) or unremembered):
+            reply.changes = DIFF_SOME
+        return reply
 
     def create(self, request: Any, replaces: str) -> Any:
         table = RESOURCES[type_of(request.urn)]
-        known, handed = facts.of_new(self._run, table, request), self._run.handovers.get(request.urn)
-        if handed and handed.memory:
-            # The new incarnation's memory has to outrank the ledger's.
-            known = replace(
-                known, memory=replace(known.memory, generation=Memory.load(handed.memory).generation)
-            )
+        known = facts.of_new(self._run, table, request)
         outgoing = self.pools.predecessor(request.urn, known.declared) if table.is_pool else {}
         decision = decide(table, replace(known, memory=replace(known.memory, outgoing=outgoing)))
-        if decision.refusals:
-            self._run.refuse(request.urn, decision.refusals)
+        self._run.refuse(request.urn, decision.refusals)
         for notice in decision.notices:
             self._run.say(request.urn, notice)
         try:
-            reply = self._apply("Create", request, decision, Record(releases=replaces))
+            reply = self._apply("Create", request, decision, PluginRecord(releases=replaces))
         except Partial as failure:
             rolls = outgoing and self._run.rolls(request.urn)
             if rolls and (cause := self.pools.failed(request.urn, failure.state.id)):
@@ -126,13 +113,35 @@ class Guarded:
                 self._run.say(request.urn, Notice(Kind.SIZE_UNSTORED, about=str(entry["size"])))
             raise
         self.pools.current[request.urn] = reply.id, known.declared
+        self._keep_secret(request, reply.outputs, request.news)
         return reply
 
     def update(self, request: Any) -> Any:
         decision, theirs = self._decided.get(request.urn) or (self._decide(request), True)
-        return self._apply("Update" if theirs else "", request, decision, facts.record_in(request.olds))
+        unfinished, memory = Unfinished(type_of(request.urn), decision.plan.stored), decision.memory
+        if memory.doubted and not request.preview:
+            unfinished.begin({path: _unless_secret(decision, path) for path in memory.doubted})
+        try:
+            reply = self._apply("Update" if theirs else "", request, decision, facts.record_in(request.olds))
+        except Partial as failure:
+            self._keep_secret(request, failure.state.outputs, request.news)
+            unfinished.end()
+            raise
+        self._keep_secret(request, reply.outputs, request.news)
+        if not request.preview:
+            unfinished.end()
+        return reply
 
-    def _apply(self, method: str, request: Any, decision: Decision, record: Record) -> Any:
+    def _keep_secret(self, request: Any, outputs: Any, inputs: Any) -> None:
+        """Also marks the outputs that repeat a secret of another argument's, or of another resource's."""
+        table = RESOURCES[type_of(request.urn)]
+        secrets.restore(outputs, inputs)
+        mirrors = [table.root.children[name].wire for name in table.mirrors]
+        own = any(secrets.has_secret(inputs.fields[key]) for key in mirrors if key in inputs)
+        if mirrors and (own or (hasattr(request, "id") and self._run.stack().mirrors_a_secret(request.id))):
+            secrets.mark(outputs, mirrors)
+
+    def _apply(self, method: str, request: Any, decision: Decision, record: PluginRecord) -> Any:
         """The real plugin's `method`, if it has work, then the routes."""
         try:
             reply = (
@@ -152,7 +161,7 @@ class Guarded:
             self._route(request, reply, decision, replace(record, failed=False))
         return reply
 
-    def _route(self, request: Any, reply: Any, decision: Decision, record: Record) -> None:
+    def _route(self, request: Any, reply: Any, decision: Decision, record: PluginRecord) -> None:
         run, urn, table = self._run, request.urn, decision.plan.table
         resource_id = reply.id if decision.creates else request.id
         extra = {name: value for name, value in decision.facts.declared.items() if name in table.extra}
@@ -180,8 +189,6 @@ class Guarded:
             self._read_back(request, reply, resource_id)
             # The real plugin may have answered from its cache, and it never reads some fields.
             readings = steps.watched(table, {}, facts.tree(table, reply.outputs), readings)
-        if record.releases == deletion_token(table.token, resource_id, wire.plain(reply.outputs)).value:
-            record = replace(record, releases="")
         reply.outputs[RECORD] = replace(
             record, memory=_next(memory), readings=dump_readings(readings) if readings else ""
         ).dump()
@@ -201,23 +208,33 @@ class Guarded:
                 reply.outputs.CopyFrom(found.outputs)
 
     def read(self, request: Any, reply: Any) -> None:
-        """A refresh rewrites the inputs, so what they say of the last code is put into a memory first."""
-        table, record = RESOURCES[type_of(request.urn)], facts.record_in(request.olds)
-        if not record.memory and CODE in request.old_inputs:
-            stored = facts.tree(table, request.olds) | {"id": request.id}
-            memory = facts.adopted(table, request, stored)
-            record = replace(
-                record,
-                memory=memory.dump(),
-                readings=dump_readings(steps.watched(table, memory.last, stored, ())),
-            )
+        """A refresh rewrites the inputs, so what they say of the last code is put into the memory first."""
+        table = RESOURCES[type_of(request.urn)]
+        record = _with_inputs(table, request)
+        self._keep_secret(request, reply.outputs, request.old_inputs)
+        if CODE in request.old_inputs and reply.HasField("inputs"):
+            reply.inputs[CODE] = ""
         readings = [each for each in load_readings(record.readings) if each.path in table.unread]
         with suppress(RouteError):
             readings = readings and list(reread(self._run.watch(request.urn, request.id), readings))
-        if record != Record():
+        if record != PluginRecord():
             reply.outputs[RECORD] = replace(
                 record, readings=dump_readings(readings) if readings else "", failed=False
             ).dump()
+
+
+def _with_inputs(table: Table, request: Any) -> PluginRecord:
+    traces = facts.traces(table, request)
+    if traces.mark is None:
+        return traces.record
+    memory, readings, _ = recall(table, traces)
+    readings = readings or steps.watched(table, memory.last, traces.stored or {}, ())
+    return replace(traces.record, memory=memory.dump(), readings=dump_readings(readings))
+
+
+def _unless_secret(decision: Decision, path: Path) -> Any:
+    secret = any(each.secret for each in decision.plan.changes if each.path == path)
+    return None if secret else dig(decision.facts.declared, path)
 
 
 def _next(memory: Memory) -> str:
@@ -257,9 +274,3 @@ def _add(reply: Any, decision: Decision, changed: Iterable[Path], kind: int) -> 
         for listed in (reply.diffs, *([reply.replaces] if kind == UPDATE_REPLACE else ())):
             if top.wire not in listed:
                 listed.append(top.wire)
-
-
-def _seen_before(request: Any, decision: Decision, changes: Iterable[Change]) -> bool:
-    earlier = facts.tree(decision.plan.table, request.old_inputs)
-    lasting = any(isinstance(each.rule, NoEffect) and each.rule.ever for each in changes)
-    return not lasting and all(dig(earlier, each.path) == each.new for each in changes)

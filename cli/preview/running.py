@@ -11,8 +11,9 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from ..providers.config import CHECK_VARIABLE, EXPLAIN_VARIABLE
-from .preview import Preview, Unreadable
+from ...providers.config import CHECK_VARIABLE, EXPLAIN_VARIABLE
+from ...providers.pulumi_cli import Invocation, PulumiError
+from .document import Preview, Unreadable
 from .reading import Reader
 
 _COMMAND = ("pulumi", "preview", "--json", "--non-interactive", "--show-replacement-steps")
@@ -23,6 +24,10 @@ _SWITCHES = ("PULUMI_ENABLE_STREAMING_JSON_PREVIEW", EXPLAIN_VARIABLE, CHECK_VAR
 def run(arguments: Sequence[str], *switches: str) -> Preview:
     """`switches` are further environment variables to set."""
     reader = Reader()
+    try:
+        reader.preview.run = Invocation.parse(arguments)
+    except PulumiError as error:
+        raise Unreadable(f"Cannot run `pulumi`: {error}.") from None
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stderr:
         try:
             process = subprocess.Popen(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from .findings import Finding, Message, Report
+from .findings import Finding, Remark, Report
 
 #: Raised when a key is removed or changes its meaning. New keys, and new actions, may come without that.
 VERSION = 1
@@ -19,7 +19,7 @@ def render(report: Report) -> str:
         "operations": report.operations,
         "findings": [_finding(each, report.of_drift) for each in report.findings],
         "errors": [_message(each) for each in report.errors],
-        "warnings": [_message(each) for each in report.warnings],
+        "warnings": [_message(each) for each in (*map(Remark, report.alerts), *report.warnings)],
     }
     # CI systems obey "##[" in a log. Two hashes can only be inside a string, where the escape means the same.
     return json.dumps(document).replace("##", "#\\u0023") + "\n"
@@ -41,5 +41,5 @@ def _finding(finding: Finding, of_drift: bool) -> dict[str, Any]:
     }
 
 
-def _message(message: Message) -> dict[str, Any]:
+def _message(message: Remark) -> dict[str, Any]:
     return {"urn": message.urn or None, "message": message.text}

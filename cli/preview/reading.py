@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import gc
 import json
 import os
 import re
 import sys
 from typing import Any, BinaryIO
 
-from ..providers.decision.wording import shown
-from .preview import Preview, Unreadable, several
+from ...providers.decision.wording import shown
+from .document import Preview, Unreadable, several
 
 MAX_BYTES = 512 * 2**20
 MAX_DEPTH = 100
@@ -133,8 +132,8 @@ def _end_of_outputs_event(text: str, start: int) -> int:
 def _check_depth(value: Any) -> None:
     level = [value]
     for _ in range(MAX_DEPTH + 1):
-        # The items of all lists and dicts in one call, many times quicker than a loop.
-        if not (level := gc.get_referents(*level)):
+        inside = (each.values() if type(each) is dict else each for each in level)
+        if not (level := [item for items in inside for item in items if type(item) in (dict, list)]):
             return
     raise _too_deep()
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import enum
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..providers.data_types import LOSSES
-from ..providers.decision.notices import Token
-from ..providers.decision.wording import Row
+from ...providers.data_types import LOSSES
+from ...providers.decision.departure import Going
+from ...providers.decision.wording import Row
 
 
 class Grade(enum.Enum):
@@ -37,7 +38,7 @@ class Action(enum.Enum):
 
 
 class Status(enum.Enum):
-    #: By a component. No flag approves it.
+    #: By a component or the plugin. No flag approves it.
     REFUSED = "refused"
     BLOCKED = "blocked"
     APPROVED = "approved"
@@ -108,9 +109,15 @@ class Finding:
     rows: list[Row] = field(default_factory=list)
     status: Status = Status.OK
     need: Need | None = None
-    #: What approves it in the config. The first is the one to print.
-    tokens: tuple[Token, ...] = ()
-    id: str = ""
+    #: What `may_go` is asked about it, and the tokens that could approve it.
+    going: Going | None = None
+    tokens: Sequence[str] = ()
+    #: It only shares the fate of the resource that it is inside, and is not counted again.
+    follows: bool = False
+    #: The catalog's names for the fields that a guard has spoken of.
+    fields: Sequence[str] = ()
+    #: What the report calls it, if that is not its type and name.
+    subject: str = ""
 
     @property
     def blocks(self) -> bool:
@@ -130,7 +137,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Message:
+class Remark:
     text: str
     urn: str = ""
 
@@ -139,12 +146,14 @@ class Message:
 class Report:
     #: Worst first.
     findings: list[Finding] = field(default_factory=list)
-    errors: list[Message] = field(default_factory=list)
-    warnings: list[Message] = field(default_factory=list)
+    errors: list[Remark] = field(default_factory=list)
+    warnings: list[Remark] = field(default_factory=list)
     #: Pulumi's own count of each operation.
     operations: dict[str, int] = field(default_factory=dict)
     #: The URNs of the cloud resources that would be new.
     creations: list[str] = field(default_factory=list)
+    #: Settings and circumstances that weaken the verdict, to be shown before all else.
+    alerts: list[str] = field(default_factory=list)
     report_only: bool = False
     #: It is the answer of `drift`, whose rows have the cloud's value, then the code's.
     of_drift: bool = False
@@ -165,7 +174,14 @@ class Report:
         """The outcome in a sentence."""
         if self.errors:
             return "Failed: there is no complete preview to judge."
-        counts = Counter(finding.status for finding in self.findings)
+        # One edit is one refusal, also if it takes pools along or is refused for several reasons.
+        leading = [each for each in self.findings if not each.follows]
+        leading = (
+            leading
+            if any(each.blocks for each in leading) or self.outcome is Outcome.PASSED
+            else self.findings
+        )
+        counts = Counter(status for status, _ in {(each.status, each.urn) for each in leading})
         if self.of_drift:
             kinds = {Status.DRIFT: "changed outside Pulumi", Status.DRIFT_OR_EDIT: "drifted or edited"}
             parts = ", ".join(f"{counts[status]} {word}" for status, word in kinds.items() if counts[status])

@@ -5,21 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from ..providers.decision import tokens, wording
-from ..providers.decision.change import IN_PLACE, Change, Verdict
-from ..providers.decision.decide import Decision, decide
-from ..providers.decision.facts import Facts
-from ..providers.decision.memory import Memory
-from ..providers.decision.notices import Kind, Token
-from ..providers.decision.table import Table
-from ..providers.decision.wording import Row
-from ..providers.fields import compare, paths, wire
-from ..providers.fields.catalog import Field, camel
-from ..providers.fields.handling import UNCLASSIFIED
-from ..providers.fields.values import Tree, dig, overlap, put
-from . import masking, properties
-from .findings import Need
-from .preview import Step
+from ...providers.decision import tokens, wording
+from ...providers.decision.change import IN_PLACE, Change, Verdict
+from ...providers.decision.decide import Decision, decide
+from ...providers.decision.facts import Facts
+from ...providers.decision.memory import Memory
+from ...providers.decision.notices import Token
+from ...providers.decision.plan import Plan
+from ...providers.decision.stack import Record
+from ...providers.decision.table import Table
+from ...providers.decision.wording import Row
+from ...providers.fields import compare, paths, secrets, wire
+from ...providers.fields.catalog import Field, camel
+from ...providers.fields.handling import UNCLASSIFIED
+from ...providers.fields.values import Tree, dig, overlap, put
+from ...providers.records import traces_of
+from ..preview.document import Planned
+from ..report.findings import Need
+from . import properties
 
 _HARMLESS = (Verdict.HELD, Verdict.NO_EFFECT)
 _AVOIDING = (Verdict.ROUTED, Verdict.REBUILDS)
@@ -55,34 +58,49 @@ class Opinion:
 class Review:
     """One step of one of the four types, compared without its secrets."""
 
-    def __init__(self, table: Table, step: Step) -> None:
-        self._table, self._step, self._root = table, step, table.root
-        outputs = {key: value for key, value in step.old.get("outputs", {}).items() if key[:2] != "__"}
-        sides = [step.new.get("inputs", {}), step.old.get("inputs", {}), outputs]
-        in_code = {place for side in sides[:2] if masking.suspect(side) for place in masking.find(side)}
+    def __init__(self, table: Table, step: Planned, record: Record) -> None:
+        self._table, self._step, self._root, self._record = table, step, table.root, record
+        code, inputs = step.new.get("inputs", {}), record.inputs
+        # Where only the output is masked, the cloud is taken to have what it was last given.
+        outputs = {key: value for key, value in record.outputs.items() if key[:2] != "__"}
+        outputs = secrets.unmasked(outputs, inputs) if step.op == "update" else outputs
+        in_code = {place for side in (code, inputs) for place in secrets.places(side, secrets.is_masked)}
         self._secret_arguments = {place[0] for place in in_code if place}
-        self._secrets = in_code | set(masking.find(sides[2]))
+        hidden = in_code.union(secrets.places(outputs, secrets.is_masked))
+        self._secrets = {tuple(each for each in place if isinstance(each, str)) for place in hidden}
         #: Each change with the catalog's name for its field. None if there is nothing to compare.
         self._changes: list[tuple[str, Change]] | None = None
         self._decision: Decision | None = None
-        if not (sides[0] and sides[2]):
+        if not (code and outputs):
             return
         try:
-            trees = [wire.read(self._root, masking.without(side, self._secrets)) for side in sides]
-            if "allow_stopping_for_update" in self._root.children:
-                # What the API can do is asked here, not what the code permits so far.
-                trees = [tree | {"allow_stopping_for_update": True} for tree in trees]
-            self._declared, self._last, self._state = trees
-            self._state["id"] = step.old["id"]
-            memory = Memory(last=self._last, adopting=True, incarnation=tuple(table.incarnation(self._state)))
-            self._decision = decide(table, Facts(self._declared, self._state, memory, routing=False))
-            plan = self._decision.plan
-            changes = [*{each.path: each for each in (*plan.changes, *self._dropped_pools())}.values()]
+            code, inputs, outputs = (secrets.without(side, hidden) for side in (code, inputs, outputs))
+            left = traces_of(table, record.id, inputs, outputs)
+            # What the API can do is asked here, not what the code permits so far.
+            permits = dict.fromkeys(self._root.children.keys() & {"allow_stopping_for_update"}, True)
+            trees = (wire.read(self._root, code), left.inputs or {}, left.stored or {})
+            self._declared, self._last, self._state = (tree | permits for tree in trees)
+            memory = Memory(last=self._last, adopting=True, secrets=left.secrets)
+            self._decision = decide(
+                table, Facts(self._declared, self._state, memory, routing=False, record=record)
+            )
+            changes = [*{each.path: each for each in (*self.plan.changes, *self._dropped_pools())}.values()]
             changes = [self._if_sent(each) for each in changes] if step.op == "update" else changes
         except (TypeError, ValueError, AttributeError, LookupError):
             # Another version of pulumi-gcp may give a field another shape. The step is judged all the same.
             return
         self._changes = [(self._field(each).path, each) for each in changes]
+
+    @property
+    def plan(self) -> Plan:
+        assert self._decision
+        return self._decision.plan
+
+    def could_disrupt(self, text: str, node: Field) -> set[str]:
+        """What a change at one of the engine's paths could do to workloads, if we could not look at it."""
+        if self._changes is not None and not self._secret_at(text, exactly=True):
+            return set()
+        return {rule.disruption for each in (node, *node.descendants()) for rule in each.handlings} - {""}
 
     @property
     def changes(self) -> list[Change]:
@@ -104,9 +122,10 @@ class Review:
         rows += [Row.of(each) for each in everything if each.verdict in IN_PLACE and each not in found]
         opinion = Opinion(Need.UNDETERMINED, list(dict.fromkeys(rows)), hints=wording.hints(found))
         verdicts = {each.verdict for each in found}
-        if (decision := self._decision) and decision.plan.replaces and not any(map(self._secret_at, causes)):
-            asked = (each.token for each in decision.refusals if each.kind is Kind.REFUSED)
-            opinion.tokens = (next(asked, None) or tokens.to_replace(decision.plan),)
+        if self._decision and self.plan.replaces and not any(map(self._secret_at, causes)):
+            record, unknown = self._record, (each.path for each in self.plan.of(Verdict.MAY_REPLACE))
+            whole = tokens.to_replace(record, self.plan) if self.plan.of(Verdict.REPLACES) else None
+            opinion.tokens = tuple(filter(None, [whole or tokens.for_any_value(record, self.plan, unknown)]))
         # A short reference means something only in its project and location.
         unplaced = any(self._secret_at(name) for name in ("project", camel(self._table.located_by)))
         if (fixed or Verdict.IMPOSSIBLE in verdicts) and not unplaced:
@@ -157,7 +176,8 @@ class Review:
         if change.verdict is not Verdict.HELD or not self._field(change).owned:
             return change
         last: Tree = put(self._declared, change.path, dig(self._state, change.path))
-        plan = decide(self._table, Facts(self._declared, self._state, Memory(last=last), routing=False)).plan
+        memory = Memory(last=last, secrets=self.plan.memory.secrets)
+        plan = decide(self._table, Facts(self._declared, self._state, memory, routing=False)).plan
         sent = next((each for each in plan.in_place if each.path == change.path), None)
         return replace(sent, why=f"pulumi-gcp sets it back, although {change.why}") if sent else change
 
@@ -171,15 +191,15 @@ class Review:
         want, have = (compare.canon(node, value, None, place) for value in (change.new, change.old))
         return not (node.meaning and compare.may_meet(node, want, have, place))
 
-    def _secret_at(self, text: str) -> bool:
+    def _secret_at(self, text: str, exactly: bool = False) -> bool:
         """A secret in the code taints its whole argument. State also masks secret fields that are empty."""
-        keys = tuple(step for step in properties.parse(text) if isinstance(step, str))
+        keys = tuple(step for step in paths.segments(text) if isinstance(step, str))
         touched = (place[: len(keys)] == keys[: len(place)] for place in self._secrets)
-        return not self._secret_arguments.isdisjoint(keys[:1]) or any(touched)
+        return any(touched) or not (exactly or self._secret_arguments.isdisjoint(keys[:1]))
 
     def _excuse(self, text: str) -> str:
         """Why our diff has nothing to say about one of the engine's paths; empty if that is not known."""
-        path = properties.parse(text)
+        path = paths.segments(text)
         along = [properties.locate(self._root, path[: at + 1])[0] for at in range(len(path))]
         if self._changes is None or self._secret_at(text) or not along:
             return ""

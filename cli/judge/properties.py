@@ -5,31 +5,20 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any
 
-from ..providers.decision.change import Change, Verdict
-from ..providers.decision.wording import Row, shown
-from ..providers.fields import paths, wire
-from ..providers.fields.catalog import Field, snake
-from ..providers.fields.values import UNKNOWN, Path, Tree, dig
-from ..providers.gke.rest_cluster import DEFAULT_POOL
-from ..providers.kinds import CLUSTER, RESOURCES
-from . import masking
-from .preview import Step
+from ...providers.decision.change import Change, Verdict
+from ...providers.decision.wording import Row, shown
+from ...providers.fields import paths, secrets, wire
+from ...providers.fields.catalog import Field, snake
+from ...providers.fields.values import UNKNOWN, Path, Tree
+from ...providers.kinds import RESOURCES
+from ..preview.document import Planned
 
-_SEGMENT = re.compile(r'([^.\[\]"]+)|\[(\d{1,9})\]|\["((?:[^"\\]|\\.)*)"\]')
 _NAME = re.compile(r"[a-z][A-Za-z0-9]*")
 # Without a catalog, only its name tells a map, whose keys keep their spelling, from a block.
 _MAP = re.compile(r"(labels|tags|annotations|data|variables)$", re.IGNORECASE)
 _NO_CATALOG = Field("", "", "", "new")
-
-
-@lru_cache(maxsize=4096)
-def parse(text: str) -> Path:
-    """One of the engine's property paths."""
-    found = _SEGMENT.findall(text)
-    return tuple(int(index) if index else name or key.replace('\\"', '"') for name, index, key in found)
 
 
 def locate(root: Field, path: Path) -> tuple[Field, str]:
@@ -50,13 +39,13 @@ def _is_key(parent: str | int, step: str) -> bool:
     return not _NAME.fullmatch(step) or bool(_MAP.search(str(parent)))
 
 
-def rows(step: Step, texts: Iterable[str], why: str = "") -> list[Row]:
+def rows(step: Planned, texts: Iterable[str], why: str = "") -> list[Row]:
     """A row for each of the engine's paths in `texts`."""
     root = RESOURCES[step.type].root if step.type in RESOURCES else _NO_CATALOG
     sides = [step.old.get("outputs"), step.old.get("inputs"), step.new.get("inputs")]
     found: dict[str, tuple[Field, Row]] = {}
     for text in texts:
-        path, values = _follow(parse(text), sides)
+        path, values = _follow(paths.segments(text), sides)
         if not path:
             continue
         if path == ("provider",) and "provider" not in root.children:
@@ -67,8 +56,8 @@ def rows(step: Step, texts: Iterable[str], why: str = "") -> list[Row]:
             continue
         field, name = locate(root, path)
         secret = (
-            _copies_a_pool(step, field)
-            or any(True for _ in masking.find(values))
+            _mirrors_free_text(step, field)
+            or secrets.has_secret(values)
             or any(each.secret for each in (field, *field.descendants()))
         )
         live, last, new = values if secret else (_spelled(field, value) for value in values)
@@ -85,14 +74,13 @@ def _provider(record: Tree) -> str:
     return shown(urn.split("::", 3)[-1])
 
 
-def _copies_a_pool(step: Step, field: Field) -> bool:
-    """Whether a cluster shows the free text of a pool that is another resource, which may be secret there."""
-    if step.type != CLUSTER.token or not field.path.startswith(("node_config", "node_pools")):
+def _mirrors_free_text(step: Planned, field: Field) -> bool:
+    """Whether a cluster shows the maps of a pool that is another resource, which may be secret there."""
+    table = RESOURCES.get(step.type)
+    if not (table and field.path.startswith(table.mirrors)):
         return False
-    live, own = (side.get("nodePools") for side in (step.old.get("outputs", {}), step.new.get("inputs", {})))
-    names = {dig(pool, "name") for pool in own} if isinstance(own, list) else set()
-    others = isinstance(live, list) and any(dig(pool, "name") not in (DEFAULT_POOL, *names) for pool in live)
-    return others and any(each.shape == "map" for each in (field, *field.descendants()))
+    others = table.strangers(step.old.get("outputs", {})) - table.strangers(step.new.get("inputs", {}))
+    return bool(others) and any(each.shape == "map" for each in (field, *field.descendants()))
 
 
 def _spelled(field: Field, value: Any) -> Any:
@@ -106,7 +94,7 @@ def _spelled(field: Field, value: Any) -> Any:
 def _follow(path: Path, values: list[Any]) -> tuple[Path, list[Any]]:
     """The values at `path`, or at the secret that it leads into, whose keys are secret too."""
     for at, step in enumerate(path):
-        if any(map(masking.is_masked, values)):
+        if any(map(secrets.is_secret, values)):
             return path[:at], values
         values = [_entry(value, step) for value in values]
     return path, values
@@ -122,12 +110,4 @@ def _entry(value: Any, step: str | int) -> Any:
 
 def dotted(root: Field, text: str) -> str:
     """The catalog's name for the field that one of the engine's paths leads into."""
-    return locate(root, parse(text))[0].path
-
-
-def row_field(root: Field, row: Row) -> str:
-    """The catalog's name for a row's field; its spelling if it has none."""
-    try:
-        return paths.field_at(root, paths.parse(root, row.field)).path
-    except ValueError:
-        return row.field
+    return locate(root, paths.segments(text))[0].path

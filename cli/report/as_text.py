@@ -6,10 +6,9 @@ import json
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
-from ..providers import kinds, urns
-from . import wrapping
+from ...providers import urns
 from .escaping import printable
-from .findings import TITLES, Finding, Message, Outcome, Report, Status
+from .findings import TITLES, Finding, Outcome, Remark, Report, Status
 
 _BOLD, _RED, _GREEN, _YELLOW = "1", "1;31", "1;32", "1;33"
 _STATUS_COLOURS = {
@@ -28,7 +27,8 @@ def render(report: Report, colour: bool = False) -> str:
     def paint(text: str, code: str) -> str:
         return f"\x1b[{code}m{text}\x1b[0m" if colour else text
 
-    lines = list(_messages(paint("Errors", _RED), report.errors))
+    lines = [line for alert in report.alerts for line in (paint(f"Note: {alert}", _YELLOW), "")]
+    lines += _messages(paint("Errors", _RED), report.errors)
     for grade, findings in groupby(report.findings, lambda finding: finding.grade):
         lines.append(paint(TITLES[grade], _BOLD))
         for finding in findings:
@@ -42,9 +42,9 @@ def render(report: Report, colour: bool = False) -> str:
 
 def subject(finding: Finding) -> str:
     """Our class, or else the type as Pulumi displays it, and the name."""
-    component = wrapping.component_of(finding.urn, None) and kinds.RESOURCES.get(finding.type)
-    kind = component.component if component else urns.short_type(finding.type)
-    return f"{kind.removeprefix(urns.COMPONENT_PREFIX)} {json.dumps(finding.name, ensure_ascii=False)}"
+    return (
+        finding.subject or f"{urns.short_type(finding.type)} {json.dumps(finding.name, ensure_ascii=False)}"
+    )
 
 
 def _finding(finding: Finding, paint: Paint) -> Iterator[str]:
@@ -58,7 +58,7 @@ def _finding(finding: Finding, paint: Paint) -> Iterator[str]:
     yield ""
 
 
-def _messages(title: str, messages: list[Message]) -> Iterator[str]:
+def _messages(title: str, messages: list[Remark]) -> Iterator[str]:
     if messages:
         yield title
     for message in messages:

@@ -10,7 +10,7 @@ from itertools import groupby
 
 from .as_text import subject
 from .escaping import code, printable, prose
-from .findings import TITLES, Action, Finding, Grade, Message, Report, Status
+from .findings import TITLES, Action, Finding, Grade, Remark, Report, Status
 
 #: Counted in UTF-8 bytes, which are never fewer than characters.
 LIMIT = 65_000
@@ -32,11 +32,12 @@ def render(report: Report) -> str:
 
 def _fitting(report: Report, shorten: bool) -> str | None:
     """As much as fits, by importance. Unless `shorten` is set, that has to be all of it."""
-    head = [f"## {report.verdict()}", *filter(None, [_counts(report), report.plan()])]
+    head = [f"## {report.verdict()}", *(f"> [!WARNING]\n> {prose(alert)}" for alert in report.alerts)]
+    head += filter(None, [_counts(report), report.plan()])
     head += _creations(report.creations)
     errors = report.errors[:_MOST_ERRORS] if shorten else report.errors
     # The sort is stable, so within what blocks and what does not, the worst stays first.
-    parts: list[Finding | Message] = [*errors, *sorted(report.findings, key=lambda each: not each.blocks)]
+    parts: list[Finding | Remark] = [*errors, *sorted(report.findings, key=lambda each: not each.blocks)]
     parts += report.warnings
     room = LIMIT - _size("\n\n".join(head)) - _RESERVE
     texts: dict[int, str] = {}
@@ -49,7 +50,7 @@ def _fitting(report: Report, shorten: bool) -> str | None:
             break
         texts[id(part)] = text
 
-    sections: list[tuple[str, Sequence[Finding | Message]]] = [("Errors", report.errors)]
+    sections: list[tuple[str, Sequence[Finding | Remark]]] = [("Errors", report.errors)]
     held = [each for each in report.findings if not _stands_out(each)]
     others = filter(_stands_out, report.findings)
     sections += [(TITLES[grade], list(group)) for grade, group in groupby(others, lambda each: each.grade)]
@@ -126,7 +127,7 @@ def _wrapped(line: str) -> str:
     )
 
 
-def _message(message: Message, shorten: bool) -> str:
+def _message(message: Remark, shorten: bool) -> str:
     lines = [*filter(None, [message.urn]), *message.text.expandtabs(4).split("\n")]
     text = "\n".join(_wrapped(printable(line)) for line in lines)
     if shorten and len(text) > 2 * _LONGEST:

@@ -1,0 +1,1 @@
+"""Judging a preview. It translates steps and notices, and leaves every rule to `providers.decision`."""

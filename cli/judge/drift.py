@@ -1,0 +1,226 @@
+"""`pulumi-steady drift`: what a refresh would find, judged against what was last applied."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+from typing import Any
+
+from ...providers import kinds, pulumi_cli
+from ...providers.config import DRIFT_VARIABLE, IGNORES
+from ...providers.decision.change import PENDING, Change, Verdict
+from ...providers.decision.memory import FormatError
+from ...providers.decision.recall import recall
+from ...providers.decision.stack import Record, Stack
+from ...providers.decision.table import Table
+from ...providers.decision.wording import Row, shown, subject
+from ...providers.fields import paths, secrets
+from ...providers.fields.values import Path, overlap
+from ...providers.records import record_of
+from ..preview import running
+from ..preview.document import REPLACING, Planned, Preview, Unreadable
+from ..report.findings import Action, Finding, Grade, Remark, Report, Status
+from . import drift_of_others, notices, properties, recorded, state
+from .second_opinion import Review
+
+_SIDES = "The cloud has the value on the left, and the code the one on the right."
+_WAY_OUT = "To keep the cloud's value, write it in the code, or list the field in ignore_changes."
+_EITHER = (
+    "A refresh has been saved since the last update, so this is older drift or an edit that is not applied."
+)
+_BENIGN = "Google adds, respells or manages this, so it is not drift."
+#: What the next update would do, after a refresh.
+_WOULD = {
+    Grade.DESTROYS: "replace the resource",
+    Grade.IMPOSSIBLE: "be refused",
+    Grade.DISRUPTS: "set it back, which disrupts workloads",
+    Grade.IN_PLACE: "set it back in place",
+    Grade.HELD: "leave it as it is",
+}
+Graded = tuple[Grade, Row]
+
+
+@dataclass
+class _Seen:
+    """A preview with a refresh, beside the stack as it was."""
+
+    preview: Preview
+    stack: Stack
+    #: The drift that a component or the plugin has announced, by URN. They see into secrets.
+    announced: dict[str, list[Row]] = field(default_factory=dict)
+    refreshed_since: bool = False
+
+    def ignored(self, urn: str) -> list[Path]:
+        """What a component has said of its ignore_changes."""
+        said = (
+            each.text
+            for each in self.preview.diagnostics
+            if each.urn == urn and each.text.startswith(IGNORES)
+        )
+        return [tuple(path) for text in said for path in json.loads(text.removeprefix(IGNORES))]
+
+
+def run(arguments: Sequence[str], everything: bool) -> Report:
+    preview = running.run(["--refresh", *arguments], DRIFT_VARIABLE)
+    heard = notices.hear(preview.diagnostics, preview.failed)
+    if heard.errors or preview.refreshing or not preview.run:
+        return Report(errors=heard.errors or [Remark("The refresh did not finish.")])
+    try:
+        stack = Stack(state.config_of(preview, (), ()), [*map(record_of, preview.run.resources())])
+        history = pulumi_cli.ask("stack", "history", "--json", *preview.run.options) or []
+        seen = _Seen(preview, stack, refreshed_since=_may_be_refreshed(history))
+        for urn, message in heard.messages:
+            seen.announced.setdefault(urn, []).extend(row for row in message.rows if row.drift)
+        found = list(_findings(seen))
+    except (pulumi_cli.PulumiError, FormatError) as error:
+        raise Unreadable(f"The stack's state cannot be read: {error}") from None
+    return Report(
+        sorted((each for each in found if everything or each.action is Action.DRIFT), key=Finding.rank)
+    )
+
+
+def of_plain_resources(preview: Preview, stack: Stack) -> list[Finding]:
+    """What the refresh in a preview shows of the resources that have no component to announce it."""
+    wrapped = state.wrapped_urns(preview)
+    plain = replace(preview, refreshed=[step for step in preview.refreshed if step.urn not in wrapped])
+    return [each for each in _findings(_Seen(plain, stack)) if each.blocks]
+
+
+def _findings(seen: _Seen) -> Iterator[Finding]:
+    steps = seen.preview.steps
+    planned = {step.urn: step for step in reversed(steps) if step.op != "refresh"}
+    planned |= {step.urn: step for step in steps if step.op == "replace"}
+    for step in seen.preview.refreshed:
+        record = state.record_for(seen.stack, step)
+        if step.type.startswith("gcp:") and not (record.doomed or record.unowned):
+            for finding in _of_resource(seen, record, step, planned.get(step.urn)):
+                if record.component:
+                    finding.subject = subject(kinds.RESOURCES[step.type].component, step.name)
+                yield finding
+
+
+def _of_resource(seen: _Seen, record: Record, step: Planned, plan: Planned | None) -> Iterator[Finding]:
+    def finding(grade: Grade, text: str, rows: list[Row], status: Status = Status.DRIFT) -> Finding:
+        return Finding(
+            step.urn, step.type, step.name, grade, Action.DRIFT, text, [_WAY_OUT] * bool(rows), rows, status
+        )
+
+    def graded(rows: list[Graded], text: str, status: Status = Status.DRIFT) -> Finding:
+        worst = min((grade for grade, _ in rows), key=list(Grade).index)
+        said = [
+            row._replace(why="; ".join(filter(None, (f"`up` would {_WOULD[grade]}", row.why))))
+            for grade, row in rows
+        ]
+        return finding(worst, f"{text} After a refresh, `pulumi up` would {_WOULD[worst]}.", said, status)
+
+    if not step.new:
+        again = "create it again" if plan else "have nothing to do"
+        yield finding(
+            Grade.DESTROYS, f"It was deleted outside Pulumi. After a refresh, `pulumi up` would {again}.", []
+        )
+        return
+    guarded = bool(record.component or step.was_marked)
+    if table := kinds.RESOURCES.get(step.type):
+        drifted, benign = _by_the_table(seen, table, record, step, None if guarded else plan, guarded)
+        for name, is_new in _strangers(seen.stack, table, record, step):
+            since = (
+                "was added outside this stack"
+                if is_new
+                else "is not this stack's, and a saved refresh has it"
+            )
+            text = f"The pool {shown(name)} {since}. Import it, delete it, or save a refresh to accept it."
+            yield finding(Grade.HELD, text, [], Status.DRIFT if is_new else Status.OK)
+    else:
+        rows, benign = drift_of_others.rows(record, step, plan)
+        drifted = [(_by_the_engine(plan, row), row) for row in rows]
+    if benign:
+        yield Finding(step.urn, step.type, step.name, Grade.HELD, Action.HOLD, _BENIGN, [], benign)
+    if drifted:
+        yield graded(drifted, _SIDES)
+    if seen.refreshed_since and not (table and guarded):
+        known = {row.field for _, row in drifted}
+        if older := [
+            (_by_the_engine(plan, row), row) for row in _pending(plan, record) if row.field not in known
+        ]:
+            yield graded(older, f"{_EITHER} {_SIDES}", Status.DRIFT_OR_EDIT)
+
+
+def _by_the_table(
+    seen: _Seen, table: Table, record: Record, step: Planned, plan: Planned | None, guarded: bool
+) -> tuple[list[Graded], list[Row]]:
+    left = recorded.traces(seen.stack, table, record)
+    changes = recorded.differences(table, left, record, step, seen.ignored(step.urn)).changes
+    drifted = []
+    for change in filter(_is_drift, changes):
+        row = Row.of(replace(change, drift=False))
+        drifted.append(
+            (_by_our_diff(change) if guarded else _by_the_engine(plan, row, change.disruption), row)
+        )
+    # What the preview masks is taken from the guard, which has seen it, or else from pulumi-gcp's own word.
+    masked = [place for place in secrets.places(step.new["outputs"]) if place[0] in step.old["inputs"]]
+    unseen = [
+        text for text in step.diffs if any(paths.segments(text)[: len(place)] == place for place in masked)
+    ]
+    for row in (
+        seen.announced.get(step.urn, ())
+        if guarded
+        else properties.rows(replace(step, old=step.new, new=step.old), unseen)
+    ):
+        if masked and not any(
+            overlap(row.field, each.field) for each in changes if _is_drift(each) or not guarded
+        ):
+            drifted.append((Grade.IN_PLACE if guarded else _by_the_engine(plan, row), row))
+    return drifted, [Row.of(each) for each in changes if not _is_drift(each)]
+
+
+def _strangers(stack: Stack, table: Table, record: Record, step: Planned) -> Iterator[tuple[str, bool]]:
+    """The pools that no code of this stack has made, and whether state has yet to learn of each."""
+    before, after = (
+        table.strangers(secrets.unmarked(side)) for side in (record.outputs, step.new["outputs"])
+    )
+    members = {each.id.rpartition("/")[2] for each in stack.members(record.id)}
+    if after - members:
+        last = recall(table, recorded.traces(stack, table, record)).memory.last
+        inline = {name for key, entries in last.items() if table.root.child(key).keyed for name in entries}
+        yield from ((name, name not in before) for name in sorted(after - members - inline))
+
+
+def _is_drift(change: Change) -> bool:
+    return change.verdict is Verdict.DRIFTED or (change.drift and change.verdict in PENDING)
+
+
+def _by_our_diff(change: Change) -> Grade:
+    if change.verdict in (Verdict.PASSED, Verdict.ROUTED):
+        return Grade.DISRUPTS if change.disruption else Grade.IN_PLACE
+    return Grade.HELD if change.verdict is Verdict.DRIFTED else Grade.IMPOSSIBLE
+
+
+def _by_the_engine(plan: Planned | None, row: Row, disruption: str = "") -> Grade:
+    def touches(texts: list[str]) -> bool:
+        fields = (each.field.replace("[", ".[") for each in properties.rows(plan, texts)) if plan else ()
+        return any(overlap(each, row.field.replace("[", ".[")) for each in fields)
+
+    if plan and plan.op in REPLACING and (touches(plan.causes) or not touches(plan.diffs)):
+        return Grade.DESTROYS
+    if plan and plan.op in ("update", *REPLACING) and touches(plan.diffs):
+        return Grade.DISRUPTS if disruption else Grade.IN_PLACE
+    return Grade.HELD
+
+
+def _pending(plan: Planned | None, record: Record) -> list[Row]:
+    """Where the code differs from the state that an earlier refresh left."""
+    if plan is None or plan.op not in ("update", *REPLACING):
+        return []
+    if table := kinds.RESOURCES.get(plan.type):
+        review = Review(table, plan, replace(record, raw={**record.raw, **plan.old}))
+        changes = (each for each in review.changes if each.verdict not in (Verdict.HELD, Verdict.NO_EFFECT))
+        return [Row.of(replace(each, drift=False, why="")) for each in changes]
+    return properties.rows(plan, plan.diffs or plan.causes)
+
+
+def _may_be_refreshed(history: list[dict[str, Any]]) -> bool:
+    """Whether anything that can save a refresh has run since the last update that succeeded."""
+    since = list(takewhile(lambda run: (run["kind"], run["result"]) != ("update", "succeeded"), history))
+    return bool(since) or not history

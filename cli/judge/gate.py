@@ -1,0 +1,163 @@
+"""From a preview to a report: each finding is put to `may_go`, as the update would put it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+
+from ...providers import data_types
+from ...providers.config import CHECK_VARIABLE, Config
+from ...providers.decision import tokens, wording
+from ...providers.decision.departure import Going, Grounds, is_given, may_go
+from ...providers.decision.notices import Notice
+from ...providers.decision.stack import Stack
+from ...providers.kinds import COMPONENTS
+from ...providers.urns import LEDGER
+from ..preview.document import Preview, Unreadable
+from ..report.escaping import shell_word
+from ..report.findings import Action, Finding, Grade, Remark, Report, Status
+from . import drift, notices, state, steps
+
+_KEEPING = ("same", "update", "replace")
+_WHEN = "Apply it when the workloads can bear that, or revert the change."
+_NO_TOKEN = "No token can approve it here, because the preview hides a secret that the token would depend on."
+_LACKS_DATA = (
+    "This preview was saved without the data that the components and the plugin give to `check`. "
+    f"Save it with: {CHECK_VARIABLE}=1 pulumi preview --json --show-replacement-steps > preview.json"
+)
+_DROPPED = (
+    "This stack was last updated under pulumi-gcp-steady's plugin, but this preview ran without it, so "
+    "`pulumi up` is not guarded. Unless it was uninstalled on purpose, run: pulumi-steady init"
+)
+_APPROVE_ALL = (
+    "steady:approveAll is on, so every replacement and deletion counts as approved. To end that: "
+    "pulumi config rm steady:approveAll"
+)
+_HOLD_REFUSED = (
+    "steady:holdRefused is on, so `pulumi up` succeeds without making a refused change. To end that: "
+    "pulumi config rm steady:holdRefused"
+)
+
+
+def judge(
+    preview: Preview,
+    approved: Collection[str] = (),
+    gate: Collection[str] | None = None,
+    fail_on: Collection[str] | None = None,
+) -> Report:
+    """`approved` holds URNs. `gate` adds to the stack's setting, and `fail_on` overrides it."""
+    config = state.config_of(preview, gate or (), fail_on or ())
+    heard = notices.hear(preview.diagnostics, preview.failed)
+    if not (preview.run or heard.speaks_data):
+        if preview.failed:
+            heard.errors.append(Remark(f"If that is a refusal, the cause is this. {_LACKS_DATA}"))
+        elif _is_guarded(preview, config):
+            raise Unreadable(_LACKS_DATA)
+    stack = state.stack_of(preview, config)
+    findings = steps.findings(preview, stack, heard.findings)
+    if "drift" in config.fail_on:
+        findings += drift.of_plain_resources(preview, stack)
+    leaving = {each.going.record.id: each.going for each in findings if each.going and not each.going.part}
+    unused = set(approved)
+    for finding in findings:
+        names = {finding.urn, state.component_beside(finding.urn)}
+        if finding.grade is Grade.DISRUPTS and not finding.way_out:
+            finding.way_out.append(_WHEN)
+        if finding.status is Status.BLOCKED and finding.going:
+            _put_to_may_go(finding, finding.going, stack, leaving.get(finding.going.record.owner))
+        elif finding.status in (Status.OK, Status.DRIFT) and _fails(finding, config.fail_on):
+            _block(finding, stack)
+        if finding.status in (Status.BLOCKED, Status.APPROVED, Status.UNGATED) and not names.isdisjoint(
+            approved
+        ):
+            finding.status, finding.way_out, unused = Status.APPROVED, [], unused - names
+        elif finding.status is Status.BLOCKED:
+            finding.way_out.append(f"To let it through this check only: --approve {shell_word(finding.urn)}")
+    warnings = [Remark("--approve names this URN, but approves nothing.", urn) for urn in sorted(unused)]
+    warnings += sorted(heard.warnings, key=lambda each: (each.urn, each.text))
+    said = {each.text for each in warnings}
+    warnings += (
+        Remark(text) for text in (*config.warnings, *_spent(preview, findings, config)) if text not in said
+    )
+    dropped = any(step.was_marked and not step.is_marked for step in preview.steps if step.op in _KEEPING)
+    alerts = (
+        [_APPROVE_ALL] * config.approve_all + [_HOLD_REFUSED] * config.hold_refused + [_DROPPED] * dropped
+    )
+    findings.sort(key=Finding.rank)
+    return Report(
+        findings, heard.errors, warnings, preview.summary or {}, steps.creations(preview.steps), alerts
+    )
+
+
+def _is_guarded(preview: Preview, config: Config) -> bool:
+    """Whether a component or the plugin may have said something. A held refusal leaves no step."""
+    ours = (
+        step.is_marked or step.type == LEDGER or step.type in COMPONENTS
+        for step in preview.steps
+        if step.op != "delete"
+    )
+    return any(ours) or bool(state.wrapped_urns(preview)) or config.hold_refused
+
+
+def _put_to_may_go(finding: Finding, going: Going, stack: Stack, owner: Going | None) -> None:
+    ruling = may_go(stack, going, owner)
+    finding.tokens = [value for token in going.tokens if token for value in token.value.split(",")]
+    if ruling.grounds is Grounds.STAYS_IN_CLOUD:
+        finding.status, finding.grade, finding.action, finding.way_out = (
+            Status.OK,
+            Grade.HELD,
+            Action.FORGET,
+            [],
+        )
+    elif ruling.grounds is Grounds.UNGATED:
+        finding.status = Status.UNGATED
+        group = "data" if finding.type in data_types.GATED else shell_word(finding.type)
+        finding.way_out.append(f"To block it: --gate {group}")
+    elif ruling.grounds:
+        finding.status, finding.way_out = Status.APPROVED, []
+    finding.follows = ruling.with_owner
+    for refusal in ruling.refusals:
+        finding.way_out += _ways_out(
+            owner.record.name if owner and ruling.with_owner else finding.name, refusal
+        )
+
+
+def _ways_out(name: str, refusal: Notice) -> Iterator[str]:
+    if refusal.token:
+        yield f"To approve this one change: {wording.command(name, refusal.token)}"
+    elif not refusal.obstacle:
+        yield _NO_TOKEN
+    yield from filter(None, [wording.obstacle(refusal)])
+
+
+def _fails(finding: Finding, fail_on: Collection[str]) -> bool:
+    drifted = finding.action is Action.DRIFT or any(row.drift for row in finding.rows)
+    return finding.grade.value in fail_on or ("drift" in fail_on and drifted)
+
+
+def _block(finding: Finding, stack: Stack) -> None:
+    """For `--fail-on`, which no update obeys."""
+    token = tokens.to_allow(state.with_last_write(stack, finding.urn), (row[:3] for row in finding.rows))
+    finding.tokens = [*finding.tokens, *([token.value] if token else [])]
+    if stack.config.approve_all or is_given(stack, token):
+        finding.status, finding.way_out = Status.APPROVED, []
+    else:
+        finding.status = Status.BLOCKED
+        finding.way_out += (
+            [f"To approve this one change: {wording.command(finding.name, token)}"] if token else []
+        )
+
+
+def _spent(preview: Preview, findings: list[Finding], config: Config) -> Iterator[str]:
+    """The keys under steady:approve whose resource has nothing to approve in this preview."""
+    if preview.failed or not config.tokens:
+        return
+    used = {value for each in findings for value in each.tokens}
+    at_stake = (each for each in findings if each.status is not Status.OK or each.grade is Grade.MAY_REPLACE)
+    unsure = {
+        wording.key_stem(each.name) for each in at_stake if not each.tokens or each.grade is Grade.MAY_REPLACE
+    }
+    needed = {key for token, key in config.tokens.items() if token in used}
+    for key in sorted(set(config.tokens.values()) - needed - {""}):
+        if key.rpartition("-")[0] not in unsure:
+            path = shell_word(f"steady:approve.{key}")
+            yield f"A token in the config approves nothing here. To remove it: pulumi config rm --path {path}"

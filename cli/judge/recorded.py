@@ -1,0 +1,56 @@
+"""What a stack's state remembers of the code, beside what a refresh has just found."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...providers.decision.decide import decide
+from ...providers.decision.facts import Facts
+from ...providers.decision.memory import overlaid
+from ...providers.decision.plan import Plan
+from ...providers.decision.recall import Traces, advanced, recall
+from ...providers.decision.stack import Record, Stack
+from ...providers.decision.table import Table
+from ...providers.fields import paths, secrets, wire
+from ...providers.fields.values import Path
+from ...providers.records import traces_of
+from ...providers.urns import LEDGER, Urn, ledger_name
+from ..preview.document import Planned
+
+
+def traces(stack: Stack, table: Table, record: Record) -> Traces:
+    found = traces_of(
+        table, record.id, *(secrets.without_masked(side) for side in (record.inputs, record.outputs))
+    )
+    if not record.component:
+        return found
+    home = Urn.parse(record.component)
+    beside = (stack.at(str(urn)) for urn in (home.child(LEDGER, ledger_name(home.name)), home))
+    ledger, journal = (wire.bare(each.outputs) if each else {} for each in beside)
+    return replace(found, ledger=ledger, journal=journal)
+
+
+def differences(table: Table, left: Traces, record: Record, step: Planned, ignored: Sequence[Path]) -> Plan:
+    """Between the code that was last applied, and the cloud as the refresh in `step` found it."""
+    stored, (memory, readings, _) = left.stored or {}, recall(table, left)
+    memory = advanced(table, memory, memory.last, stored, readings)
+    # A preview masks secrets, so they are taken to be as they were.
+    outputs = secrets.without_masked(secrets.unmasked(step.new["outputs"], record.outputs))
+    after = traces_of(table, record.id, None, outputs)
+    hidden = {
+        table.root.by_wire[str(place[0])].name
+        for place in secrets.places(step.new["outputs"])
+        if place[0] in table.root.by_wire
+    }
+    # The refresh has outdated every other reading. And it cannot see the component's own arguments.
+    lasting = (each for each in readings if each.path in table.unread or each.path[0] in hidden)
+    found = overlaid(after.stored or {}, after.stored or {}, lasting)
+    found |= {name: memory.last[name] for name in table.extra if name in memory.last}
+    # The holds that a component has stored are not the user's.
+    ignore = (
+        *ignored,
+        *paths.lenient(table.root, () if record.component else record.raw.get("ignoreChanges") or ()),
+    )
+    memory = replace(memory, secrets=memory.secrets | after.secrets)
+    return decide(table, Facts(memory.last, found, memory, ignore=ignore, routing=False)).plan

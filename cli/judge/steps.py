@@ -1,0 +1,217 @@
+"""What the engine's steps would do, as findings. All that destroys comes as blocked, with its `Going`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ...providers import kinds, urns
+from ...providers.decision import tokens, wording
+from ...providers.decision.change import Change
+from ...providers.decision.departure import Going
+from ...providers.decision.notices import Token
+from ...providers.decision.stack import Record, Stack
+from ...providers.fields import paths, secrets, wire
+from ...providers.fields.values import UNKNOWN, leaves, overlap
+from ..preview.document import REPLACING, Planned, Preview
+from ..report.findings import Action, Finding, Grade, Need, Status
+from . import properties, state, updates
+from .second_opinion import Review
+
+_UNASKED = (
+    "Its component did not approve this. Look for --replace, a new provider, or a resource that this one "
+    "depends on and that is replaced too."
+)
+_KEEP = (
+    "If it was renamed or moved, give it an alias. To drop it from the stack and keep it, first apply "
+    "retain_on_delete=True."
+)
+
+
+def findings(preview: Preview, stack: Stack, announced: Sequence[Finding]) -> list[Finding]:
+    """`announced`, which the components and the plugin have said, and what that does not cover."""
+    said: dict[str, list[Finding]] = {}
+    for finding in announced:
+        said.setdefault(finding.urn, []).append(finding)
+    wrapped, found = state.wrapped_urns(preview), list(announced)
+    replaced: dict[str, tuple[Planned, Record, Finding]] = {}
+    for step in _principal(preview.steps):
+        notices, record = said.get(step.urn, []), state.record_for(stack, step)
+        if step.op == "update":
+            found += updates.findings(step, record, notices, guarded=step.urn in wrapped or step.is_marked)
+        elif step.op == "delete" or (step.op == "delete-replaced" and step.old.get("delete")):
+            found.append(_deletion(step, record))
+        else:
+            covering = next((each for each in notices if _covers(each, step)), None)
+            finding = covering or _replacement(step, record, step.urn in wrapped)
+            finding.going = finding.going or replace(
+                Going.forced(record), allowed=True, recreates_members=True
+            )
+            replaced[step.urn] = step, record, finding
+            found += [] if covering else [finding]
+    found += _undiffed(preview, stack, {each.urn for each in found if each.action is Action.REPLACE})
+    for finding in found:
+        if finding.urn in wrapped:
+            finding.subject = wording.subject(kinds.RESOURCES[finding.type].component, finding.name)
+    folded = _follow_owners(list(replaced.values()))
+    return [each for each in found if id(each) not in folded]
+
+
+def _undiffed(preview: Preview, stack: Stack, judged: set[str]) -> Iterator[Finding]:
+    """The resources whose provider has unknown settings, so that the engine could only guess their steps."""
+    providers = (step for step in preview.steps if step.type.startswith("pulumi:providers:"))
+    blind = {step.urn for step in providers if _has_unknown(step.new.get("inputs"))}
+    for step in preview.steps if blind else ():
+        if step.provider in blind and step.op in ("same", "update") and step.urn not in judged:
+            record = (
+                state.record_for(stack, step)
+                if step.old
+                else stack.at(step.urn) or Record(step.urn, step.type, marks=None)
+            )
+            old, new = step.old.get("inputs", {}), step.new.get("inputs", {})
+            changed = sorted(
+                key for key in {**old, **new} if new.get(key) != old.get(key) and key[:2] != "__"
+            )
+            consequence = (
+                "Its provider's settings are not known until the update, so Pulumi could not diff it. "
+                f"If it is replaced: {_loss(record)}"
+            )
+            finding = _destroying(step, Action.REPLACE, consequence)
+            finding.grade, finding.rows = Grade.MAY_REPLACE, properties.rows(step, step.diffs or changed)
+            finding.way_out.append("Apply what the provider's settings depend on in an update of its own.")
+            token = tokens.to_allow(record, ([key, new.get(key)] for key in changed))
+            finding.going = Going(record, True, (token,), uncertain=True)
+            yield finding
+
+
+def _has_unknown(inputs: object) -> bool:
+    return any(wire.unwrapped(each)[0] is UNKNOWN for each in leaves(inputs))
+
+
+def creations(steps: Sequence[Planned]) -> list[str]:
+    """The type and name of each new resource."""
+    created = sorted(step.urn for step in steps if step.op == "create" and step.type.startswith("gcp:"))
+    return [f"{urns.short_type(urn.types[-1])} {urn.name}" for urn in map(urns.Urn.parse, created)]
+
+
+def _principal(steps: Sequence[Planned]) -> Iterator[Planned]:
+    """The steps that can change the cloud, with one for each replacement."""
+    merely_read = {_incarnation(step) for step in steps if step.op == "discard-replaced"}
+    replacements: dict[tuple[str, str], list[Planned]] = {}
+    for step in steps:
+        if step.op in REPLACING and _in_cloud(step):
+            replacements.setdefault(_incarnation(step), []).append(step)
+        elif step.op in ("update", "delete") and _in_cloud(step):
+            yield step
+    for key, group in replacements.items():
+        deleted = any(step.op == "delete-replaced" for step in group)
+        if deleted or not (key in merely_read or group[0].old.get("external")):
+            yield min(group, key=lambda step: REPLACING.index(step.op))
+
+
+def _incarnation(step: Planned) -> tuple[str, str]:
+    """By the old URN, under which a renamed resource is deleted. One URN can have several old copies."""
+    return step.old_urn, step.old.get("id", "")
+
+
+def _in_cloud(step: Planned) -> bool:
+    if step.type == urns.LEDGER or step.type.startswith(("pulumi:", urns.COMPONENT_PREFIX)):
+        return False
+    return bool(step.type.startswith("gcp:") or not step.old or step.old.get("custom"))
+
+
+def _covers(notice: Finding, step: Planned) -> bool:
+    """Whether the guard has refused or approved this very replacement."""
+    if notice.status is Status.REFUSED:
+        return notice.action not in (Action.DELETE_POOL, Action.REBUILD_POOL)
+    if notice.action is not Action.REPLACE or notice.status is Status.OK:
+        return False
+    if notice.grade is Grade.DESTROYS:
+        return True
+    # An approval of a field that may change does not extend to a replacement for another reason.
+    causes = (properties.dotted(kinds.table_for(step.type).root, text) for text in step.causes)
+    return any(overlap(cause, name) for cause in causes for name in notice.fields)
+
+
+def _destroying(step: Planned, action: Action, consequence: str) -> Finding:
+    return Finding(step.urn, step.type, step.name, Grade.DESTROYS, action, consequence, status=Status.BLOCKED)
+
+
+def _loss(record: Record, replaced: bool = True) -> str:
+    if not record.stays_in_cloud:
+        return kinds.table_for(record.type).loss
+    if replaced:
+        return "A new one would be created, and the old one left in the cloud, outside the stack."
+    cause = "It has retain_on_delete" if record.retained else "Its deletion_policy is ABANDON"
+    return f"{cause}, so it stays in the cloud."
+
+
+def _deletion(step: Planned, record: Record) -> Finding:
+    finding = _destroying(step, Action.DELETE, _loss(record, replaced=False))
+    finding.going = Going.deletion(record)
+    if record.doomed:
+        finding.consequence += " This is the old copy from a replacement that did not finish."
+    else:
+        finding.way_out.append(_KEEP)
+    return finding
+
+
+def _replacement(step: Planned, record: Record, wrapped: bool) -> Finding:
+    finding, table = _destroying(step, Action.REPLACE, _loss(record)), kinds.RESOURCES.get(step.type)
+    changes = () if wrapped else _forcing(step)
+    unseen = any(secrets.has_masked(step.new["inputs"].get(name)) for name in _arguments(step) if changes)
+    asked: tuple[Token | None, ...] = () if unseen else tokens.to_replace_with(record, changes)
+    if table is None or wrapped:
+        finding.rows = properties.rows(step, step.causes, "forces the replacement")
+        finding.way_out.append(_UNASKED if wrapped else "Revert the change.")
+    else:
+        opinion = Review(table, step, record).replacement()
+        finding.need, finding.rows, asked = opinion.need, opinion.rows, opinion.tokens or asked
+        finding.grade = Grade.MAY_REPLACE if opinion.unknown else Grade.DESTROYS
+        instead = (
+            "rebuilds only the pool, once that is approved"
+            if opinion.rebuilds
+            else "makes the change in place"
+        )
+        advice = {
+            Need.FALSE: f"No new {table.noun} is needed. Declare it as a {table.component}, which keeps it.",
+            Need.AVOIDABLE: f"Declare it as a {table.component}, which {instead}.",
+            Need.REAL: f"Only a new {table.noun} can have this. To keep the {table.noun}, revert the change.",
+            Need.UNDETERMINED: opinion.doubt,
+        }
+        finding.way_out += [advice[opinion.need], *opinion.hints]
+    uncertain = finding.grade is Grade.MAY_REPLACE
+    finding.going = (
+        Going(record, True, asked or (None,), changes, uncertain=uncertain)
+        if changes
+        else Going.forced(record)
+    )
+    return finding
+
+
+def _arguments(step: Planned) -> list[str]:
+    """Those that force the replacement. The engine names a new provider as if it were one."""
+    return sorted({str(path[0]) for path in map(paths.segments, step.causes) if path} - {"provider"})
+
+
+def _forcing(step: Planned) -> tuple[Change, ...]:
+    old, new = step.old.get("outputs", {}), step.new.get("inputs", {})
+    return tuple(kinds.forcing_change(name, old.get(name), new.get(name)) for name in _arguments(step))
+
+
+def _follow_owners(replaced: Sequence[tuple[Planned, Record, Finding]]) -> set[int]:
+    """A pool that goes with its cluster shares that verdict. Returns those that a refusal stands for."""
+    owners, folded = {record.id: finding for _, record, finding in replaced}, set()
+    for step, record, finding in replaced:
+        if not (owner := record.owner and owners.get(record.owner)):
+            continue
+        if owner.status is Status.REFUSED:
+            folded.add(id(finding))
+        elif finding.need is Need.UNDETERMINED and set(step.causes) <= {"cluster"}:
+            finding.grade = owner.grade
+            if owner.need and Review(kinds.RESOURCES[step.type], step, record).unchanged_but("cluster"):
+                finding.need = owner.need
+            finding.way_out = [
+                f"It goes with the cluster {wording.shown(owner.name)}. Keep that, and it stays."
+            ]
+    return folded

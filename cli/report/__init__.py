@@ -1,0 +1,1 @@
+"""Showing a report, as text, Markdown or JSON."""

@@ -1,0 +1,44 @@
+"""Leaving the decision to our plugin, if the project has it. Only one of the two may decide."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+
+from ..providers.decision import wording
+from ..providers.decision.handover import HAND_OVER, Handover
+from ..providers.plugin.process import FOLDER
+from .engine.monitor import Engine, EngineError
+from .engine.registration import Goal
+from .errors import SteadyError
+
+
+def project_has_plugin(engine: Engine) -> bool | None:
+    """None where the project's file is not above the program, as with `main:` or an inline program."""
+    folders = () if engine.inline else (Path.cwd(), *Path.cwd().parents)
+    if (project := next((file for each in folders for file in each.glob("Pulumi.y*ml")), None)) is None:
+        return None
+    return any(FOLDER.encode() in line.partition(b"#")[0] for line in project.read_bytes().splitlines())
+
+
+async def answers(engine: Engine, goal: Goal) -> bool:
+    """Whether the provider knows our function at all. pulumi-gcp's own plugin does not."""
+    try:
+        await engine.aside(engine.invoke, HAND_OVER, goal.via)
+    except EngineError:
+        return False
+    return True
+
+
+async def hand_over(engine: Engine, goal: Goal, subject: str, urn: str, handover: Handover) -> bool:
+    """False in a preview whose provider has unknown settings, where the engine calls no plugin."""
+    try:
+        answer = await engine.aside(
+            partial(engine.invoke, HAND_OVER, goal.via, urn=urn, handover=handover.dump())
+        )
+        if "taken" in answer or engine.preview:
+            return "taken" in answer
+        cause = "It gave no answer."
+    except EngineError as error:
+        cause = str(error)
+    raise SteadyError(f"{subject} {wording.NO_HANDOVER.format(cause=cause)}")

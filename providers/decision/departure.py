@@ -1,0 +1,159 @@
+"""Whether an incarnation may be deleted or replaced. No other code reads a token or a protection."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from . import tokens
+from .change import Change
+from .handover import RECORD, PluginRecord
+from .notices import Kind, Notice, Obstacle, Token
+from .stack import Record, Stack
+
+
+@dataclass(frozen=True)
+class Going:
+    """An incarnation, or a part of it, that a run is out to delete."""
+
+    record: Record
+    #: Another takes its place.
+    replaced: bool
+    #: Any of these approves it. The first is the one to print.
+    tokens: tuple[Token | None, ...]
+    #: What it goes for. Empty for a deletion, and for a replacement that the engine insists on.
+    changes: tuple[Change, ...] = ()
+    #: `allow_replace` covers it, or this run has approved it before.
+    allowed: bool = False
+    #: No edit has caused it. That needs its own token, whatever the type and `steady:approveAll` are.
+    unedited: bool = False
+    #: Only a pool that is part of the resource goes.
+    part: bool = False
+    #: Only the engine can tell whether it goes, so what stands in the way is left for the engine to find.
+    uncertain: bool = False
+    #: The name that the code gives its successor, and whether that is in the same place. Empty if generated.
+    successor: str = ""
+    in_same_place: bool = False
+    #: The seat will be asked about each resource inside it, and has those created again.
+    recreates_members: bool = False
+
+    @classmethod
+    def deletion(cls, record: Record) -> Going:
+        """The old copy from an interrupted replacement is still a part of that replacement."""
+        return cls.forced(record) if record.doomed else cls(record, False, (tokens.to_delete(record),))
+
+    @classmethod
+    def forced(cls, record: Record) -> Going:
+        return cls(record, True, (tokens.to_force(record),))
+
+
+class Grounds(enum.Enum):
+    """Why it may go."""
+
+    STAYS_IN_CLOUD = enum.auto()
+    UNGATED = enum.auto()
+    APPROVED = enum.auto()
+    WITH_OWNER = enum.auto()
+
+
+@dataclass(frozen=True)
+class Ruling:
+    #: None if it may not go.
+    grounds: Grounds | None = None
+    refusals: tuple[Notice, ...] = ()
+    #: Worth saying even if it may.
+    obstacle: Obstacle | None = None
+    #: The verdict is that on the resource which it is inside.
+    with_owner: bool = False
+
+
+def may_go(stack: Stack, going: Going, owner: Going | None = None) -> Ruling:
+    """`owner` is what this run does to the resource that it is inside, if the seat knows that to go too."""
+    record, config = going.record, stack.config
+    if record.stays_in_cloud and not going.changes:
+        return Ruling(Grounds.STAYS_IN_CLOUD)
+    if not (config.gates(record.type) or going.unedited):
+        return Ruling(Grounds.UNGATED)
+    named = any(is_given(stack, token) for token in going.tokens) or _is_released(stack, record)
+    approved = named or going.allowed or (config.approve_all and not going.unedited)
+    grounds = Grounds.APPROVED if approved else None
+    if owner and not (named or going.part) and (owner.changes or not owner.record.stays_in_cloud):
+        if refusals := may_go(stack, owner).refusals:
+            return Ruling(None, tuple(_through(owner, each) for each in refusals), with_owner=True)
+        grounds = Grounds.WITH_OWNER
+
+    obstacle = None if going.part else _obstacle(going)
+    blocking = None if obstacle is Obstacle.RETAINED else obstacle
+    whole = not (going.part or going.uncertain)
+    refusals = tuple(_members_in_the_way(stack, going)) if whole else ()
+    if grounds is None:
+        pools = tuple(sorted({each.name for each in stack.members(record.id) if whole}))
+        asked = Notice(_refusal(going), going.changes, token=going.tokens[0], obstacle=blocking, pools=pools)
+        refusals = (asked, *refusals)
+    elif blocking and whole:
+        kind = Kind.IMPOSSIBLE if going.changes else Kind.UNDELETABLE
+        refusals = (Notice(kind, going.changes, obstacle=blocking), *refusals)
+    return Ruling(None if refusals else grounds, refusals, obstacle, grounds is Grounds.WITH_OWNER)
+
+
+def is_given(stack: Stack, token: Token | None) -> bool:
+    return token is not None and all(value in stack.config.tokens for value in token.value.split(","))
+
+
+def _is_released(stack: Stack, record: Record) -> bool:
+    """Whether it is the old copy from an approved replacement, which its successor has a note of."""
+    successor, token = stack.at(record.urn) if record.doomed else None, tokens.to_delete(record)
+    return bool(
+        successor and token and PluginRecord.load(successor.outputs.get(RECORD)).releases == token.value
+    )
+
+
+def _refusal(going: Going) -> Kind:
+    if going.part:
+        return Kind.REFUSED_REBUILD if going.replaced else Kind.REMOVES_POOL
+    return Kind.REFUSED if going.changes else Kind.FORCED if going.replaced else Kind.DELETION
+
+
+def _through(owner: Going, refusal: Notice) -> Notice:
+    """The owner's refusal, as said of a resource inside it."""
+    if refusal.kind is Kind.POOL_IN_THE_WAY:
+        return replace(refusal, kind=Kind.SIBLING_IN_THE_WAY)
+    kind = Kind.DELETION if refusal.token else Kind.UNDELETABLE
+    return replace(refusal, kind=kind, changes=(), about=owner.record.name)
+
+
+def _obstacle(going: Going) -> Obstacle | None:
+    record = going.record
+    if record.protect and not going.uncertain:
+        return Obstacle.PROTECT_OPTION
+    if record.stays_in_cloud:
+        return Obstacle.NAME_TAKEN if going.in_same_place else Obstacle.RETAINED
+    if record.policy == "PREVENT":
+        return Obstacle.PREVENTED
+    return Obstacle.PROTECTED if record.protection else None
+
+
+def _members_in_the_way(stack: Stack, going: Going) -> Iterator[Notice]:
+    """The engine deletes the pools before their cluster, and may do so before any of them is asked."""
+    record = going.record
+    old_name = record.id.rpartition("/")[2]
+    renamed = going.changes and going.successor != old_name
+    stale = {name for name, text in stack.program.literal if renamed and text.split("/")[-1] == old_name}
+    for member in stack.members(record.id):
+        follows = member.component or record.urn in member.fed_by or member.after is None or member.doomed
+        follows = follows or (going.recreates_members and stack.comes_after(member, record.urn))
+        if member.policy == "PREVENT":
+            obstacle = Obstacle.POOL_PREVENTED
+        elif member.protect:
+            obstacle = Obstacle.POOL_PROTECTED
+        elif member.name in stale:
+            obstacle = Obstacle.POOL_NAMES_OLD_CLUSTER
+        elif going.replaced and not (follows or record.doomed):
+            obstacle = Obstacle.POOL_NOT_TIED
+        else:
+            continue
+        yield Notice(Kind.POOL_IN_THE_WAY, obstacle=obstacle, about=member.name)
+    for other in stack.fed_by(record.urn) if going.replaced else ():
+        if other.component and other.owner not in ("", record.id):
+            yield Notice(Kind.POOL_IN_THE_WAY, obstacle=Obstacle.POOL_TIED_WRONGLY, about=other.name)

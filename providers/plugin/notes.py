@@ -1,0 +1,117 @@
+"""What the plugin has to know beyond one call, and cannot put into state. It is kept under PULUMI_HOME.
+
+A run has one plugin process for each provider and version. When pulumi-gcp is upgraded, an old resource's
+Delete goes to another than its Diff did. No note holds a secret.
+"""
+
+from __future__ import annotations
+
+import enum
+import hashlib
+import json
+import os
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path as File
+from typing import IO, Any
+
+from ..fields.values import Path, Tree
+from .process import Failure
+
+#: In seconds. No run lasts this long.
+_KEPT_FOR = 3 * 24 * 3600
+
+
+class Note(enum.Enum):
+    #: By URN: the program has the resource. The value is whether it was checked against an old one.
+    CHECKED = "checked"
+    #: By URN: this run has imported it, or has found it gone from the cloud.
+    IMPORTED = "imported"
+    GONE = "gone"
+    #: By URN: its component's `rollover`.
+    ROLLS = "rolls"
+    #: By type and ID: the old incarnation is replaced with approval (true), or kept (false).
+    REPLACED = "replaced"
+    #: By URN: what that approval releases, for the successor's record.
+    RELEASES = "releases"
+
+
+def _folder(name: str) -> File:
+    return File(os.environ.get("PULUMI_HOME") or File.home() / ".pulumi", "steady", name)
+
+
+@contextmanager
+def _failing_closed() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Failure(
+            f"pulumi-gcp-steady cannot keep its notes, so it has stopped the run: {error}\n"
+            "Set PULUMI_HOME to a folder that can be written to."
+        ) from None
+
+
+class RunNotes:
+    """Shared by all plugin processes of one preview or update: a file that each appends lines to."""
+
+    def __init__(self, run_id: str) -> None:
+        self._file = _folder("runs") / run_id
+        self._known: dict[tuple[str, ...], Any] = {}
+        self._read = 0
+        self._lock = threading.Lock()
+
+    def put(self, note: Note, *key: str, value: Any = True) -> None:
+        with self._lock, _failing_closed():
+            self._opened.write(json.dumps([[note.value, *key], value]).encode() + b"\n")
+
+    def get(self, note: Note, *key: str) -> Any:
+        """None if there is no such note."""
+        with self._lock, _failing_closed():
+            self._opened.seek(self._read)
+            lines, newline, _ = self._opened.read().rpartition(b"\n")
+            self._read += len(lines + newline)
+            self._known.update((tuple(each), value) for each, value in map(json.loads, lines.splitlines()))
+            return self._known.get((note.value, *key))
+
+    @cached_property
+    def _opened(self) -> IO[bytes]:
+        self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for earlier in self._file.parent.iterdir():
+            with suppress(OSError):
+                if earlier.stat().st_mtime < time.time() - _KEPT_FOR:
+                    earlier.unlink()
+        return self._file.open("a+b", buffering=0)
+
+
+class Unfinished:
+    """The routed fields that an update of one resource is sending. A killed update stores nothing else.
+
+    The note counts until the update has ended, or a refresh has changed the outputs that it started from.
+    """
+
+    def __init__(self, type_token: str, stored: Tree) -> None:
+        self._file = _folder("unfinished") / _digest([type_token, stored.get("id")])
+        self._stored = stored
+
+    def read(self) -> Mapping[Path, Any]:
+        # Half a note is from a run that was killed before it had sent anything.
+        with _failing_closed(), suppress(FileNotFoundError, ValueError):
+            outputs, values = json.loads(self._file.read_bytes())
+            return {tuple(path): value for path, value in values if outputs == _digest(self._stored)}
+        return {}
+
+    def begin(self, values: Mapping[Path, Any]) -> None:
+        with _failing_closed():
+            self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._file.write_text(json.dumps([_digest(self._stored), list(values.items())]))
+
+    def end(self) -> None:
+        with _failing_closed():
+            self._file.unlink(missing_ok=True)
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
