@@ -66,7 +66,10 @@ class Steady(pulumi.ComponentResource):
         self._itself = double(self)
 
         self._recalled = asyncio.ensure_future(self._recall())
-        self._registration = GuardedRegistration(run.engine, table.token, resource_name, guard.decide)
+        # By this dependency, --target-dependents leads to the resource, and state shows it as wrapped.
+        self._registration = GuardedRegistration(
+            run.engine, table.token, resource_name, guard.decide, lambda: guard.past.component_urn
+        )
         construct = partial(
             wrapped, resource_name, opts=options.for_resource(later(self._gate())), **self._forwarded()
         )

@@ -198,8 +198,6 @@ class Guard:
 
     def _place(self, goal: Goal, decides: bool = True) -> None:
         goal.alias(self.past.aliases)
-        # So --target-dependents leads from the component to the resource, and state shows it as wrapped.
-        goal.come_after(self.past.component_urn)
         if "name" in goal.inputs and (decides or not self.rollover):
             # pulumi-gcp does this by itself, but ``--replace`` would create first, and collide.
             goal.delete_first_by_default()

@@ -52,5 +52,5 @@ def differences(table: Table, left: Traces, record: Record, step: Planned, ignor
         *ignored,
         *paths.lenient(table.root, () if record.component else record.raw.get("ignoreChanges") or ()),
     )
-    memory = replace(memory, secrets=memory.secrets | after.secrets)
+    memory = memory if record.component else replace(memory, secrets=memory.secrets | after.secrets)
     return decide(table, Facts(memory.last, found, memory, ignore=ignore, routing=False)).plan

@@ -136,9 +136,6 @@ class Goal:
         marks = {wire.SIGNATURE: wire.OUTPUT_VALUE, "secret": secret, "dependencies": urns}
         self._inputs[name] = marks | ({"value": value} if isinstance(value, str) else {})
 
-    def come_after(self, urn: str) -> None:
-        self._options.depends_on.append(urn)
-
     def hold(self, paths: Iterable[str]) -> None:
         self._options.ignore_changes.extend(paths)
 
@@ -168,9 +165,16 @@ class GuardedRegistration(Registration):
     """A registration in which `decide` has the last word. A SteadyError keeps it from the engine."""
 
     def __init__(
-        self, engine: Engine, token: str, name: str, decide: Callable[[Goal], Awaitable[None]]
+        self,
+        engine: Engine,
+        token: str,
+        name: str,
+        decide: Callable[[Goal], Awaitable[None]],
+        after: Callable[[], str],
     ) -> None:
+        """`after` gives a URN that the resource depends on, whatever a transform makes of its options."""
         super().__init__(engine, token, name)
+        self._after = after
         self.parent = ""
         self._decide, self._decided = decide, engine.mocked
         self._stopped: SteadyError | None = None
@@ -183,6 +187,8 @@ class GuardedRegistration(Registration):
         for name in request.object.fields:
             del request.propertyDependencies[name].urns[:]
         if not self._decided:
+            # Older engines go by the request, and newer ones by the options that the last transform leaves.
+            request.dependencies.append(self._after())
             self._engine.expect(request, self)
         try:
             response = self._engine.monitor.RegisterResource(request)
@@ -197,6 +203,7 @@ class GuardedRegistration(Registration):
     async def decide(self, request: TransformRequest) -> TransformResponse:
         self._decided = True
         response = TransformResponse(properties=request.properties, options=request.options)
+        response.options.depends_on.append(self._after())
         try:
             await self._decide(Goal(response, self._request, self._sources))
         except SteadyError as error:

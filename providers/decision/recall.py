@@ -57,7 +57,9 @@ def recall(table: Table, traces: Traces) -> Recalled:
         memory = _adopted(table, traces, stored)
     elif _is_newborn(memory, marks):
         memory = _born(table, memory, stored, traces.inputs)
-    memory = replace(memory, incarnation=marks, secrets=memory.secrets | traces.secrets)
+    # A component marks a whole output for one secret inside it, and remembers which that is.
+    marked = frozenset() if text and traces.journal else traces.secrets
+    memory = replace(memory, incarnation=marks, secrets=memory.secrets | marked)
     # An update that needs no write stores no memory, but it does store the code as the inputs.
     given = traces.mark is not None and (traces.mark.startswith(AS_GIVEN) or not text)
     if given and traces.inputs is not None and not (traces.record.failed or memory.offered):

@@ -83,7 +83,6 @@ def of_existing(run: PluginRun, table: Table, request: Any) -> Facts:
     left = replace(
         left,
         stored=stored,
-        secrets=left.secrets | facts.memory.secrets,
         ledger=handed.ledger,
         journal=handed.journal,
         unfinished=Unfinished(table.token, stored).read(),
@@ -94,7 +93,7 @@ def of_existing(run: PluginRun, table: Table, request: Any) -> Facts:
     return replace(
         facts,
         stored=stored,
-        memory=memory,
+        memory=replace(memory, secrets=memory.secrets | facts.memory.secrets),
         readings=readings,
         ignore=(*facts.ignore, *paths.lenient(table.root, request.ignore)),
         failed=left.record.failed,
