@@ -19,7 +19,9 @@ from .providers.decision.memory import Memory
 from .providers.decision.notices import Kind, Notice
 from .providers.decision.plan import Plan
 from .providers.fields import paths, wire
-from .providers.fields.values import UNKNOWN
+from .providers.fields.comparisons import walk
+from .providers.fields.rules import Sides
+from .providers.fields.values import UNKNOWN, put
 from .providers.kinds import TABLES
 
 __all__ = ["UNKNOWN", "Change", "Plan", "Verdict", "diff"]
@@ -40,7 +42,8 @@ def diff(
     :param resource: One of our component classes, its name, or a kind such as ``"container.Cluster"``.
     :param declared: The arguments now, as dicts or Args classes. An Output counts as unknown.
     :param last: The arguments when they were last applied. Without them, the resource is being adopted.
-    :param state: pulumi-gcp's outputs. Without them, the cloud is taken to have `last`, and its defaults.
+    :param state: pulumi-gcp's outputs. Without them, the cloud is taken to have `last`, and those defaults
+        that are the same for every version, cluster and project.
     :param settled: pulumi-gcp's outputs right after `last` was applied. By default, `state`: no drift.
     :param project: The provider's project, which short references are relative to.
     :raises ValueError: For an unknown resource, argument or path.
@@ -63,7 +66,12 @@ def diff(
         raise ValueError(str(wording.word(table, "declared", Notice(Kind.MISTAKES, problems=tuple(found)))))
     live = live if live is not None else removals.as_created(table.root, before or {})
     memory = (
-        Memory(adopting=True) if before is None else evidence.born(table, before, answer or live, Memory())
+        Memory(adopting=True)
+        if before is None
+        else evidence.born(table, before, live if answer is None else answer, Memory())
     )
+    if state is None and before is not None:
+        for path in list(removals.uncertain(walk(table.root, Sides(now, before, live), table.place(now)))):
+            live = put(live, path, UNKNOWN)
     ignore = [paths.parse(table.root, each) for each in ignore_changes]
     return decide(table, Facts(now, live, memory, ignore=ignore)).plan

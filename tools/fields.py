@@ -70,9 +70,9 @@ counts as fixed, or inside `node_pools` as impossible.
   *throughout* also comes first for every field inside the argument. One marked *as a whole* does not apply
   to those fields.
 - Writing out a default, or the value that the resource already has, is not an edit.
-- A removed argument returns to its default, and a switch goes off, unless a rule of meaning says "when
-  removed". One that stays as it is, such as a size or a version, is reported as having no effect. If no
-  default is known, the removal is refused.
+- A removed argument is emptied or returns to its default, unless a rule of meaning says "when removed". One
+  that stays as it is, such as a size, a version or a value with no known default, is reported as having no
+  effect.
 """
 
 _PAGE = """\
@@ -196,6 +196,13 @@ def _describe(rule: Rule) -> str:
         rules.Keyed: "Matched by name",
         rules.Present: "Presence counts",
         rules.Carried: "Sent whole",
+        rules.Supplied: "Not drift if older than an adoption",
+        rules.RepairedBy: "Drift is routed under `up --refresh`",
+        rules.Sturdy: "Not held under `up --refresh`",
+        rules.Identified: "Matched by position and kind",
+        rules.Sparse: "Empty entries are ignored",
+        rules.Emptied: "Never left out of an update",
+        rules.Container: "Only a group",
     }
     return f"**{labels.get(type(rule), type(rule).__name__)}:** {rule.why}"
 

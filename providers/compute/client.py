@@ -73,13 +73,15 @@ class Compute(Client):
 
         return Write(send, body, before)
 
-    def plain_request(self, verb: str, body: Mapping[str, Any], before: Any) -> Write:
+    def plain_request(
+        self, verb: str, body: Mapping[str, Any], before: Any, method: str = "POST", **query: str
+    ) -> Write:
         """A call on the VM whose nulls and empty lists matter, which the client would drop."""
         path = "compute/v1/projects/{project}/zones/{zone}/instances/{instance}/".format(**self.vm.address)
 
         def send(request_id: str) -> Any:
             reply = self.caller.plain(
-                "compute", "POST", path + verb, json=body, params={"requestId": request_id}
+                "compute", method, path + verb, json=body, params={"requestId": request_id, **query}
             )
             return self.vm, reply["name"]
 

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
+from ..decision.change import Change, Verdict
+from ..decision.facts import Facts
 from ..decision.table import Table
+from ..fields.catalog import Field
 from ..fields.common import (
     A_MACHINE,
     A_NAME,
     A_PLACE,
+    A_PROJECT,
     A_SET,
     A_SIZE,
     API_DEFAULT,
@@ -16,6 +21,7 @@ from ..fields.common import (
     CLEARED,
     DELETION_POLICY,
     ENUMERATIONS,
+    FOUND_LATE,
     IN_PLACE,
     LOWERED,
     NETWORK,
@@ -37,6 +43,7 @@ from ..fields.meanings import (
     KmsKey,
     LastSegment,
     MachineType,
+    Project,
     Range,
     Reference,
     Scopes,
@@ -50,6 +57,7 @@ from ..fields.rules import (
     Context,
     Default,
     Fixed,
+    Identified,
     Impossible,
     Kept,
     Means,
@@ -57,22 +65,40 @@ from ..fields.rules import (
     Owned,
     Present,
     Protects,
+    RepairedBy,
     Resets,
     Routed,
     Rule,
+    Sides,
+    Sturdy,
+    Supplied,
     Unordered,
     Updatable,
     When,
 )
 from ..fields.values import Tree, dig
-from .rest_instance import can_migrate
-from .routes import ACCELERATORS, DISK_PERFORMANCE, DISK_POLICIES, EXTERNAL_ADDRESS, SCHEDULING
-from .stopping import review
+from . import stopping
+from .interfaces import only_vlans_differ
+from .rest_instance import SUBNETWORK, can_migrate
+from .routes import (
+    ACCELERATORS,
+    ALIAS_RANGES,
+    DISK_PERFORMANCE,
+    DISK_POLICIES,
+    EXTERNAL_ADDRESS,
+    INTERFACES,
+    METADATA,
+    SCHEDULING,
+)
 
 _COMPUTE_UPDATES = "pulumi-gcp would replace the VM for it, but Compute Engine updates it in place"
 _BUILT_IN = "they are part of the machine type"
 _BOOT = "boot_disk.initialize_params"
-_SUBNETWORK = Reference("subnetworks", "regions", project_from="subnetwork_project")
+_MISCOUNTED = Impossible(
+    "",
+    "pulumi-gcp has not seen the last change to the interfaces, and fails on any update until it has",
+    hint="Run `pulumi refresh`, then make this change.",
+)
 _POLICY = Reference("resourcePolicies", "regions")
 
 
@@ -88,7 +114,7 @@ def _script_moves(here: Context) -> bool:
 
 def _stays_in_subnetwork(here: Context) -> bool:
     declared, _, state = here.parent
-    for name, meaning in (("network", NETWORK), ("subnetwork", _SUBNETWORK)):
+    for name, meaning in (("network", NETWORK), ("subnetwork", SUBNETWORK)):
         new, old = dig(declared, name), dig(state, name)
         if not (isinstance(new, str) and isinstance(old, str)):
             continue
@@ -174,7 +200,13 @@ _SCHEDULING: tuple[Rule, ...] = (
     Owned(
         "scheduling.{preemptible automatic_restart instance_termination_action}", "Spot implies it", _ON_SPOT
     ),
+    RepairedBy("scheduling", FOUND_LATE, SCHEDULING),
+    Supplied(
+        "scheduling.{instance_termination_action local_ssd_recovery_timeout on_instance_stop_action}",
+        "Compute Engine sets it for Spot VMs, time limits and local SSDs",
+    ),
     Means("scheduling.termination_time", SPELLINGS, Timestamp()),
+    Resets("scheduling.skip_guest_os_shutdown", API_DEFAULT, False),
     Default("scheduling.provisioning_model", API_DEFAULT, "STANDARD"),
     Impossible(
         "guest_accelerators",
@@ -224,6 +256,12 @@ _DISKS: tuple[Rule, ...] = (
         hint="force_attach only matters when attaching a disk: leave it, and its position, as it was.",
     ),
     Updatable("attached_disks", IN_PLACE),
+    Sturdy("attached_disks", "only force_attach makes pulumi-gcp replace the VM", unless="force_attach"),
+    NoEffect(
+        "boot_disk.interface",
+        "no call changes it, and pulumi-gcp has no record of the one in use",
+        when=When("first written", lambda here: not (here.values.last or here.values.state)),
+    ),
     NoEffect("scratch_disks", _BUILT_IN, when=left_to_machine("machine_type", WITH_SSDS), inherited=False),
     NoEffect("boot_disk.force_attach erase_windows_vss_signature", "only used when the VM is created"),
     NoEffect(
@@ -236,7 +274,7 @@ _DISKS: tuple[Rule, ...] = (
     Means(f"{_BOOT}.snapshot", SPELLINGS, Reference("snapshots", "global")),
     Means(f"{_BOOT}.storage_pool", SPELLINGS, Reference("storagePools", "zones")),
     Means(f"{_BOOT}.resource_policies resource_policies", SPELLINGS, _POLICY),
-    Means("{boot_disk attached_disks}.source", SPELLINGS, Reference("disks", "zones")),
+    Means("{boot_disk attached_disks}.source", SPELLINGS, Reference("disks", "zones", by_name=True)),
     Means(
         f"""{{boot_disk attached_disks instance_encryption_key {_BOOT}.source_image_encryption_key
         {_BOOT}.source_snapshot_encryption_key}}.kms_key_self_link""",
@@ -258,7 +296,25 @@ _DISKS: tuple[Rule, ...] = (
 )
 
 _NETWORKING: tuple[Rule, ...] = (
-    Fixed("network_interfaces network_performance_config hostname", AT_CREATION),
+    Fixed("network_performance_config hostname", AT_CREATION),
+    Fixed(
+        "network_interfaces",
+        AT_CREATION,
+        hint="A VLAN interface is added or removed in place if nothing else in the list changes, and a new "
+        "one comes last among those of its parent.",
+        inherited=False,
+    ),
+    Fixed("network_interfaces", AT_CREATION),
+    Identified("network_interfaces", "an interface with another VLAN is another interface", "vlan"),
+    Routed(
+        "network_interfaces",
+        _COMPUTE_UPDATES,
+        route=INTERFACES,
+        when=When("only VLAN interfaces come or go", only_vlans_differ, foresees=True),
+        inherited=False,
+    ),
+    RepairedBy("network_interfaces.access_configs", FOUND_LATE, EXTERNAL_ADDRESS),
+    RepairedBy("network_interfaces.alias_ip_ranges", FOUND_LATE, ALIAS_RANGES),
     Updatable("network_interfaces.{network subnetwork subnetwork_project}", IN_PLACE, disruption=STOPS_VM),
     Fixed(
         "network_interfaces.network_ip",
@@ -294,7 +350,7 @@ _NETWORKING: tuple[Rule, ...] = (
     ),
     NoEffect("network_interfaces.{name ipv6_access_type mac_address parent_nic_name}", REPORTED_ONLY),
     Means("network_interfaces.network", SPELLINGS, NETWORK),
-    Means("network_interfaces.subnetwork", SPELLINGS, _SUBNETWORK),
+    Means("network_interfaces.subnetwork", SPELLINGS, SUBNETWORK),
     Means("network_interfaces.network_attachment", SPELLINGS, Reference("networkAttachments", "regions")),
     Means(
         "network_interfaces.alias_ip_ranges.ip_cidr_range",
@@ -324,7 +380,15 @@ _NETWORKING: tuple[Rule, ...] = (
             "the VM leaves IPv6", lambda here: dig(here.parent.declared, "stack_type") in (None, "IPV4_ONLY")
         ),
     ),
-    Resets("network_interfaces.access_configs.network_tier", NEW_ONES_HAVE, "PREMIUM"),
+    Kept(
+        "network_interfaces.access_configs.network_tier",
+        "left out, the tier follows the project and the reserved address",
+    ),
+    Updatable(
+        "network_interfaces.access_configs.network_tier",
+        IN_PLACE,
+        disruption="the VM will briefly lose its external address, and an ephemeral one for good",
+    ),
     Resets("network_interfaces.igmp_query", NEW_ONES_HAVE, "IGMP_QUERY_DISABLED"),
     Protects("network_interfaces.security_policy", "the policy will no longer filter the VM's traffic"),
     Protects("tags", "firewall rules for these tags will stop applying"),
@@ -387,8 +451,10 @@ _MACHINE: tuple[Rule, ...] = (
     Means("service_account.scopes", "aliases stand for URLs", Scopes()),
     Means("service_account.email", SPELLINGS, ServiceAccount()),
     Means("metadata", "the console adds SSH and Windows keys that expire by themselves", InstanceMetadata()),
+    RepairedBy("metadata", FOUND_LATE, METADATA),
     Means("machine_type", SPELLINGS, MachineType()),
     Means("zone", SPELLINGS, LastSegment()),
+    Means("project network_interfaces.subnetwork_project", A_PROJECT, Project()),
     Means("min_cpu_platform", "no minimum", Synonyms(("automatic", "Automatic", "AUTOMATIC"), "")),
     Unordered("reservation_affinity.specific_reservation.values", A_SET),
     Default("reservation_affinity.type", API_DEFAULT, "ANY_RESERVATION"),
@@ -421,6 +487,13 @@ def _view(state: Tree, declared: Tree, last: Tree) -> Tree:
     return state
 
 
+def _review(root: Field, changes: Sequence[Change], facts: Facts, sides: Sides) -> list[Change]:
+    stored, live = (len(side.get("network_interfaces") or ()) for side in (facts.stored or {}, sides.state))
+    if stored != live:
+        changes = [each.refused(_MISCOUNTED) if each.verdict is Verdict.PASSED else each for each in changes]
+    return stopping.review(root, changes, facts, sides)
+
+
 INSTANCE = Table(
     kind="compute.Instance",
     token="gcp:compute/instance:Instance",
@@ -435,6 +508,7 @@ INSTANCE = Table(
     timeout=20 * 60,
     inherits=("project", "zone"),
     view=_view,
-    review=review,
+    review=_review,
+    own_link=lambda state: state.get("self_link"),
     rules=(*_MACHINE, *_SCHEDULING, *_DISKS, *_NETWORKING),
 )

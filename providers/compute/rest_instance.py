@@ -8,12 +8,15 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..cloud.mapping import FLAG, INT, LONG, TEXT, TEXTS, Block, Json
+from ..cloud.mapping import ENUM, FLAG, INT, LONG, TEXT, TEXTS, Block, Json
 from ..cloud.rest import essence, from_rest, merge, overlaps, to_rest
+from ..fields.common import NETWORK
+from ..fields.meanings import Place, Reference
 from ..fields.route import RouteError
 from ..fields.values import dig
 
 DISK = "boot_disk.initialize_params"
+SUBNETWORK = Reference("subnetworks", "regions", project_from="subnetwork_project")
 POLICIES = f"{DISK}.resource_policies"
 PERFORMANCE = {
     f"{DISK}.provisioned_iops": "provisionedIops",
@@ -27,13 +30,41 @@ _ACCESS = Block(
     {"nat_ip": TEXT("natIP"), "network_tier": TEXT, "public_ptr_domain_name": TEXT}, many=True, marker=True
 )
 
+_ALIASES = Block({"ip_cidr_range": TEXT, "subnetwork_range_name": TEXT}, many=True)
+_IPV6_ACCESS = Block(
+    dict.fromkeys(("external_ipv6", "name", "network_tier", "public_ptr_domain_name"), TEXT)
+    | {"external_ipv6_prefix_length": TEXT(read=str)},
+    many=True,
+)
+
+INTERFACE = Block(
+    {
+        "access_configs": _ACCESS,
+        "alias_ip_ranges": _ALIASES,
+        "alias_ipv6_ranges": _ALIASES,
+        "enable_vpc_scoped_dns": FLAG(silent=None),
+        "internal_ipv6_prefix_length": INT,
+        "ipv6_access_configs": _IPV6_ACCESS,
+        "network_ip": TEXT("networkIP"),
+        "queue_count": INT,
+        "subnetwork_project": None,
+        "vlan": INT,
+        **dict.fromkeys(("igmp_query", "nic_type", "stack_type"), ENUM),
+        **dict.fromkeys(
+            ("ipv6_address", "network", "network_attachment", "service_class_id", "subnetwork"), TEXT
+        ),
+        **dict.fromkeys(("ipv6_access_type", "name", "parent_nic_name"), TEXT(output=True)),
+    },
+    many=True,
+)
+
 INSTANCE = Block(
     {
         "current_status": TEXT("status", output=True),
         "guest_accelerators": Block(
             {"count": INT("acceleratorCount"), "type": TEXT("acceleratorType")}, many=True
         ),
-        "network_interfaces": Block({"access_configs": _ACCESS}, many=True),
+        "network_interfaces": INTERFACE,
         # maintenance_interval exists in the beta API only.
         "scheduling": Block(
             {
@@ -71,6 +102,10 @@ _BOOT_DISK = Block(
 def instance_values(instance: Mapping[str, Any], disk: Mapping[str, Any] | None) -> Json:
     """A live VM in the shape of pulumi-gcp's outputs."""
     values = from_rest(INSTANCE, instance)
+    values["metadata"] = metadata(instance)
+    for interface in values.get("network_interfaces", ()):
+        if project := re.search(r"projects/([^/]+)", interface.get("subnetwork", "")):
+            interface["subnetwork_project"] = project[1]
     if disk is not None:
         params = from_rest(_BOOT_DISK, disk)
         # pulumi-gcp has room for one policy, and spells it as text.
@@ -78,6 +113,25 @@ def instance_values(instance: Mapping[str, Any], disk: Mapping[str, Any] | None)
             params["resource_policies"] = params["resource_policies"][0]
         values["boot_disk"] = {"initialize_params": params}
     return values
+
+
+def metadata(instance: Mapping[str, Any]) -> Json:
+    return {item["key"]: item.get("value", "") for item in dig(instance, "metadata.items") or ()}
+
+
+def interface(declared: Mapping[str, Any], place: Place) -> Json:
+    """One declared interface, with its references in full."""
+    body = to_rest(INTERFACE, declared)
+    for key, meaning in (("network", NETWORK), ("subnetwork", SUBNETWORK)):
+        if key in body:
+            body[key] = meaning.canon(body[key], declared, place)
+    for access in body.get("accessConfigs", ()):
+        access.update(
+            type="ONE_TO_ONE_NAT", **({"setPublicPtr": True} if "publicPtrDomainName" in access else {})
+        )
+    for access in body.get("ipv6AccessConfigs", ()):
+        access["type"] = "DIRECT_IPV6"
+    return body
 
 
 def scheduling(instance: Mapping[str, Any], values: Mapping[str, Any], fields: Iterable[str]) -> Json:
@@ -175,7 +229,8 @@ def grants(live: Json, wanted: Json | None, was: Json | None) -> bool:
     """Whether a live access config is as `wanted`, and has nothing left of what `was` asked for."""
     given_up = (was or {}).keys() - (wanted or {}).keys()
     kept = was is not None and any(live.get(key) == was[key] for key in given_up - {"networkTier"})
-    return wanted is not None and wanted.items() <= live.items() and not kept
+    named = "publicPtrDomainName" in live.keys() - (wanted or {}).keys()
+    return wanted is not None and wanted.items() <= live.items() and not (kept or named)
 
 
 def disk_keys(instance: Mapping[str, Any], values: Mapping[str, Any]) -> list[Json]:

@@ -7,11 +7,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..cloud.errors import refuse_unsendable
-from ..cloud.mapping import Json
+from ..cloud.mapping import MAP, Json
 from ..cloud.rest import carried_by, to_rest, unmapped
+from ..fields import meanings
 from ..fields.route import Route, RouteError, Step
 from ..fields.values import dig
 from . import rest_instance as mapping
+from .interfaces import by_name, parent_of
 from .rest_instance import INSTANCE
 
 if TYPE_CHECKING:
@@ -85,6 +87,61 @@ def _readdress(vm: Compute, step: Step) -> None:
             vm.change(f"{verb} the external address of {vm.label}", partial(build, verb, index))
 
 
+def _plug_vlans(vm: Compute, step: Step) -> None:
+    wanted, place = by_name(step.values["network_interfaces"]), meanings.Place(vm.project, vm.zone)
+
+    def live() -> list[str]:
+        return [each["name"] for each in vm.instance()["networkInterfaces"] if each.get("vlan")]
+
+    def delete(name: str) -> Write | None:
+        body = {"networkInterfaceName": name}
+        return vm.request(vm.vm, "delete_network_interface", body) if name in live() else None
+
+    def add(name: str) -> Write | None:
+        if name in live():
+            return None
+        refuse_unsendable(unmapped(INSTANCE, {"network_interfaces": [wanted[name]]}))
+        body = mapping.interface(wanted[name], place) | {"parentNicName": parent_of(name)}
+        return vm.request(vm.vm, "add_network_interface", {"networkInterfaceResource": body})
+
+    # A subnetwork that changes its VLAN has to be free first.
+    for name in (name for name in live() if name not in wanted):
+        vm.change(f"delete the interface {name} of {vm.label}", partial(delete, name))
+    for name in (name for name in wanted if name != parent_of(name)):
+        vm.change(f"add the interface {name} to {vm.label}", partial(add, name))
+
+
+def _set_aliases(vm: Compute, step: Step) -> None:
+    def build(index: int) -> Write | None:
+        interface = vm.instance()["networkInterfaces"][index]
+        live = interface.get("aliasIpRanges", [])
+        wanted = to_rest(mapping.INTERFACE, step.values["network_interfaces"][index]).get("aliasIpRanges", [])
+        if wanted == live:
+            return None
+        body = {"aliasIpRanges": wanted, "fingerprint": interface["fingerprint"]}
+        return vm.plain_request(
+            "updateNetworkInterface", body, live, "PATCH", networkInterface=interface["name"]
+        )
+
+    for index in dict.fromkeys(int(path[1]) for path in step.paths):
+        vm.change(f"set the alias ranges of {vm.label}", partial(build, index))
+
+
+def _set_metadata(vm: Compute, step: Step) -> None:
+    script = step.values.get("metadata_startup_script")
+    wanted = MAP.send(step.values.get("metadata") or {}) | ({"startup-script": script} if script else {})
+
+    def build() -> Write | None:
+        instance = vm.instance()
+        if wanted == (live := mapping.metadata(instance)):
+            return None
+        items = [{"key": key, "value": value} for key, value in wanted.items()]
+        body = {"fingerprint": instance["metadata"]["fingerprint"], "items": items}
+        return vm.request(vm.vm, "set_metadata", {"metadataResource": body}, live)
+
+    vm.change(f"set the metadata of {vm.label}", build)
+
+
 def _tune_disk(vm: Compute, step: Step) -> None:
     def build() -> Write | None:
         place = _boot_disk(vm)
@@ -129,5 +186,8 @@ SCHEDULING = Route("scheduling", _schedule, carried_by(INSTANCE, "scheduling"), 
 EXTERNAL_ADDRESS = Route(
     "external-address", _readdress, carried_by(INSTANCE, "network_interfaces.access_configs")
 )
+ALIAS_RANGES = Route("alias-ranges", _set_aliases, carried_by(INSTANCE, "network_interfaces.alias_ip_ranges"))
+INTERFACES = Route("vlan-interfaces", _plug_vlans, "network_interfaces".__eq__)
+METADATA = Route("metadata", _set_metadata, "metadata".__eq__)
 DISK_PERFORMANCE = Route("boot-disk-performance", _tune_disk, mapping.PERFORMANCE.__contains__)
 DISK_POLICIES = Route("boot-disk-policies", _swap_policies, mapping.POLICIES.__eq__)

@@ -16,6 +16,10 @@ _NO_STOPPING = Impossible(
     "the VM has to be stopped for this",
     hint="Set allow_stopping_for_update=True, or stop the VM with desired_status='TERMINATED'.",
 )
+_NO_STOPPING_FOR_DRIFT = replace(
+    _NO_STOPPING,
+    hint=f"{_NO_STOPPING.hint} To keep the live value, write it in the code or list it in ignore_changes.",
+)
 _NO_KEY = Impossible(
     "",
     "the VM has to be stopped, and could not start again without the key of an encrypted disk",
@@ -35,7 +39,7 @@ def review(root: Field, changes: Sequence[Change], facts: Facts, sides: Sides) -
         if not (runs or (change.verdict is Verdict.ROUTED and wanted == "RUNNING")):
             return replace(change, rule=replace(change.rule, disruption=""))
         if declared.get("allow_stopping_for_update") is not True:
-            return change.refused(_NO_STOPPING)
+            return change.refused(_NO_STOPPING_FOR_DRIFT if change.drift else _NO_STOPPING)
         given = _disks_with(declared, "disk_encryption_key_raw", "disk_encryption_key_rsa")
         return change.refused(_NO_KEY) if given < _disks_with(state, "disk_encryption_key_sha256") else change
 

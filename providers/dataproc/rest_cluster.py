@@ -12,10 +12,14 @@ from ..fields.times import seconds
 from ..fields.values import dig
 
 GROUP_SIZE = "cluster_config.auxiliary_node_groups.node_groups.node_group_config.num_instances"
+POLICY = "config.autoscalingConfig.policyUri"
+WORKERS = "config.workerConfig.numInstances"
 SECONDARY_WORKERS = "config.secondaryWorkerConfig.numInstances"
 
 #: The update mask for each argument that ``update_cluster`` carries.
 MASKS = {
+    "cluster_config.autoscaling_config.policy_uri": POLICY,
+    "cluster_config.worker_config.num_instances": WORKERS,
     "cluster_config.preemptible_worker_config.num_instances": SECONDARY_WORKERS,
     "cluster_config.lifecycle_config.auto_delete_time": "config.lifecycleConfig.autoDeleteTime",
     "cluster_config.lifecycle_config.auto_stop_time": "config.lifecycleConfig.autoStopTime",
@@ -34,6 +38,7 @@ DATAPROC = Block(
         "cluster_config": Block(
             {
                 "auxiliary_node_groups": Block({"node_group_id": TEXT, "node_groups": _GROUP}, many=True),
+                "autoscaling_config": Block({"policy_uri": TEXT}),
                 "lifecycle_config": Block(
                     {
                         "auto_delete_time": TIMESTAMP,
@@ -45,6 +50,7 @@ DATAPROC = Block(
                 ),
                 "preemptible_worker_config": Block(_SIZE, "secondaryWorkerConfig"),
                 "security_config": Block({"identity_config": Block({"user_service_account_mapping": MAP})}),
+                "worker_config": Block(_SIZE),
             },
             "config",
         )

@@ -15,6 +15,7 @@ from .rest_cluster import (
     MASKS,
     SECONDARY_WORKERS,
     UPDATES,
+    WORKERS,
     Update,
     changes,
     group_sizes,
@@ -36,7 +37,7 @@ def _update(dataproc: Dataproc, step: Step) -> None:
         for mask, value in changed.items():
             if value is not None:
                 assign(body["cluster"], mask, value)
-        return dataproc.update(body | (_grace(step) if SECONDARY_WORKERS in changed else {}))
+        return dataproc.update(body | (_grace(step) if changed.keys() & {WORKERS, SECONDARY_WORKERS} else {}))
 
     for part in UPDATES:
         dataproc.change(f"update {dataproc.label}", partial(build, part))

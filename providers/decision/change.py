@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..fields.route import Route
-from ..fields.rules import DELETES_POOL, Handling, Impossible, Routed
+from ..fields.rules import DELETES_POOL, Handling, Impossible, NoEffect, Routed
 from ..fields.values import Path
 
 
@@ -69,6 +69,9 @@ class Change:
     def refused(self, rule: Impossible) -> Change:
         return dataclasses.replace(self, verdict=Verdict.IMPOSSIBLE, rule=rule, why=rule.why)
 
+
+#: The rule of drift that an adoption or an upgrade finds.
+SPARED = NoEffect("", "an adoption or an upgrade writes nothing, so the next update will put it back")
 
 IN_PLACE = (Verdict.PASSED, Verdict.ROUTED)
 NEED_APPROVAL = (Verdict.REPLACES, Verdict.REBUILDS)

@@ -69,7 +69,7 @@ def compute(table: Table, facts: Facts) -> Plan:
         settled=judge.settled,
         missed=frozenset(judge.missed),
         chosen=judge.chosen,
-        tolerated=judge.tolerated,
+        strays=judge.strays,
         doubted=memory.doubted & {change.path for change in changes},
         intent=None,
     )

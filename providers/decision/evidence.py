@@ -11,7 +11,7 @@ from ..fields.handling import handling
 from ..fields.paths import field_at
 from ..fields.rules import NoEffect, Sides
 from ..fields.values import Path, Tree, dig, is_word, put, within
-from .change import Change
+from .change import SPARED, Change
 from .memory import Memory
 from .plan import Plan
 from .table import Table
@@ -26,7 +26,7 @@ def born(table: Table, declared: Tree, stored: Tree, before: Memory) -> Memory:
         predecessor=before.predecessor,
         generation=before.generation,
         outgoing=before.outgoing,
-        tolerated={},
+        strays={},
     )
     return answered(table, fresh, declared, table.view(stored, declared, declared), [()])
 
@@ -43,6 +43,8 @@ def answered(table: Table, memory: Memory, declared: Tree, state: Tree, sent: Co
     settled = {path: value for path, value in memory.settled.items() if not was_sent(path)}
     missed = {path for path in memory.missed if not was_sent(path)}
     chosen = {path: value for path, value in memory.chosen.items() if not was_sent(path)}
+    proven = {path for path in memory.proven if not was_sent(path)}
+    strays = memory.strays or {}
     # A route leaves the field among the stored inputs, which matters once a refresh has emptied it there.
     for path in sent:
         node, now = field_at(table.root, path), dig(last, path)
@@ -61,15 +63,25 @@ def answered(table: Table, memory: Memory, declared: Tree, state: Tree, sent: Co
         if isinstance(handling(here), NoEffect):
             continue
         unmoved = was is not None and was != want and compare.meets(here.field, was, have, here.place)
+        unmoved = unmoved or (
+            here.path in strays and here.canon_of(strays[here.path], here.parent.state) == have
+        )
         if want is None and not unmoved:
             chosen[here.path] = here.values.state
+            proven.add(here.path)
             continue
         settled[here.path] = here.values.state
         if unmoved or not compare.may_meet(here.field, want, have, here.place):
             missed.add(here.path)
     doubted = frozenset(path for path in memory.doubted if not was_sent(path))
     return replace(
-        memory, last=last, settled=settled, missed=frozenset(missed), chosen=chosen, doubted=doubted
+        memory,
+        last=last,
+        settled=settled,
+        missed=frozenset(missed),
+        chosen=chosen,
+        proven=frozenset(proven),
+        doubted=doubted,
     )
 
 
@@ -95,7 +107,10 @@ def updated(
         if dig(stored, change.path) != dig(plan.stored, change.path) or was_stepped(change)
     ]
     state = plan.table.view(stored, plan.declared, plan.memory.last)
-    return answered(plan.table, plan.memory, plan.declared, state, arrived)
+    memory = answered(plan.table, plan.memory, plan.declared, state, arrived)
+    # What the preview said would stay for this run does.
+    spares = memory.adopting or any(change.rule is SPARED for change in plan.changes)
+    return replace(memory, late=True, strays=None if spares else memory.strays)
 
 
 def unsent(memory: Memory, last: Tree, paths: Collection[Path]) -> Memory:

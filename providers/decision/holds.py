@@ -8,9 +8,10 @@ from typing import Any
 
 from ..fields.catalog import Field
 from ..fields.compare import is_unspecified
-from ..fields.meanings import Range, Reference
-from ..fields.paths import field_at
+from ..fields.meanings import Range, Reference, Scopes
+from ..fields.paths import field_at, holding
 from ..fields.rules import NoEffect, Routed, Updatable
+from ..fields.scopes import scope_url
 from ..fields.values import UNKNOWN, Path, Tree, dig, is_word, put, within
 from .change import PENDING, Change, Verdict
 from .facts import Facts
@@ -127,7 +128,7 @@ def _in_place_of(plan: Plan, node: Field, change: Change) -> Tree:
     """The default of a removed value, which pulumi-gcp would leave to the cloud or take from old inputs."""
     parent = change.path[:-1]
     # A block that is gone can be brought back only if it needs nothing else and means nothing by itself.
-    showable = dig(plan.declared, parent) is not None or parent == ("node_config",)
+    showable = dig(plan.declared, parent) is not None or field_at(plan.table.root, parent).container
     if change.new is not None or node.children or not showable:
         return {}
     # At the top, even a false conflicts with other arguments.
@@ -211,18 +212,39 @@ def _needs_hold(node: Field, declared: Any, stored: Any, secrets: Collection[str
     # An argument that can only be updated is left unheld while it agrees, so that a refresh shows its drift.
     # So is a secret map, because a hold would bring back the stored input, which may lack the mark.
     moves = node.moves and not (node.shape == "map" and node.path in secrets)
-    return node.guarded or moves or not _agrees(node, declared, stored)
+    risky = node.guarded if declared is None and node.computed else node.fragile
+    if node.fragile_by:
+        risky = any(each.name == node.fragile_by for each in holding(node, declared, stored))
+    return risky or moves or not _agrees(node, declared, stored)
 
 
 def _agrees(node: Field, declared: Any, stored: Any) -> bool:
     """Whether pulumi-gcp, which compares as written, would plan nothing."""
     if declared is None:
-        return node.computed or (stored or None) == node.provider_default
+        return node.computed or node.output or (stored or None) == node.provider_default
     if node.shape == "block" and isinstance(declared, dict) and isinstance(stored, dict):
         return all(
             _agrees(node.child(name), declared.get(name), stored.get(name)) for name in {*declared, *stored}
         )
+    if isinstance(declared, list) and isinstance(stored, list) and len(declared) == len(stored):
+        return _items_agree(node, declared, stored)
+    if isinstance(node.meaning, Reference) and node.meaning.by_name and isinstance(declared, str):
+        return f"/{stored}".endswith(f"/{declared}")
     return bool(declared == stored)
+
+
+def _items_agree(node: Field, declared: list[Any], stored: list[Any]) -> bool:
+    def agree(item: Any, live: Any) -> bool:
+        if isinstance(item, dict) and isinstance(live, dict):
+            return all(_agrees(node.child(name), item.get(name), live.get(name)) for name in {*item, *live})
+        aliased = node.is_set and isinstance(node.meaning, Scopes) and isinstance(item, str)
+        return bool((scope_url(item) if aliased else item) == live)
+
+    if not node.is_set:
+        return all(map(agree, declared, stored))
+    # A set hashes what the cloud fills into an entry too.
+    plain = declared == stored or not any(child.computed for child in node.children.values())
+    return plain and all(any(agree(item, live) for item in declared) for live in stored)
 
 
 @dataclass
@@ -303,7 +325,13 @@ class _Builder:
         if live != stored and _shown(node):
             # pulumi-gcp sends the siblings of an edit too. Held, the stale value would undo the route.
             return _borrowed_block(node, live or {}, declared) if node.children else live or False
-        if declared is None and (node.output or (node.computed and not _always_diffed(node))):
+        repaired = (each for each in self.facts.readings if within(each.path, path))
+        if not node.guarded and any(
+            each.outranks(self.plan.stored) and each.live != each.stale for each in repaired
+        ):
+            # Likewise, a hold would bring back the drift that a route has repaired.
+            return declared
+        if declared is None and (node.output or (node.computed and not node.emptied)):
             return None
         if not in_state:
             pending = any(within(change.path, path) for change in self.plan.of(*PENDING))
@@ -356,14 +384,9 @@ def _shown(node: Field) -> bool:
     return all(any(isinstance(rule, Routed) and rule.shown for rule in end.handlings) for end in ends)
 
 
-def _always_diffed(node: Field) -> bool:
-    # pulumi-gcp empties this list, and so replaces the pool, when the code leaves it out.
-    return node.name == "additional_node_network_configs"
-
-
 def _borrowed(node: Field, stored: Any, declared: Any) -> Any:
     """State's own value as an input: without output-only fields, and without what the cloud fills in."""
-    if node.output or (node.computed and declared is None and not _always_diffed(node)):
+    if node.output or (node.computed and declared is None and not node.emptied):
         return None
     if isinstance(stored, list) and node.children:
         hints = (

@@ -20,9 +20,9 @@ from ..fields.rules import (
     Routed,
     Updatable,
 )
-from ..fields.values import Path, has_unknown, is_blank, put, within
+from ..fields.values import Path, dig, has_unknown, is_blank, put, within
 from . import removals
-from .change import IN_PLACE, Change, Verdict
+from .change import IN_PLACE, SPARED, Change, Verdict
 from .memory import Memory
 
 _ON_REQUEST = Fixed("", "listed in replace_on_changes")
@@ -30,16 +30,6 @@ _LEFT_TO_CLOUD = NoEffect(
     "",
     "pulumi-gcp leaves this value as it is when it is removed from the code",
     hint="To change it, write the value that you want.",
-)
-_NO_DEFAULT = Impossible(
-    "",
-    "pulumi-gcp would ignore the removal, and no default is known to send instead",
-    hint="Write the value that you want, or list the field in ignore_changes to keep the live one.",
-)
-_DROPPED_AT_ADOPTION = NoEffect(
-    "",
-    "adopting a cluster deletes none of its pools",
-    hint="To delete the pool, list it again, run `pulumi up`, and then remove it.",
 )
 _VERDICTS = {
     Updatable: Verdict.PASSED,
@@ -62,9 +52,13 @@ class Judge:
     settled: dict[Path, Any]
     missed: set[Path]
     chosen: dict[Path, Any]
-    tolerated: dict[Path, Any] = field(default_factory=dict)
+    strays: dict[Path, Any] = field(default_factory=dict)
 
     def verdict(self, here: Comparison) -> Change | None:
+        change = self._verdict(here)
+        return None if change and change.verdict is Verdict.HELD and change.old == change.new else change
+
+    def _verdict(self, here: Comparison) -> Change | None:
         declared, last, state = here.values
         doubted = here.path in self.memory.doubted
         if declared == last == state and not doubted:
@@ -86,7 +80,7 @@ class Judge:
         removed = was if edited and not self.memory.adopting else None
         if compare.meets(here.field, want, have, here.place, removed):
             return self._met(here, edited, want, was, have)
-        if declared is None and self._chosen_by_cloud(here, have, removed):
+        if declared is None and self._chosen_by_cloud(here, rule, have, removed):
             return self._change(here, Verdict.HELD, why="the cloud chose this value")
         if self._asks_nothing(here, rule, edited):
             return self._change(here, Verdict.HELD, why="an empty value leaves the choice to the cloud")
@@ -99,10 +93,12 @@ class Judge:
             return self._edit(here, rule)
         return self._undeclared(here, rule) if declared is None else self._unedited(here, rule, want, have)
 
-    def _chosen_by_cloud(self, here: Comparison, have: Any, removed: Any) -> bool:
+    def _chosen_by_cloud(self, here: Comparison, rule: Handling, have: Any, removed: Any) -> bool:
         chosen = None
+        # What an adoption found, or an earlier release kept, may just as well be drift.
+        doubtful = here.values.last is None and not here.field.supplied and _is_repairable(here, rule)
         for path, value in self.chosen.items():
-            if within(path, here.path):
+            if within(path, here.path) and (path in self.memory.proven or not doubtful):
                 chosen = put(chosen, path[len(here.path) :], value)
         choice = here.canon_of(chosen, here.parent.state)
         # What the cloud chose for a field stands whatever the code said in between; a block holds more.
@@ -132,7 +128,7 @@ class Judge:
             return self._change(here, Verdict.NO_EFFECT, _LEFT_TO_CLOUD)
         if declared is None and last is None:
             return None
-        if edited and last is None:
+        if edited and (last is None or not compare.meets(here.field, was, have, here.place)):
             return self._change(here, Verdict.HELD, why="the resource already has this value")
         return self._change(here, Verdict.HELD, why="the two mean the same")
 
@@ -168,27 +164,36 @@ class Judge:
         removal = removals.rule_for(here)
         if isinstance(removal, Resets) and removals.is_reset(here, removal, here.values.state):
             return self._change(here, Verdict.HELD, why="this is the default")
-        if removal is None and not self.memory.adopting and not here.field.presence:
-            fixed = isinstance(rule, (Fixed, Rebuilds))
-            return None if fixed else self._change(here, Verdict.IMPOSSIBLE, _NO_DEFAULT)
+        fixed = isinstance(rule, (Fixed, Rebuilds))
+        if removal is None and fixed and not self.memory.adopting and not here.field.presence:
+            return None
         self._forget(here)
         why = removal.why if isinstance(removal, Kept) else ""
         return self._change(here, Verdict.NO_EFFECT, _LEFT_TO_CLOUD, why)
 
     def _undeclared(self, here: Comparison, rule: Handling) -> Change:
-        if any(within(here.path, path) for path in self.missed):
-            return self._change(here, Verdict.NOT_IN_FORCE, why="the cloud did not remove this value")
-        state, tolerated = here.values.state, self.memory.tolerated
-        watched = here.field.defaulted and isinstance(rule, (Updatable, Routed)) and not here.new_block
-        if watched and (self.memory.adopting or tolerated is None or tolerated.get(here.path) == state):
-            self.tolerated[here.path] = state
-        elif watched:
-            why = "the code leaves it at its default"
-            return self._change(here, _VERDICTS[type(rule)], rule, why, drift=True)
-        elif self.memory.adopting or here.new_block:
-            self.chosen[here.path] = here.values.state
-            return self._change(here, Verdict.HELD, why="the cloud chose this value")
+        state, have = here.values.state, here.canon().state
+        for path in (path for path in self.missed if within(here.path, path)):
+            left = dig(self.settled.get(path), here.path[len(path) :])
+            if here.canon_of(left, here.parent.state) == have:
+                return self._change(here, Verdict.NOT_IN_FORCE, why="the cloud did not remove this value")
+        first = self.memory.strays is None
+        repairs = _is_repairable(here, rule)
+        if (self.memory.adopting or here.new_block) and not (repairs and _is_no_choice(here)):
+            self.chosen[here.path] = state
+            return self._change(here, Verdict.HELD, why=here.field.supplied or "the cloud chose this value")
+        if repairs and first:
+            return self._change(here, Verdict.DRIFTED, SPARED, drift=True)
+        if repairs:
+            self.strays[here.path] = state
+            return self._repair(here, rule, "the code does not set this field")
         return self._change(here, Verdict.DRIFTED, why="the code does not set this field", drift=True)
+
+    def _repair(self, here: Comparison, rule: Handling, why: str = "") -> Change:
+        fallback = here.field.repaired_by if self.memory.late and isinstance(rule, Updatable) else None
+        if fallback and fallback.route.carries(here.field.path):
+            rule = Routed("", fallback.why, route=fallback.route, disruption=rule.disruption)
+        return self._change(here, _VERDICTS[type(rule)], rule, why, drift=True)
 
     def _unedited(self, here: Comparison, rule: Handling, want: Any, have: Any) -> Change:
         plausible = compare.may_meet(here.field, want, have, here.place)
@@ -204,8 +209,11 @@ class Judge:
             if here.path in self.missed:
                 return self._change(here, Verdict.NOT_IN_FORCE, why="the cloud did not take this value")
             return self._change(here, Verdict.HELD, why="the cloud answered so when this code was applied")
+        if isinstance(rule, Routed) and here.field.identified_by and self.memory.strays is None:
+            # Plain pulumi-gcp would not take an entry out in place.
+            return self._change(here, Verdict.DRIFTED, SPARED, drift=True)
         if isinstance(rule, (Updatable, Routed)):
-            return self._change(here, _VERDICTS[type(rule)], rule, drift=True)
+            return self._repair(here, rule)
         if plausible and here.field.shape != "str":
             # What the API adds to a set reaches state only at the first refresh.
             return self._change(here, Verdict.HELD, why="the cloud added to this value")
@@ -215,8 +223,8 @@ class Judge:
         declared, last, state = here.values
         if declared is None and state is None and not doubted:
             return None
-        if declared is None and self.memory.adopting:
-            return self._change(here, Verdict.NO_EFFECT, _DROPPED_AT_ADOPTION)
+        if declared is None and self.memory.adopting and here.field.keyed:
+            return self._change(here, Verdict.NO_EFFECT, here.field.keyed.at_adoption)
         rule = handling(here)
         verdict = _VERDICTS[type(rule)]
         if verdict is not Verdict.ROUTED and has_unknown(declared):
@@ -242,7 +250,10 @@ class Judge:
                 old = last
         if here.entry and declared is None:
             old = {"name": here.path[-1]}
-        if old is None and isinstance(declared, bool):
+        if verdict is Verdict.HELD and old == declared:
+            # The cloud has it already, so the difference is from the earlier code.
+            old = last
+        elif old is None and isinstance(declared, bool) and verdict is not Verdict.HELD:
             old = here.field.default or False
         secrets = self.memory.secrets
         secret = paths.is_secret(here.field.path, secrets) or any(
@@ -255,6 +266,17 @@ class Judge:
         if verdict in IN_PLACE and (here.path in self.reset or is_blank(declared)):
             weakens = next((each.protects for each in paths.holding(here.field, old) if each.protects), "")
         return Change(name, verdict, old, declared, why, here.path, rule, drift, secret, weakens)
+
+
+def _is_repairable(here: Comparison, rule: Handling) -> bool:
+    """Whether drift in an omitted argument is put back. An omitted block may leave it to the cloud."""
+    lacking = here.field.required and here.parent.declared is not None
+    return isinstance(rule, (Updatable, Routed)) and not (here.dropped_block or lacking)
+
+
+def _is_no_choice(here: Comparison) -> bool:
+    """Whether a value that the code leaves out, and that is older than our memory, is somebody's doing."""
+    return not here.field.supplied or (here.field.defaulted and not here.new_block)
 
 
 def _drops_a_default(here: Comparison, want: Any, was: Any) -> bool:

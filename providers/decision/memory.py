@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ..fields.values import Path, Tree, dig, put
@@ -37,8 +37,13 @@ class Memory:
     missed: frozenset[Path] = frozenset()
     #: What the cloud chose for the fields that the code left out, where that was not their default.
     chosen: Mapping[Path, Any] = field(default_factory=dict, repr=False)
-    #: Omitted arguments that were off their default before we watched them. None until they are surveyed.
-    tolerated: Mapping[Path, Any] | None = field(default=None, repr=False)
+    #: The fields in `chosen` where that was the answer to a write of ours, and so cannot have been drift.
+    proven: frozenset[Path] = frozenset()
+    #: Drift in omitted arguments that is being repaired, as it was found. None in the run that adopts the
+    #: resource, or upgrades from a release that left such drift alone: that run leaves it too.
+    strays: Mapping[Path, Any] | None = field(default=None, repr=False)
+    #: pulumi-gcp has had its turn in this run, so only a route can still repair drift. Never stored.
+    late: bool = field(default=False, compare=False)
     #: Fields whose route may or may not have run, so that state is no evidence.
     doubted: frozenset[Path] = frozenset()
     #: Dotted paths of the fields that are, or were, secret.
@@ -67,6 +72,7 @@ class Memory:
             "last": self.last,
             "settled": _pairs(self.settled),
             "chosen": _pairs(self.chosen),
+            "proven": sorted(self.proven, key=repr),
             "missed": sorted(self.missed, key=repr),
             "doubted": sorted(self.doubted, key=repr),
             "secrets": sorted(self.secrets),
@@ -82,8 +88,8 @@ class Memory:
         record = {key: value for key, value in record.items() if value}
         if self.intent is not None:
             record["intent"] = self.intent
-        if self.tolerated is not None:
-            record["tolerated"] = _pairs(self.tolerated)
+        if self.strays is not None:
+            record["strays"] = _pairs(self.strays)
         return compact(record)
 
     @classmethod
@@ -94,7 +100,8 @@ class Memory:
                 last=dict(record.get("last", {})),
                 settled=_by_path(record.get("settled", ())),
                 chosen=_by_path(record.get("chosen", ())),
-                tolerated=_by_path(record["tolerated"]) if "tolerated" in record else None,
+                proven=frozenset(map(tuple, record.get("proven", ()))),
+                strays=_by_path(record["strays"]) if "strays" in record else None,
                 missed=frozenset(map(tuple, record.get("missed", ()))),
                 doubted=frozenset(map(tuple, record.get("doubted", ()))),
                 secrets=frozenset(record.get("secrets", ())),
@@ -110,6 +117,10 @@ class Memory:
             )
         except (TypeError, ValueError, AttributeError):
             raise FormatError(_DAMAGED) from None
+
+    def refreshed(self) -> Memory:
+        """What a refresh finds is no part of an adoption or an upgrade, so the next update repairs it."""
+        return replace(self, strays=self.strays or {})
 
     def same_incarnation(self, marks: Iterable[str]) -> bool:
         """A pool has several marks, of which a change of zones keeps some."""

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ..fields import compare
 from ..fields.catalog import Field
 from ..fields.comparisons import Comparison
 from ..fields.paths import fields_along
-from ..fields.rules import Handling, Kept, NoEffect, Removal, Resets, Routed, Updatable
+from ..fields.rules import Fixed, Handling, Kept, NoEffect, Rebuilds, Removal, Resets, Routed, Updatable
 from ..fields.values import Path, Tree, dig, is_blank, put
 
-_EMPTY: dict[str, Any] = {"bool": False, "list": [], "blocks": [], "map": {}}
+_EMPTY: dict[str, Any] = {"list": [], "blocks": [], "map": {}}
 
 
 def is_ignored(here: Comparison, rule: Handling) -> bool:
@@ -31,7 +31,7 @@ def is_ignored(here: Comparison, rule: Handling) -> bool:
     emptied = declared == "" and field.computed and isinstance(rule, (Updatable, Routed))
     if declared is not None and not emptied:
         return False
-    if isinstance(rule, Updatable):
+    if isinstance(rule, Updatable) or (isinstance(rule, Routed) and isinstance(rule_for(here), Kept)):
         return field.computed or here.dropped_block
     return (here.dropped_block and field.required) or (field.computed and field.api_default is None)
 
@@ -40,7 +40,7 @@ def rule_for(here: Comparison) -> Removal | None:
     field = here.field
     found = next((rule for rule in field.removals if not rule.when or rule.when.holds(here)), None)
     default = field.default if field.default is not None else _EMPTY.get(field.shape)
-    if found or (field.default is None and field.shape != "bool" and (field.computed or field.required)):
+    if found or (field.default is None and (field.shape == "bool" or field.computed or field.required)):
         return found
     return Resets(field.path, "its default", field.provider_default or default)
 
@@ -90,6 +90,23 @@ def _optional_block(here: Comparison, depth: int) -> Path | None:
     return None
 
 
+def uncertain(compared: Iterable[Comparison]) -> Iterator[Path]:
+    """Where the code newly asks for a zero or a usual value, which the cloud may have set otherwise."""
+    for here in compared:
+        declared, last, state = here.values
+        if declared is None or last is not None or state is not None:
+            continue
+        along = enumerate(fields_along(here.root, here.path), 1)
+        filled = any(
+            field.computed and dig(here.resource.last, here.path[:depth]) is None
+            for depth, (_, field, _) in along
+        )
+        in_place = not any(isinstance(rule, (Fixed, Rebuilds)) for rule in here.field.handlings)
+        unnoticed = compare.meets(here.field, here.canon().declared, None, here.place)
+        if filled and in_place and unnoticed and declared != "" and isinstance(rule_for(here), Kept):
+            yield here.path
+
+
 def as_created(node: Field, declared: Any, filled: bool = False) -> Any:
     """`declared` with the values that the cloud is known to fill in."""
     filled = declared is None and (filled or node.computed)
@@ -100,4 +117,4 @@ def as_created(node: Field, declared: Any, filled: bool = False) -> Any:
         block = {name: value for name, value in children if value is not None}
         return (block or None) if declared is None else declared | block
     resets = (rule for rule in node.removals if filled and isinstance(rule, Resets) and not rule.when)
-    return next((rule.value for rule in resets), declared)
+    return next((rule.value for rule in resets if rule.value), declared)

@@ -10,14 +10,18 @@ from typing import Any, NamedTuple
 
 from ..fields import catalog
 from ..fields.catalog import Field
+from ..fields.common import REPORTED_ONLY
 from ..fields.meanings import Place
 from ..fields.route import Route
 from ..fields.rules import (
     Carried,
+    Container,
     Default,
+    Emptied,
     Enumerated,
     Filled,
     Handling,
+    Identified,
     Impossible,
     Kept,
     Keyed,
@@ -27,9 +31,13 @@ from ..fields.rules import (
     Present,
     Protects,
     Removal,
+    RepairedBy,
     Routed,
     Rule,
     Sides,
+    Sparse,
+    Sturdy,
+    Supplied,
     Unordered,
     Updatable,
 )
@@ -102,6 +110,8 @@ class Table:
     view: Callable[[Tree, Tree, Tree], Tree] = lambda state, declared, last: state
     #: The number of the resource's project, if the outputs give it away.
     project_number: Callable[[Tree], str] = lambda state: ""
+    #: From the outputs, a link into the resource's own project. It has the ID where `project` is a number.
+    own_link: Callable[[Tree], str | None] = lambda state: None
     #: Finds problems that span several arguments, from the declared values and state (empty before creation).
     check: Callable[[Tree, Tree], Iterable[Problem]] = lambda declared, state: ()
     #: Has the last word on the changes, for what no rule of one field can say.
@@ -123,7 +133,7 @@ class Table:
 
     @cached_property
     def routes(self) -> dict[str, Route]:
-        routes = [rule.route for rule in self.rules if isinstance(rule, (Routed, Carried))]
+        routes = [rule.route for rule in self.rules if isinstance(rule, (Routed, Carried, RepairedBy))]
         routes += [self.pools.rebuild] if self.pools else []
         routes += [self.moves.rollover, self.moves.succession] if self.moves else []
         return {route.name: route for route in routes}
@@ -176,9 +186,11 @@ class Table:
         def first(name: str) -> str:
             return next((tree[name] for tree in trees if isinstance(tree.get(name), str) and tree[name]), "")
 
-        return Place(
-            first("project"), first(self.located_by).rsplit("/", 1)[-1], self.project_number(trees[0])
-        )
+        project, number = first("project"), self.project_number(trees[0])
+        if project.isdigit():
+            link = str(self.own_link(trees[0])) if trees[0].get("project") == project else ""
+            number, project = project, link.partition("projects/")[2].partition("/")[0] or project
+        return Place(project, first(self.located_by).rsplit("/", 1)[-1], number)
 
 
 def _matching(root: Field, path: str, by_name: Mapping[str, list[Field]]) -> list[Field]:
@@ -206,10 +218,26 @@ def _describe(target: Field, rule: Rule) -> None:
     elif isinstance(rule, Owned):
         for each in (target, *target.descendants()):
             each.owned += (rule,)
+    elif isinstance(rule, Supplied):
+        for each in (target, *target.descendants()):
+            each.supplied = rule.why
+    elif isinstance(rule, RepairedBy):
+        for each in (target, *target.descendants()):
+            each.repaired_by = rule
     elif isinstance(rule, Unordered):
         target.unordered = True
     elif isinstance(rule, Keyed):
-        target.keyed = True
+        target.keyed = rule
+    elif isinstance(rule, Identified):
+        target.identified_by = rule.by
+    elif isinstance(rule, Sturdy):
+        target.fragile_by = rule.unless
+    elif isinstance(rule, Sparse):
+        target.sparse = True
+    elif isinstance(rule, Emptied):
+        target.emptied = True
+    elif isinstance(rule, Container):
+        target.container = True
     elif isinstance(rule, Present):
         target.presence = True
     elif isinstance(rule, Carried):
@@ -237,3 +265,15 @@ def _inherit(node: Field, own: Mapping[str, list[Handling]], above: tuple[Handli
         or not all(isinstance(rule, Updatable) for rule in node.handlings)
         or (not below and end == len(ranked))
     )
+    node.fragile = node.guarded and (
+        any(child.fragile for child in below)
+        or not all(map(_is_harmless, node.handlings))
+        or end == len(ranked)
+    )
+
+
+def _is_harmless(rule: Handling) -> bool:
+    """Whether pulumi-gcp may be left to act on drift in a field with this rule."""
+    if isinstance(rule, NoEffect):
+        return rule.when is not None or rule.why == REPORTED_ONLY
+    return isinstance(rule, Updatable) or (isinstance(rule, Routed) and rule.shown)

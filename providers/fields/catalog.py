@@ -15,7 +15,10 @@ from importlib import resources
 from typing import Any
 
 from .meanings import Meaning
-from .rules import Carried, Handling, Owned, Removal
+from .rules import Carried, Handling, Keyed, Owned, Removal, RepairedBy
+
+# The catalogs are probed from the GA provider. The beta one, inside pulumi-gcp, has alternatives to these.
+_OPTIONAL_IN_BETA = (".standard_rollout_policy",)
 
 
 @dataclasses.dataclass(eq=False, repr=False)
@@ -29,6 +32,8 @@ class Field:
     computed: bool = False
     required: bool = False
     unordered: bool = False
+    #: pulumi-gcp itself pays no heed to the order.
+    is_set: bool = False
     secret: bool = False
     output: bool = False
     probed: bool = True
@@ -46,16 +51,27 @@ class Field:
     #: What is lost in security when it is removed.
     protects: str = ""
     enum: bool = False
+    #: Why the cloud may set it on a new resource by itself, if it may.
+    supplied: str = ""
+    repaired_by: RepairedBy | None = None
     #: The provider's schema gives it a default, so leaving it out is a choice that can drift.
     defaulted: bool = False
     #: The cloud may move something at or below it at any time, also while an update refreshes.
     moves: bool = False
-    keyed: bool = False
+    keyed: Keyed | None = None
+    identified_by: str = ""
+    sparse: bool = False
+    emptied: bool = False
+    container: bool = False
     presence: bool = False
     #: No field below has a handling of its own.
     uniform: bool = True
     #: pulumi-gcp could replace, or must not act on, something at or below this field.
     guarded: bool = True
+    #: pulumi-gcp could do harm with drift at or below this field, if it were left to see that.
+    fragile: bool = True
+    #: The field below without which it could not.
+    fragile_by: str = ""
 
     def __repr__(self) -> str:
         return f"Field({self.path!r})"
@@ -100,8 +116,9 @@ def load(package: str, name: str) -> Field:
             wire,
             shape,
             computed="computed" in flags,
-            required="required" in flags,
+            required="required" in flags and not path.endswith(_OPTIONAL_IN_BETA),
             unordered="set" in flags,
+            is_set="set" in flags,
             secret="secret" in flags,
             output="output" in flags,
             probed="unprobed" not in flags,

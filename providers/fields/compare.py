@@ -8,7 +8,7 @@ from typing import Any
 
 from .catalog import Field
 from .meanings import Meaning, Place
-from .values import UNKNOWN, from_text, has_unknown
+from .values import UNKNOWN, from_text, has_unknown, leaves
 
 _AS_WRITTEN = Meaning()
 
@@ -28,7 +28,9 @@ def canon(field: Field, value: Any, siblings: Mapping[str, Any] | None, place: P
         return meaning.canon(entries, siblings, place) if readable else entries
     if field.shape in ("list", "blocks") and isinstance(value, list):
         if field.shape == "blocks":
-            items = [_canon_block(field, item, place) for item in value]
+            items = [
+                _canon_block(field, item, place) for item in value if not field.sparse or any(leaves(item))
+            ]
         elif meaning.whole and value and all(isinstance(item, str) for item in value):
             items = meaning.canon(value, siblings, place)
         else:

@@ -12,7 +12,7 @@ from . import compare
 from .catalog import Field
 from .meanings import Place
 from .rules import Context, Owned, Sides
-from .values import Path, Tree
+from .values import UNKNOWN, Path, Tree
 
 
 @dataclass(slots=True)
@@ -54,7 +54,10 @@ def _block(block: Comparison) -> Iterator[Comparison]:
     field = block.field
     new = block.new_block or (block.values.last is None and block.values.declared is not None)
     dropped = block.dropped_block or (block.values.declared is None and field.computed)
-    asked, (watched, on_by_default) = {**declared, **last}, _watched(field)
+    asked, (watched, on_by_default) = (
+        {**declared, **last},
+        _watched(field, block.values.declared is None and not dropped),
+    )
     for name in {**asked, **state}:
         if name not in asked and name not in watched:
             continue
@@ -91,9 +94,17 @@ def _block(block: Comparison) -> Iterator[Comparison]:
 
 
 @lru_cache(maxsize=4096)
-def _watched(block: Field) -> tuple[set[str], set[str]]:
-    """The fields whose live value counts although the code leaves them out, and those that do when off."""
-    fields = [each for each in block.children.values() if not compare.cloud_fills(each)]
+def _watched(block: Field, unwanted: bool) -> tuple[set[str], set[str]]:
+    """The fields whose live value counts although the code leaves them out, and those that do when off.
+
+    Of a block that is `unwanted` as a whole, even what the cloud fills in counts if it has a default.
+    """
+    fields = [
+        each
+        for each in block.children.values()
+        if not each.output and (each.probed or not each.fragile)
+        if not each.computed or (unwanted and each.default is not None)
+    ]
     return {each.name for each in fields}, {each.name for each in fields if each.default is True}
 
 
@@ -112,7 +123,11 @@ def _lines_up(here: Comparison) -> bool:
     declared, _, state = here.values
     if here.field.unordered or not (isinstance(declared, list) and isinstance(state, list)):
         return False
-    return len(declared) == len(state) and all(isinstance(item, dict) for item in (*declared, *state))
+    if len(declared) != len(state) or not all(isinstance(item, dict) for item in (*declared, *state)):
+        return False
+    by = here.field.identified_by
+    pairs = zip(here.canon().declared, here.canon().state, strict=True) if by else ()
+    return all(want.get(by) is UNKNOWN or (want.get(by) or 0) == (have.get(by) or 0) for want, have in pairs)
 
 
 def _keyed(here: Comparison) -> Iterator[Comparison]:

@@ -7,15 +7,10 @@ from typing import Any
 
 from .catalog import Field
 from .comparisons import Comparison
-from .rules import Fixed, Handling, Impossible, NoEffect, Rebuilds, Routed
+from .rules import Fixed, Handling, NoEffect, Rebuilds, Routed
 from .values import UNKNOWN, has_unknown
 
 UNCLASSIFIED = Fixed("", "not in this release's tables, so pulumi-gcp may replace for it")
-_NEW_IN_POOL = Impossible(
-    "",
-    "not in this release's tables",
-    hint="Move the pool into a GkeNodePool of its own, or upgrade this library.",
-)
 
 
 def handling(here: Comparison) -> Handling:
@@ -30,7 +25,8 @@ def handling(here: Comparison) -> Handling:
             if worst:
                 return worst
     if not here.entry and not unknown and _edits_new_field(here):
-        return _NEW_IN_POOL if here.path[0] == "node_pools" else UNCLASSIFIED
+        keyed = here.root.child(str(here.path[0])).keyed
+        return keyed.unclassified if keyed else UNCLASSIFIED
     return next((rule for rule in here.field.handlings if _applies(rule, here)), UNCLASSIFIED)
 
 

@@ -13,6 +13,7 @@ from .times import in_utc, seconds
 
 _ZONE = re.compile(r"([a-z]+-[a-z]+\d+)-[a-z]\w*")
 _URL = re.compile(r"^(?:https?:)?//[^/]+/(?:.*?/)??(?=projects/)|^/(?=projects/)")
+_PROJECT = re.compile(r"(?<=^projects/)[^/]+")
 # The location of a short reference, where the resource's own is wider than the reference needs.
 _ANYWHERE = "-"
 
@@ -29,6 +30,13 @@ class Place:
     def region(self) -> str:
         zone = _ZONE.fullmatch(self.location)
         return zone[1] if zone else self.location
+
+    def by_id(self, project: str) -> str:
+        return self.project if project == self.project_number and self.project else project
+
+    def path(self, link: str) -> str:
+        """A link without its host, and with the project's ID for its number."""
+        return _PROJECT.sub(lambda found: self.by_id(found[0]), _URL.sub("", link))
 
 
 @dataclass(frozen=True)
@@ -119,11 +127,31 @@ class ServiceAccount(Meaning):
 
 
 @dataclass(frozen=True)
+class Project(Meaning):
+    def canon(self, value: Any, siblings: Mapping[str, Any], place: Place) -> Any:
+        return place.by_id(value)
+
+    def may_meet(self, want: Any, have: Any) -> bool:
+        return bool(want.isdigit() != have.isdigit())
+
+
+def _differ_as_number_and_id(want: str, have: str) -> bool:
+    """Whether two paths are the same but for the project, which one gives by number and one by ID."""
+    one, other = _PROJECT.search(want), _PROJECT.search(have)
+    return bool(
+        one and other and want[one.end() :] == have[other.end() :] and Project().may_meet(one[0], other[0])
+    )
+
+
+@dataclass(frozen=True)
 class Link(Meaning):
     """A full resource name, with or without the API's host in front."""
 
     def canon(self, value: Any, siblings: Mapping[str, Any], place: Place) -> Any:
-        return _URL.sub("", value)
+        return place.path(value)
+
+    def may_meet(self, want: Any, have: Any) -> bool:
+        return _differ_as_number_and_id(want, have)
 
 
 @dataclass(frozen=True)
@@ -143,6 +171,8 @@ class Reference(Meaning):
     scope: str
     #: A sibling argument that overrides the project.
     project_from: str = ""
+    #: pulumi-gcp itself takes a name or a partial path for the link that ends in it.
+    by_name: bool = False
 
     def canon(self, value: Any, siblings: Mapping[str, Any], place: Place) -> Any:
         parts = _URL.sub("", value).split("/")
@@ -162,10 +192,13 @@ class Reference(Meaning):
         if parts[:-1] not in ([], [self.collection]):
             return value
         where = "global" if self.scope == "global" else f"{self.scope}/{location}"
-        return f"projects/{project}/{where}/{self.collection}/{parts[-1]}"
+        return f"projects/{place.by_id(project)}/{where}/{self.collection}/{parts[-1]}"
 
     def meets(self, want: Any, have: Any) -> bool:
         return bool(want == have or want == re.sub(r"(?<=s/)[^/]+(?=/[^/]+/[^/]+$)", _ANYWHERE, have))
+
+    def may_meet(self, want: Any, have: Any) -> bool:
+        return _differ_as_number_and_id(want, have)
 
 
 @dataclass(frozen=True)
@@ -370,7 +403,7 @@ class Image(Meaning):
     """An image by its path, or else ``project/name``, which may be a family. A disk reports its image."""
 
     def canon(self, value: Any, siblings: Mapping[str, Any], place: Place) -> Any:
-        parts = _URL.sub("", value).split("/")
+        parts = place.path(value).split("/")
         name = parts[-1]
         if parts[-3:-1] == ["global", "images"]:
             project = parts[-4] if len(parts) > 3 else place.project

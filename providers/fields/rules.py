@@ -173,7 +173,8 @@ class Default(Rule):
 class Removal(Rule):
     """What it asks for to remove a value that pulumi-gcp would then leave as it is.
 
-    Without a rule, the value returns to its `Default`, and a switch goes off. Any other removal is refused.
+    Without a rule, the value returns to its `Default`, and what only the code fills is emptied. Any other
+    value stays as it is, a switch too.
     """
 
     when: When | None = None
@@ -202,6 +203,21 @@ class Filled(Rule):
 
 
 @dataclass(frozen=True)
+class Supplied(Rule):
+    """The cloud may set it on a new resource, here or below, although pulumi-gcp would take that back.
+
+    So a value that is older than our memory counts as the cloud's choice. A later change is drift.
+    """
+
+
+@dataclass(frozen=True)
+class RepairedBy(Rule):
+    """The route for drift, here or below, that shows only after pulumi-gcp's turn, as under ``--refresh``."""
+
+    route: Route
+
+
+@dataclass(frozen=True)
 class Enumerated(Rule):
     """One of a list of words, of which the one that ends in UNSPECIFIED stands for none."""
 
@@ -220,7 +236,41 @@ class Unordered(Rule):
 
 @dataclass(frozen=True)
 class Keyed(Rule):
-    """A list whose entries are matched by `name`."""
+    """A list whose entries are matched by `name`, and that pulumi-gcp is never shown an edit to."""
+
+    #: What becomes of an edit to a field of an entry that is newer than the tables.
+    unclassified: Impossible
+    #: Why an entry stays that the code drops in the run that adopts the resource.
+    at_adoption: NoEffect
+
+
+@dataclass(frozen=True)
+class Identified(Rule):
+    """A list whose entries are compared field by field only while each has the same `by` as before."""
+
+    by: str
+
+
+@dataclass(frozen=True)
+class Sturdy(Rule):
+    """No drift here makes pulumi-gcp replace the resource, as long as the field `unless` is not set."""
+
+    unless: str
+
+
+@dataclass(frozen=True)
+class Sparse(Rule):
+    """A list in which an entry without a value counts for nothing."""
+
+
+@dataclass(frozen=True)
+class Emptied(Rule):
+    """pulumi-gcp empties it when the code leaves it out, although its schema leaves it to the cloud."""
+
+
+@dataclass(frozen=True)
+class Container(Rule):
+    """A block that only groups its fields, so that any one of them can be sent in it alone."""
 
 
 @dataclass(frozen=True)

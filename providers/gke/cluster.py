@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import ipaddress
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -13,14 +14,17 @@ from ..decision.notices import Problem
 from ..decision.table import Table
 from ..fields.catalog import Field
 from ..fields.common import (
+    A_PROJECT,
     A_SET,
     A_VERSION,
     API_DEFAULT,
     AT_CREATION,
     CLEARED,
     DELETION_POLICY,
+    DROPS_EMPTY,
     ENTRY_REMOVED,
     ENUMERATIONS,
+    FOUND_LATE,
     IN_PLACE,
     NETWORK,
     NEVER_SENT,
@@ -37,6 +41,7 @@ from ..fields.meanings import (
     Duration,
     KmsKey,
     Link,
+    Project,
     Range,
     Recurrence,
     Scopes,
@@ -58,9 +63,12 @@ from ..fields.rules import (
     NoEffect,
     Owned,
     Present,
+    RepairedBy,
     Routed,
     Rule,
     Sides,
+    Sparse,
+    Supplied,
     Unordered,
     Updatable,
     When,
@@ -89,6 +97,11 @@ def _ranges(here: Context) -> tuple[ipaddress.IPv4Network, ipaddress.IPv4Network
 def _default_pool_upgraded(here: Context) -> bool:
     automatic = dig(here.resource.state, ("node_pools", DEFAULT_POOL, "management", "auto_upgrade"))
     return automatic is not False and newer(here.values.state, here.values.declared)
+
+
+def _is_passed(here: Context) -> bool:
+    minimum, master = here.values.declared, here.resource.state.get("master_version") or here.values.state
+    return isinstance(minimum, str) and newer(master, minimum) and not Version().meets(minimum, master)
 
 
 def _control_plane(components: Any) -> frozenset[Any]:
@@ -133,6 +146,7 @@ _NETWORKING: tuple[Rule, ...] = (
         when=When("the block is removed", lambda here: here.values.declared is None),
         inherited=False,
         resets=True,
+        shown=True,
     ),
     Carried(
         "control_plane_endpoints_config private_cluster_config",
@@ -272,6 +286,12 @@ _FEATURES: tuple[Rule, ...] = (
     Updatable("pod_security_policy_config", IN_PLACE, instead={"enabled": False}),
     Updatable("binary_authorization", IN_PLACE, instead={"evaluation_mode": "DISABLED"}),
     NoEffect("min_master_version", "the control plane keeps its version", when=CLEARED),
+    NoEffect(
+        "min_master_version",
+        "the control plane is past this version, and is not downgraded",
+        when=When("lower than the control plane's version", _is_passed),
+    ),
+    Means("project fleet.project", A_PROJECT, Project()),
     NoEffect("desired_emulated_version", A_VERSION, when=CLEARED),
     *DELETION_POLICY,
     # pulumi-gcp sends rollback_safe_upgrade with the control plane's next upgrade.
@@ -313,6 +333,20 @@ _FEATURES: tuple[Rule, ...] = (
         control_plane_endpoints_config.dns_endpoint_config.endpoint""",
         REPORTED_ONLY,
     ),
+    RepairedBy("cluster_autoscaling", FOUND_LATE, AUTOPROVISIONING),
+    Supplied(
+        """cluster_autoscaling.auto_provisioning_defaults control_plane_endpoints_config dns_config
+        node_pool_auto_config.linux_node_config node_pool_defaults rbac_binding_config""",
+        "GKE sets it on a new cluster, by its version and mode",
+    ),
+    Supplied("addons_config.cloudrun_config.load_balancer_type", "GKE sets it along with the add-on"),
+    Owned(
+        "dns_config.cluster_dns",
+        "GKE has begun to name its own default resolver",
+        When("left out, and kube-dns is in use", lambda here: here.values[::2] == (None, "KUBE_DNS")),
+    ),
+    Sparse("node_pool_defaults.node_config_defaults.containerd_config.registry_hosts.hosts.cas", DROPS_EMPTY),
+    Supplied("private_cluster_config", "GKE repeats here what the pools and the endpoints are set to"),
     Owned(
         "node_version",
         "GKE upgrades the nodes by itself",
@@ -432,6 +466,13 @@ def _review(root: Field, changes: Sequence[Change], facts: Facts, sides: Sides) 
     return inline_pools.review(root, changes, facts, sides)
 
 
+def _project_number(state: Tree) -> str:
+    """The DNS endpoint is named after it."""
+    endpoint = dig(state, "control_plane_endpoints_config.dns_endpoint_config.endpoint")
+    found = re.match(r"gke-[0-9a-f]+-(\d+)\.", str(endpoint))
+    return found[1] if found else ""
+
+
 def _incarnation(state: Tree) -> list[str]:
     """The DNS endpoint holds a hash per cluster. The CA is second best, because rotation changes it."""
     endpoint = dig(state, "control_plane_endpoints_config.dns_endpoint_config.endpoint")
@@ -455,6 +496,8 @@ CLUSTER = Table(
     always_held=("autopilot_privileged_admissions", "node_pool_auto_config"),
     extra={NODE_RANGE: "str"},
     view=_view,
+    project_number=_project_number,
+    own_link=lambda state: state.get("self_link"),
     check=_problems,
     review=_review,
     mirrors=("node_config", "node_pools"),

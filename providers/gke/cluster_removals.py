@@ -11,7 +11,9 @@ from ..fields.common import (
     BETA_COMPUTED,
     NEW_ONES_HAVE,
 )
+from ..fields.meanings import version_key
 from ..fields.rules import (
+    Context,
     Filled,
     Kept,
     Protects,
@@ -19,11 +21,37 @@ from ..fields.rules import (
     Rule,
     When,
 )
-from ..fields.scopes import scope_url
 from .inline_pools import AUTOPILOT
 
 NAP = "cluster_autoscaling.auto_provisioning_defaults"
-_SYSTEM = ["SYSTEM_COMPONENTS"]
+_BY_VERSION = "what a new cluster has here depends on its version"
+_CACHED_FROM = (1, 34, 1, 3720000)
+#: The switches that are off, or absent, in every recorded new cluster up to 1.36 whose request left them out.
+_OFF = """addons_config.{{agent_sandbox_config config_connector_config dns_cache_config
+    gcp_filestore_csi_driver_config gcs_fuse_csi_driver_config gke_backup_agent_config
+    high_scale_checkpointing_config kalm_config node_readiness_config parallelstore_csi_driver_config
+    pod_snapshot_config slice_controller_config slurm_operator_config stateful_ha_config
+    ray_operator_configs.{ray_cluster_logging_config ray_cluster_monitoring_config}}.enabled
+    {horizontal_pod_autoscaling http_load_balancing}.disabled
+    lustre_csi_driver_config.{enabled disable_multi_nic enable_legacy_lustre_port}}
+    autopilot_cluster_policy_config.{no_standard_node_pools no_system_impersonation no_system_mutation
+    no_unsafe_webhooks} cluster_autoscaling.{enabled default_compute_class_enabled}
+    control_plane_endpoints_config.dns_endpoint_config.{allow_external_traffic enable_k8s_certs_via_dns
+    enable_k8s_tokens_via_dns} {confidential_nodes cost_management_config identity_service_config
+    managed_machine_learning_diagnostics_config notification_config.pubsub service_external_ips_config
+    private_cluster_config.master_global_access_config tpu_config vertical_pod_autoscaling
+    {secret_manager_config secret_sync_config}.rotation_config}.enabled
+    {default_snat_status ip_allocation_policy.pod_cidr_overprovision_config}.disabled
+    enable_intranode_visibility master_auth.client_certificate_config.issue_client_certificate
+    mesh_certificates.enable_certificates workload_alts_config.enable_alts
+    monitoring_config.advanced_datapath_observability_config.{enable_metrics enable_relay}
+    node_pool_defaults.node_config_defaults.{gcfs_config containerd_config.{private_registry_access_config
+    writable_cgroups}}.enabled"""
+
+
+def _may_cache_by_default(here: Context) -> bool:
+    version = version_key(here.resource.state.get("master_version"))
+    return not version or version >= _CACHED_FROM
 
 
 def _unless(rival: str) -> When:
@@ -39,6 +67,7 @@ REMOVALS: tuple[Rule, ...] = (
         protect_config.{workload_config workload_vulnerability_mode}""",
         BETA_COMPUTED,
     ),
+    Filled("node_pool_auto_config.linux_node_config", "pulumi-gcp fails when the block is removed"),
     Kept(
         f"""addons_config cluster_autoscaling.enabled {NAP}.management enable_intranode_visibility
         gateway_api_config monitoring_config.{{managed_prometheus advanced_datapath_observability_config}}
@@ -65,21 +94,25 @@ REMOVALS: tuple[Rule, ...] = (
         "gke_auto_upgrade_config cluster_telemetry node_creation_config",
         "pulumi-gcp accepts no value here that stands for the default",
     ),
-    Kept(f"{NAP}.upgrade_settings.blue_green_settings", "GKE keeps these until it is sent others"),
+    Kept(f"{NAP}.upgrade_settings", "GKE keeps these until it is sent others"),
     Kept("logging_service", "logging_config says what is logged", when=_unless("logging_config")),
     Kept("monitoring_service", "monitoring_config says what is monitored", when=_unless("monitoring_config")),
     Kept("logging_config", "logging_service says what is logged", when=_unless("logging_service")),
     Kept(
-        "monitoring_config.enable_components",
-        "monitoring_service says what is monitored",
-        when=_unless("monitoring_service"),
+        "anonymous_authentication_config monitoring_config.enable_components pod_autoscaling",
+        _BY_VERSION,
     ),
     Kept(
-        "monitoring_config.enable_components",
-        "what a new cluster monitors beyond its system depends on its version, and is billed",
-        when=When("only the system is monitored", lambda here: here.values.state == _SYSTEM),
+        "addons_config.dns_cache_config",
+        "a new cluster has the cache on from 1.34.1-gke.3720000",
+        when=When("the control plane is not known to be older than that", _may_cache_by_default),
     ),
-    Resets("monitoring_config.enable_components", "what every cluster monitors", _SYSTEM),
+    Kept(
+        f"""{NAP}.oauth_scopes master_authorized_networks_config.{{gcp_public_cidrs_access_enabled
+        private_endpoint_enforcement_enabled}}""",
+        "what a new cluster has here depends on its other settings",
+    ),
+    Resets(_OFF, NEW_ONES_HAVE, False),
     *(
         Resets(paths, NEW_ONES_HAVE, value)
         for paths, value in (
@@ -93,17 +126,13 @@ REMOVALS: tuple[Rule, ...] = (
                 True,
             ),
             ("addons_config.ray_operator_configs", [{"enabled": False}]),
-            ("anonymous_authentication_config.mode", "ENABLED"),
             ("authenticator_groups_config.security_group workload_identity_config.workload_pool", ""),
             ("autopilot_privileged_admissions", ["gke://*"]),
-            (f"{NAP}.oauth_scopes", [scope_url("userinfo-email"), scope_url("cloud-platform")]),
-            (f"{NAP}.upgrade_settings.strategy", "SURGE"),
-            (f"{NAP}.upgrade_settings.max_surge", 1),
             ("enterprise_config.desired_tier", "STANDARD"),
             ("ip_allocation_policy.network_tier_config.network_tier", "NETWORK_TIER_DEFAULT"),
             ("logging_config.enable_components", ["SYSTEM_COMPONENTS", "WORKLOADS"]),
             ("logging_service", "logging.googleapis.com/kubernetes"),
-            ("managed_opentelemetry_config.scope *.auto_monitoring_config.scope *.hpa_profile", "NONE"),
+            ("managed_opentelemetry_config.scope *.auto_monitoring_config.scope", "NONE"),
             ("monitoring_service", "monitoring.googleapis.com/kubernetes"),
             ("node_pool_auto_config.linux_node_config.cgroup_mode", "CGROUP_MODE_UNSPECIFIED"),
             ("{node_pool_auto_config node_pool_defaults}.*.insecure_kubelet_readonly_port_enabled", "FALSE"),
@@ -133,7 +162,6 @@ REMOVALS: tuple[Rule, ...] = (
                 "network policies will no longer be enforced",
             ),
             (
-                "anonymous_authentication_config.mode "
                 "rbac_binding_config.enable_insecure_binding_system_{authenticated unauthenticated}",
                 "callers without an identity of yours may be given access",
             ),

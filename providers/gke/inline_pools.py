@@ -110,7 +110,20 @@ POOLS: tuple[Rule, ...] = (
         when=CLEARED,
         hint="Add a GkeNodePool instead.",
     ),
-    Keyed("node_pools", "GKE addresses pools by name"),
+    Keyed(
+        "node_pools",
+        "GKE addresses pools by name",
+        unclassified=Impossible(
+            "",
+            "not in this release's tables",
+            hint="Move the pool into a GkeNodePool of its own, or upgrade this library.",
+        ),
+        at_adoption=NoEffect(
+            "",
+            "adopting a cluster deletes none of its pools",
+            hint="To delete the pool, list it again, run `pulumi up`, and then remove it.",
+        ),
+    ),
     Impossible(
         "node_pools",
         "pools are added and removed by name, and this one has none",

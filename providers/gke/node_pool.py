@@ -9,6 +9,7 @@ from ..fields.common import (
     A_MACHINE,
     A_NAME,
     A_PLACE,
+    A_PROJECT,
     A_RANGE,
     A_SET,
     A_SIZE,
@@ -18,8 +19,10 @@ from ..fields.common import (
     BETA_COMPUTED,
     CLEARED,
     DELETION_POLICY,
+    DROPS_EMPTY,
     ENTRY_REMOVED,
     ENUMERATIONS,
+    FOUND_LATE,
     IN_PLACE,
     LOWERED,
     NETWORK,
@@ -43,6 +46,7 @@ from ..fields.meanings import (
     LastSegment,
     MachineType,
     Meaning,
+    Project,
     Range,
     Reference,
     Scopes,
@@ -53,7 +57,9 @@ from ..fields.rules import (
     RECREATES_NODES,
     REMOVES_NODES,
     Carried,
+    Container,
     Default,
+    Emptied,
     Filled,
     Fixed,
     Kept,
@@ -62,9 +68,12 @@ from ..fields.rules import (
     Owned,
     Present,
     Protects,
+    RepairedBy,
     Resets,
     Routed,
     Rule,
+    Sparse,
+    Supplied,
     Unordered,
     Updatable,
     When,
@@ -80,6 +89,12 @@ _STALE_COUNT = "GKE resizes the pool; pulumi-gcp could go on reporting the old c
 _CONFIDENTIAL_TYPE = "node_config.confidential_nodes.confidential_instance_type"
 _BETWEEN_TYPES = "has to change between the old confidential type and the new"
 _BLUE_GREEN = "upgrade_settings.blue_green_settings"
+_SCARCE = (
+    "node_config.spot",
+    "node_config.preemptible",
+    "node_config.flex_start",
+    "queued_provisioning.enabled",
+)
 _CFS_QUOTA = ("node_config", "kubelet_config", "cpu_cfs_quota")
 
 
@@ -226,6 +241,12 @@ NODE_CONFIG: tuple[Rule, ...] = (
         BETA_COMPUTED,
     ),
     Filled("node_config.taint_config", "pulumi-gcp sends nothing when the block is removed"),
+    Supplied(
+        """node_config.{confidential_nodes containerd_config fast_socket gvnic kubelet_config
+        linux_node_config windows_node_config}""",
+        "GKE sets it for some machine types, versions and cluster settings",
+    ),
+    RepairedBy("node_config", FOUND_LATE, POOL_UPDATE),
     Kept("node_config.{machine_type disk_type boot_disk.disk_type}", A_MACHINE),
     Kept(
         """node_config.{disk_size_gb boot_disk kubelet_config.{max_parallel_image_pulls
@@ -242,7 +263,20 @@ NODE_CONFIG: tuple[Rule, ...] = (
         "left out, the mode follows the cluster's Workload Identity, and GKE has no call that unsets it",
     ),
     Resets("node_config.image_type", NEW_ONES_HAVE, "COS_CONTAINERD"),
-    Resets("node_config.kubelet_config.insecure_kubelet_readonly_port_enabled", NEW_ONES_HAVE, "FALSE"),
+    Kept(
+        """node_config.{confidential_nodes containerd_config gcfs_config logging_variant
+        kubelet_config.insecure_kubelet_readonly_port_enabled}""",
+        "left out, a new pool takes it from its cluster, and GKE has no call that unsets it",
+    ),
+    Resets(
+        """node_config.{fast_socket.enabled gvnic.enabled kubelet_config.single_process_oom_kill
+        linux_node_config.{accurate_time_config.enable_ptp_kvm_time_sync swap_config.{enabled
+        encryption_config.disabled}}}""",
+        NEW_ONES_HAVE,
+        False,
+    ),
+    Sparse("node_config.containerd_config.registry_hosts.hosts.cas", DROPS_EMPTY),
+    Container("node_config", "it needs none of its fields, and means nothing by itself"),
     Resets("node_config.linux_node_config.cgroup_mode", NEW_ONES_HAVE, "CGROUP_MODE_UNSPECIFIED"),
     Resets(
         "node_config.linux_node_config.transparent_hugepage_enabled",
@@ -328,6 +362,12 @@ POOL: tuple[Rule, ...] = (
     Present(f"{_BLUE_GREEN}.autoscaled_rollout_policy", "even empty, it chooses the autoscaled rollout"),
     Filled(f"{_BLUE_GREEN}.autoscaled_rollout_policy.wait_for_drain_duration", BETA_COMPUTED),
     Kept("node_count max_pods_per_node *.additional_pod_network_configs.max_pods_per_node", A_SIZE),
+    Supplied("network_config.network_performance_config", "a new pool takes it from the cluster"),
+    RepairedBy(
+        "autoscaling management network_config node_drain_configs node_locations upgrade_settings version",
+        FOUND_LATE,
+        POOL_UPDATE,
+    ),
     Kept("name name_prefix", A_NAME),
     Kept("version", A_VERSION),
     Kept("node_locations network_config.{subnetwork additional_node_network_configs}", A_PLACE),
@@ -337,12 +377,17 @@ POOL: tuple[Rule, ...] = (
         "left out, it follows the cluster, and GKE has no call that unsets it",
     ),
     Kept(_BLUE_GREEN, "GKE keeps a pool's blue-green timings and batch sizes until it is sent others"),
-    Resets(
+    Kept(
         "autoscaling.location_policy",
-        "what a new Spot pool has",
-        "ANY",
-        when=When("on Spot VMs", lambda here: dig(here.scope.declared, "node_config.spot")),
+        "GKE chooses the policy of such a pool by its kind",
+        when=When(
+            "on Spot, preemptible, flex-start or queued nodes",
+            lambda here: any(dig(here.scope.declared, each) for each in _SCARCE),
+        ),
     ),
+    Resets("network_config.pod_cidr_overprovision_config.disabled", NEW_ONES_HAVE, False),
+    Sparse("maintenance_policies maintenance_policies.exclusion_until_end_of_supports", DROPS_EMPTY),
+    Emptied("network_config.additional_node_network_configs", "pulumi-gcp would replace the pool for that"),
     Resets("autoscaling.location_policy", NEW_ONES_HAVE, "BALANCED"),
     Resets("upgrade_settings.max_surge", NEW_ONES_HAVE, 1),
     Resets("upgrade_settings.max_unavailable", NEW_ONES_HAVE, 0),
@@ -389,6 +434,7 @@ NODE_POOL = Table(
     timeout=120 * 60,
     never_held=("cluster",),
     view=pool_view,
+    own_link=lambda state: dig(state, ("instance_group_urls", 0)),
     owner=lambda pool_id: pool_id.rpartition("/nodePools/")[0],
     moves=MOVES,
     rules=(
@@ -397,6 +443,7 @@ NODE_POOL = Table(
         *DELETION_POLICY,
         ENUMERATIONS,
         Kept("project location", A_PLACE),
+        Means("project", A_PROJECT, Project()),
         Updatable("ignore_node_count_changes", PULUMI_ONLY),
         Means("cluster", "a name, an ID or a link", Reference("clusters", "locations")),
     ),

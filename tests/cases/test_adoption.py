@@ -38,7 +38,7 @@ def run(box):
 
 def test_plain_pulumi_gcp_plans_what_the_cases_record(run):
     assert run.plain == {case.name: case.data["upstream"] == case.expect for case in CASES}
-    assert sum(run.plain.values()) == 20
+    assert sum(run.plain.values()) == 21
 
 
 @pytest.mark.parametrize("case", ADOPTABLE, ids=lambda case: case.name)

@@ -78,7 +78,7 @@ def writes(run, phase, case):
 
 
 def test_the_corpus_is_complete():
-    assert len(CASES) == len(expecting("same", "update", "replace")) == 63
+    assert len(CASES) == len(expecting("same", "update", "replace")) == 65
 
 
 @each("same")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 from dataclasses import dataclass
 
@@ -35,10 +36,10 @@ class Preview:
 
 
 class Direct:
-    def __init__(self, box):
+    def __init__(self, box, host=BASES[CLUSTER]):
         self.box, self.bridge = box, box.plugin()
         self._numbers = itertools.count()
-        self._host = None
+        self._host, self._host_arguments = None, host
         #: Resources that were created only to be compared with, by their table and code.
         self.twins = {}
 
@@ -56,7 +57,7 @@ class Direct:
     def deploy(self, table, arguments):
         identity = {"name": f"it-{next(self._numbers)}"}
         if table is NODE_POOL:
-            self._host = self._host or self.deploy(CLUSTER, BASES[CLUSTER])
+            self._host = self._host or self.deploy(CLUSTER, self._host_arguments)
             identity["cluster"] = self._host.stored["name"]
         return Deployed(self, table, identity, arguments)
 
@@ -118,9 +119,9 @@ class Deployed:
             decision, inputs, held, self.direct.bridge.diff(self.table.token, self.outputs, inputs, held)
         )
 
-    def up(self, arguments, *, approved=False):
+    def up(self, arguments, **options):
         """Makes the in-place changes, and returns the requests that this took."""
-        cloud, seen = self.direct.box.cloud, self.preview(arguments, approved=approved)
+        cloud, seen = self.direct.box.cloud, self.preview(arguments, **options)
         assert not seen.decision.refusals and not seen.decision.replaces, seen.decision.refusals
         earlier = len(cloud.effects)
         if seen.upstream.changed:
@@ -131,6 +132,25 @@ class Deployed:
         self._finish(seen.decision)
         name = self.identity.get("cluster", self.identity["name"])
         return [each for each in cloud.effects[earlier:] if name in each.target.split("/")]
+
+    def up_plainly(self):
+        """What plain pulumi-gcp does with the code, unless that is to replace the resource."""
+        token, bridge = self.table.token, self.direct.bridge
+        inputs = self.direct.check(
+            self.table, wire.write(self.table.root, self._declared(self.arguments)), self.inputs
+        )
+        plan = bridge.diff(token, self.outputs, inputs, [])
+        if plan.changed and not plan.replaces:
+            self.outputs, self.inputs = (
+                reveal(bridge.update(token, self.outputs, inputs, [], timeout=20)),
+                inputs,
+            )
+
+    def adopted(self):
+        """A copy that was adopted just now, instead of created by us."""
+        twin = copy.copy(self)
+        twin._finish(self.decide(self.arguments, adopting=True))
+        return twin
 
     def _finish(self, decision):
         left = settle.settle(decision, self.stored, decision.creates, decision.plan.declared)

@@ -201,6 +201,7 @@ _WINDOW = {"daily_maintenance_window": {"start_time": "03:00"}}
 # What a block needs over and above what the schema calls required.
 _NEEDS = {
     "autoscaling": {"max_node_count": 9},
+    "blue_green_settings": {"standard_rollout_policy": {}},
     "clients": {"cert": {"gcp_secret_manager_secret_uri": "one"}},
     "dns_config": {"cluster_dns": "CLOUD_DNS"},
     "cluster_autoscaling": {"enabled": True, "resource_limits": [{"resource_type": "cpu", "maximum": 64}]},

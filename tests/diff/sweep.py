@@ -156,7 +156,7 @@ def faults(direct, table, field) -> Iterator[str]:
         key = table, repr(code)
         if key not in direct.twins:
             try:
-                twin = _refreshed(direct, table, code)
+                twin = refreshed(direct, table, code)
             except (Rejected, ProviderError) as error:
                 if name == "first":
                     yield f"no valid sample: {error}"
@@ -167,66 +167,66 @@ def faults(direct, table, field) -> Iterator[str]:
                 continue
             twin.remove()
             direct.twins[key] = twin
-            yield from (f"{name}: {text}" for text in _guarded(_unsteady(twin, fresh=True)))
+            yield from (f"{name}: {text}" for text in guarded(unsteady(twin, fresh=True)))
         twins[name] = direct.twins[key]
     for other in list(twins)[1:]:
         for old, new in ((other, "first"), ("first", other)):
-            yield from (f"{old} -> {new}: {text}" for text in _guarded(_edit(twins[old], twins[new], field)))
+            yield from (f"{old} -> {new}: {text}" for text in guarded(_edit(twins[old], twins[new], field)))
 
 
-def _refreshed(direct, table, code):
+def refreshed(direct, table, code):
     resource = direct.deploy(table, code)
     resource.refresh()
     return resource
 
 
-def _guarded(found):
+def guarded(found):
     try:
         yield from found
     except (Rejected, ProviderError, AssertionError, KeyError) as error:
         yield f"fails: {error!r}"
 
 
-def _unsteady(resource, fresh=False):
+def unsteady(resource, fresh=False):
     for adopting in (False, True) if fresh else (False,):
         seen = resource.preview(resource.arguments, adopting=adopting)
         if news := [each for each in seen.plan.changes if each.verdict is not Verdict.HELD]:
-            yield f"unchanged code {'adopts with' if adopting else 'plans'} {_told(news)}"
+            yield f"unchanged code {'adopts with' if adopting else 'plans'} {told(news)}"
         elif seen.upstream.changed:
             yield f"the provider plans {seen.upstream.details} for unchanged code"
 
 
 def _edit(resource, edited, field):
     seen = resource.preview(edited.arguments)
-    old, new = _at(resource.stored, field), _at(edited.stored, field)
+    old, new = at(resource.stored, field), at(edited.stored, field)
     if mismatch := _mismatch(seen):
         yield mismatch
     elif seen.decision.refusals:
         if old == new and _bare(resource) == _bare(edited):
-            yield f"needless refusal: {_told(seen.plan.of(*PENDING))}"
+            yield f"needless refusal: {told(seen.plan.of(*PENDING))}"
     elif not seen.plan.empty:
-        yield from _update(_refreshed(resource.direct, resource.table, resource.arguments), edited, field)
+        yield from _update(refreshed(resource.direct, resource.table, resource.arguments), edited, field)
     elif old != new and not seen.plan.of(Verdict.NO_EFFECT):
         yield f"hidden: {old} -> {new}"
 
 
 def _mismatch(seen):
     if seen.upstream.replaces or seen.upstream.changed != bool(seen.decision.passed):
-        return f"the provider plans {seen.upstream.details} when passed {_told(seen.decision.passed)}"
+        return f"the provider plans {seen.upstream.details} when passed {told(seen.decision.passed)}"
     return None
 
 
 def _update(resource, twin, field):
     bystander, plan = copy.copy(resource), resource.diff(twin.arguments)
     if not resource.up(twin.arguments) and any(each.why != PULUMI_ONLY for each in plan.in_place):
-        yield f"nothing is sent for {_told(plan.in_place)}"
+        yield f"nothing is sent for {told(plan.in_place)}"
         return
-    yield from _unsteady(resource)
+    yield from unsteady(resource)
     resource.refresh()
-    yield from (f"after a refresh, {text}" for text in _unsteady(resource))
+    yield from (f"after a refresh, {text}" for text in unsteady(resource))
 
-    live = _at(resource.diff(twin.arguments).state, field)
-    if live != (wanted := _at(twin.diff(twin.arguments).state, field)) and not plan.of(Verdict.NO_EFFECT):
+    live = at(resource.diff(twin.arguments).state, field)
+    if live != (wanted := at(twin.diff(twin.arguments).state, field)) and not plan.of(Verdict.NO_EFFECT):
         yield f"ends as {live}, not {wanted}"
     old, new, wanted = _bare(bystander), _bare(resource), _bare(twin)
     if moved := [path for path in {*old, *new} if new.get(path) != old.get(path) == wanted.get(path)]:
@@ -240,11 +240,11 @@ def _update(resource, twin, field):
     resource.remove()
 
 
-def _told(changes):
+def told(changes):
     return "; ".join(f"{each.verdict.value} {each.field}: {each.old!r} -> {each.new!r}" for each in changes)
 
 
-def _at(state, field):
+def at(state, field):
     """The field's values. Where state has none, that is the one in force by default."""
     found = [value for path, value in _leaves(state, ()) if f"{'.'.join(path)}.".startswith(f"{field.path}.")]
     return list(filter(None, found or [_resting(field)]))

@@ -47,6 +47,7 @@ IPV6 = [{"network_tier": "PREMIUM"}]
 DUAL = {
     "network_interfaces": [{"network": "default", "stack_type": "IPV4_IPV6", "ipv6_access_configs": IPV6}]
 }
+NIC = {"network": "default"}
 MOVED = {"network_interfaces": [{"network": "other", "network_ip": "10.0.0.3"}]}
 
 # The table, the field, words of the condition, a case that meets it, and its near miss.
@@ -71,6 +72,22 @@ CONDITIONS = [
         "VPC scope",
         Edit("a.local", "b.local", IMPOSSIBLE, {"dns_config.cluster_dns_scope": "VPC_SCOPE"}),
         Edit("a.local", "b.local", PASSED, {"dns_config.cluster_dns_scope": "CLUSTER_SCOPE"}),
+    ),
+    (CLUSTER, "min_master_version", "lower", Edit(NEW, OLD, NO_EFFECT), Edit(NEW, "1.32", HELD)),
+    (
+        CLUSTER,
+        "dns_config.cluster_dns",
+        "kube-dns",
+        drift(None, "KUBE_DNS", HELD),
+        drift(None, "CLOUD_DNS", PASSED),
+    ),
+    (INSTANCE, "boot_disk.interface", "first", Edit(None, "NVME", NO_EFFECT), Edit("SCSI", "NVME", REPLACES)),
+    (
+        INSTANCE,
+        "network_interfaces",
+        "VLAN",
+        Edit([NIC], [NIC, {"subnetwork": "back", "vlan": 12}], ROUTED),
+        Edit([NIC], [NIC, {"subnetwork": "back"}], REPLACES),
     ),
     (CLUSTER, "min_master_version", "zonal", Edit(OLD, NEW, PASSED), Edit(OLD, NEW, PASSED, REGIONAL)),
     (
@@ -312,7 +329,7 @@ CONDITIONS = [
         "scheduling.preemptible",
         "Spot",
         drift(None, True, HELD, SPOT),
-        drift(None, True, Verdict.DRIFTED),
+        drift(None, True, ROUTED),
     ),
     (
         INSTANCE,

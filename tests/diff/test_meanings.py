@@ -163,6 +163,7 @@ EXAMPLES = {
             ["2031-01-01T06:00:00Z", "2031-01-01T04:00:00.5Z"],
         )
     ],
+    "Project": [Example("demo-project", "demo-project", [], ["other-project", "999999999999"])],
     "TimeOfDay": [Example("3:00", "03:00", ["03:00"], ["13:00"])],
     "Recurrence": [
         Example(

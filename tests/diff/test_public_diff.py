@@ -6,7 +6,8 @@ import pytest
 from pulumi_gcp_steady.diff import UNKNOWN, Verdict, diff
 from pulumi_gcp_steady.providers.decision import holds
 from pulumi_gcp_steady.providers.decision.facts import Facts
-from pulumi_gcp_steady.providers.kinds import CLUSTER, DATAPROC
+from pulumi_gcp_steady.providers.kinds import CLUSTER, DATAPROC, TABLES
+from tests.diff import samples
 from tests.diff.samples import SCOPE
 
 THREE = [SCOPE + each for each in ("cloud.useraccounts.readonly", "devstorage.read_write", "logging.write")]
@@ -214,3 +215,22 @@ def test_the_dns_cache_is_refused_where_gke_lacks_it(enabled, state, reason):
 def test_implicit_public_addresses_are_warned_of(image, gce, warned):
     declared = {"cluster_config": {"gce_cluster_config": gce, "software_config": {"image_version": image}}}
     assert [each.fatal for each in DATAPROC.check(declared, {})] == ([False] if warned else [])
+
+
+@pytest.mark.parametrize("table", TABLES.values(), ids=repr)
+def test_nothing_is_held_between_equal_values(table):
+    for field in (each for each in samples.settable(table.root) if each.name not in table.extra):
+        new, old = (samples.setting(table, field.path, value) for value in samples.values(field))
+        for last in (old, samples.setting(table, field.path, None)):
+            held = diff(table.component, new, last, new, last).of(Verdict.HELD)
+            assert [each for each in held if each.old == each.new] == []
+
+
+def test_a_minimum_that_the_control_plane_has_passed_has_no_effect():
+    def verdicts(minimum):
+        state = {"min_master_version": "1.31", "master_version": "1.33.5-gke.1"}
+        plan = diff("GkeCluster", {"min_master_version": minimum}, {"min_master_version": "1.31"}, state)
+        return [each.verdict for each in plan.changes]
+
+    expected = [[Verdict.NO_EFFECT], [], [Verdict.NO_EFFECT], [Verdict.HELD], [Verdict.PASSED]]
+    assert [verdicts(f"1.{minor}") for minor in range(30, 35)] == expected

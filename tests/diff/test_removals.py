@@ -54,12 +54,6 @@ def test_a_removal_has_no_effect_only_where_its_table_says_why(table):
             "gateway_api_config.channel",
             "CHANNEL_DISABLED",
         ),
-        (
-            "GkeCluster",
-            {"node_config": {"gcfs_config": {"enabled": True}}},
-            "node_config.gcfs_config.enabled",
-            False,
-        ),
         ("GkeNodePool", {"management": {"auto_repair": False}}, "management.auto_repair", True),
         (
             "GkeNodePool",
@@ -89,15 +83,6 @@ def test_a_removed_size_or_version_stays_and_is_reported(resource, last):
 
 
 @pytest.mark.parametrize(
-    ("components", "verdict"),
-    [(["SYSTEM_COMPONENTS"], Verdict.NO_EFFECT), (["SYSTEM_COMPONENTS", "APISERVER"], Verdict.PASSED)],
-)
-def test_removed_monitoring_stays_only_if_nothing_but_the_system_is_monitored(components, verdict):
-    plan = diff("GkeCluster", {}, {"monitoring_config": {"enable_components": components}})
-    assert [each.verdict for each in told(plan)] == [verdict]
-
-
-@pytest.mark.parametrize(
     ("old", "new", "verdicts"),
     [("", "", []), ("", "logs", [Verdict.PASSED]), ("data", "", [Verdict.NO_EFFECT])],
 )
@@ -121,24 +106,6 @@ def test_only_a_removal_that_weakens_security_says_so():
 
 
 def test_a_removal_that_an_earlier_release_or_plain_pulumi_gcp_ignored_is_not_applied():
-    assert decided({}, {}, IDENTITY, tolerated=None).plan.empty
+    assert decided({}, {}, IDENTITY, strays=None).plan.empty
     adopted = decided({}, IDENTITY, IDENTITY, adopting=True)
     assert (adopted.plan.empty, [each.kind for each in adopted.notices]) == (True, [Kind.NO_EFFECT])
-
-
-@pytest.mark.parametrize("earlier", [{"tolerated": None}, {"adopting": True}], ids=["upgrade", "adoption"])
-def test_an_omitted_argument_drifts_only_once_we_have_seen_it_at_its_default(earlier):
-    on = {"enable_legacy_abac": True}
-    assert [each.field for each in decided({}, {}, on).passed] == ["enable_legacy_abac"]
-
-    first = decided({}, {}, on, **earlier)
-    kept = Memory.load(replace(first.memory, adopting=False).dump())
-    for decision in (first, decide(CLUSTER, Facts({}, on, kept))):
-        assert (decision.passed, [each.kind for each in decision.notices]) == ((), [Kind.DRIFTED])
-    # Writing the default down is an edit.
-    assert decide(CLUSTER, Facts({"enable_legacy_abac": False}, on, kept)).passed
-
-
-def test_what_the_cloud_fills_in_is_not_drift():
-    filled = {"dns_config": {"cluster_dns": "KUBE_DNS"}, "vertical_pod_autoscaling": {"enabled": True}}
-    assert decided({}, {}, filled).plan.empty

@@ -164,8 +164,8 @@ def insert_instance(call: Call) -> Operation:
     for attached in call.body["disks"]:
         _attach(call.tx, instance_id, instance, attached)
     instance["networkInterfaces"] = call.body["networkInterfaces"]
-    for index, interface in enumerate(instance["networkInterfaces"]):
-        interface["name"] = f"nic{index}"
+    interfaces.name_all(instance["networkInterfaces"])
+    for interface in instance["networkInterfaces"]:
         interfaces.complete(call.tx, instance_id, interface)
     return begin(call, "insert", instance_id)
 

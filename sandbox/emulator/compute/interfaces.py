@@ -29,6 +29,21 @@ def complete(tx: Transaction, instance_id: str, interface: Json) -> None:
         _complete_access(tx, access)
 
 
+def name_all(interfaces: list[Json]) -> None:
+    """Documented: a dynamic interface is named for its VLAN and its parent, the ordinary one before it."""
+    parent = -1
+    for interface in interfaces:
+        vlan = interface.get("vlan")
+        parent += vlan is None
+        interface["name"] = f"nic{parent}" if vlan is None else f"nic{parent}.{vlan}"
+        if vlan is not None:
+            interface["parentNicName"] = f"nic{parent}"
+            if parent < 0 or not 2 <= vlan <= 255:
+                raise invalid("A dynamic network interface needs a parent, and a VLAN from 2 to 255.")
+    if len({interface["name"] for interface in interfaces}) < len(interfaces):
+        raise invalid("The dynamic network interfaces of one parent need different VLANs.")
+
+
 def _complete_access(tx: Transaction, access: Json) -> None:
     defaults = {"name": "external-nat", "networkTier": "PREMIUM", "type": "ONE_TO_ONE_NAT"}
     fill(access, {**defaults, "kind": "compute#accessConfig"})
@@ -41,6 +56,34 @@ def _addressed(call: Call) -> Json:
         if interface["name"] == call.query.get("networkInterface"):
             return interface
     raise invalid(f"Invalid value for field 'networkInterface': '{call.query.get('networkInterface')}'.")
+
+
+@routes.on("POST", INSTANCE, "NetworkInterface", verb="addNetworkInterface")
+def add_interface(call: Call) -> Operation:
+    """Assumed: it is listed after the other interfaces of its parent."""
+    interfaces, parent = (
+        common.edit(call.tx, call.id)["networkInterfaces"],
+        call.body.get("parentNicName", "nic0"),
+    )
+    family = [index for index, each in enumerate(interfaces) if each["name"].partition(".")[0] == parent]
+    if "vlan" not in call.body or not family:
+        raise invalid("Only a dynamic network interface, with a VLAN and an existing parent, can be added.")
+    interfaces.insert(family[-1] + 1, call.body)
+    name_all(interfaces)
+    complete(call.tx, call.id, call.body)
+    return begin(call)
+
+
+@routes.on("POST", INSTANCE, verb="deleteNetworkInterface")
+def delete_interface(call: Call) -> Operation:
+    interfaces, name = (
+        common.edit(call.tx, call.id)["networkInterfaces"],
+        call.query.get("networkInterfaceName"),
+    )
+    if not (found := [each for each in interfaces if each["name"] == name and "vlan" in each]):
+        raise invalid(f"Invalid value for field 'networkInterfaceName': '{name}' is no dynamic interface.")
+    interfaces.remove(found[0])
+    return begin(call)
 
 
 @routes.on("PATCH", INSTANCE, "NetworkInterface", verb="updateNetworkInterface")

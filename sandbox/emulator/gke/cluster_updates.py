@@ -53,6 +53,7 @@ _UNWRAPPED = {
 _MERGED = ("addonsConfig", "loggingConfig", "monitoringConfig", "securityPostureConfig", "rbacBindingConfig")
 # Assumed: the provider removes these by sending them empty, and cannot read an empty one back.
 _REMOVED_WHEN_EMPTY = ("desiredFleet", "desiredResourceUsageExportConfig")
+_SERVICES = ("loggingService", "monitoringService")
 _OF_A_POOL = {
     "desiredImage": "config.nodeImageConfig.image",
     "desiredImageProject": "config.nodeImageConfig.imageProject",
@@ -168,6 +169,9 @@ def _apply(tx: Transaction, cluster_id: str, cluster: Json, change: Json) -> Non
         assign(cluster, path, {**cluster.get(path, {}), **value} if path in _MERGED else value)
         if value == "none":
             _switch_off_telemetry(cluster, path)
+        elif path in _SERVICES and lookup(cluster, "clusterTelemetry.type") == "DISABLED":
+            # Assumed: the telemetry that went off with both services comes back with either.
+            assign(cluster, "clusterTelemetry", None)
 
 
 def _set_autoscaling(cluster: Json, desired: Json) -> None:

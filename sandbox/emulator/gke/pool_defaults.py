@@ -2,7 +2,7 @@
 
 import secrets
 
-from sandbox.emulator.documents import Json, assign, fill, lookup
+from sandbox.emulator.documents import Json, assign, clone, fill, lookup
 from sandbox.emulator.errors import ApiError, invalid
 from sandbox.emulator.gke import model, versions
 from sandbox.emulator.names import checked_name, unlink
@@ -41,6 +41,13 @@ def add_pool(tx: Transaction, cluster_id: str, cluster: Json, pool: Json) -> Non
         config.setdefault("workloadMetadataConfig", {"mode": "GKE_METADATA"})
     if lookup(cluster, "confidentialNodes.enabled"):
         config.setdefault("confidentialNodes", {"enabled": True})
+    # Documented in NodeConfigDefaults: a new pool takes these from its cluster.
+    defaults = clone(lookup(cluster, "nodePoolDefaults.nodeConfigDefaults", {}))
+    if lookup(defaults, "loggingConfig.variantConfig.variant") == "DEFAULT":
+        del defaults["loggingConfig"]
+    for key in defaults.keys() & {"containerdConfig", "gcfsConfig", "loggingConfig"}:
+        config.setdefault(key, defaults[key])
+    fill(config, {"kubeletConfig": defaults.get("nodeKubeletConfig", {})})
     complete_pool(pool)
     pool.pop("instanceGroupUrls", None)
     model.place(tx, cluster_id, pool, pool.get("locations") or cluster["locations"])

@@ -1,0 +1,41 @@
+"""Dynamic (VLAN) network interfaces, which come and go while a VM runs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..fields import compare
+from ..fields.comparisons import Comparison
+from ..fields.rules import Context
+from ..fields.values import dig
+
+
+def by_name(interfaces: Any) -> dict[str, Any]:
+    """A list of interfaces under Compute Engine's names. A VLAN's parent is the ordinary one before it."""
+    named, parent = {}, -1
+    for interface in interfaces if isinstance(interfaces, list) else ():
+        vlan = dig(interface, "vlan")
+        parent += not vlan
+        named[f"nic{parent}.{vlan}" if vlan else f"nic{parent}"] = interface
+    return named
+
+
+def parent_of(name: str) -> str:
+    return name.partition(".")[0]
+
+
+def only_vlans_differ(here: Context) -> bool:
+    """Whether adding and deleting VLAN interfaces gives the declared list, in its order."""
+    if not isinstance(here, Comparison):
+        return False
+    wanted, was, live = map(by_name, here.canon())
+    added = [name for name in wanted if name not in live]
+    moving = {*added, *(live.keys() - wanted.keys())}
+    if not moving or any(name == parent_of(name) or parent_of(name) not in live for name in moving):
+        return False
+    kept = [name for name in live if name in wanted]
+    # A new one is listed after the others of its parent.
+    order = sorted([*kept, *added], key=lambda name: list(live).index(parent_of(name)))
+    return (order, len(order)) == (list(wanted), len(here.values.declared)) and all(
+        compare.meets(here.field, [wanted[name]], [live[name]], here.place, [was.get(name)]) for name in kept
+    )
