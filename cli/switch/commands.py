@@ -48,7 +48,7 @@ def init() -> list[str]:
     if path != before:
         document = (document.without_entry() if before else document).with_entry(path)
     stubs = launchers.STUBS if path == AT_ROOT else {}
-    if taken := [each for each in stubs if (project.folder / each).exists() and not _is_stub(project, each)]:
+    if taken := [each for each in stubs if (project.folder / each).exists() and not project.has_stub(each)]:
         raise ProjectError(f"The project's folder already has a {taken[0]}. Move it away, and run again.")
     # The files come first: Pulumi fails on an entry without them.
     (project.folder / FOLDER).mkdir(exist_ok=True)
@@ -78,7 +78,7 @@ def uninstall(force: bool) -> list[str]:
             f"The project plugin named gcp in {project.file.name} is not as `init` writes it, and may need "
             f"{FOLDER}. Nothing was changed."
         )
-    stubs = [each for each in launchers.STUBS if _is_stub(project, each)]
+    stubs = [each for each in launchers.STUBS if project.has_stub(each)]
     files = [each for each in launchers.NAMES if (project.folder / each).exists()]
     for each in stubs + files:
         (project.folder / each).unlink()
@@ -109,13 +109,6 @@ def _launchers(project: Project) -> dict[str, str]:
     places = dict.fromkeys(((named or "venv").replace("\\", "/"), workspace))
     relative = [each for each in places if not PureWindowsPath(each).root]
     return launchers.files(relative, toolchain == "poetry", origin.install_command())
-
-
-def _is_stub(project: Project, name: str) -> bool:
-    if not (file := project.folder / name).is_file():
-        return False
-    with file.open("rb") as opened:
-        return launchers.SIGNATURE.encode() in opened.read(200)
 
 
 def _write(file: Path, text: str) -> bool:

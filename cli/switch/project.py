@@ -5,9 +5,10 @@ from __future__ import annotations
 import posixpath
 from pathlib import Path
 
-from ...providers.plugin.process import FOLDER
+from ...providers.plugin.process import FOLDER, PROGRAM
 from .entry import Document
 from .errors import ProjectError
+from .launchers import SIGNATURE
 
 _MAX_BYTES = 2**20
 #: The two values of our entry's path. The second is for engines that look for it in the working directory.
@@ -37,9 +38,16 @@ class Project:
             path = "" if entry["version"] or not entry["path"] else posixpath.normpath(entry["path"])
             if path == FOLDER:
                 return IN_FOLDER
-            if path == AT_ROOT and (self.folder / FOLDER).is_dir():
+            if path == AT_ROOT and ((self.folder / FOLDER).is_dir() or self.has_stub(PROGRAM)):
                 return AT_ROOT
         return ""
+
+    def has_stub(self, name: str) -> bool:
+        """Whether `init` wrote that file. It could be somebody's own build of the real plugin."""
+        if not (file := self.folder / name).is_file():
+            return False
+        with file.open("rb") as opened:
+            return SIGNATURE.encode() in opened.read(200)
 
     def save(self, document: Document) -> None:
         self.file.write_bytes(document.text.encode())

@@ -150,6 +150,13 @@ def test_what_cannot_be_edited_is_left_alone(project, capsys, content, cause):
     assert (project.read_bytes(), list(project.parent.iterdir())) == (content, [project])
 
 
+def test_a_project_in_json_stays_json(project):
+    (file := project.with_suffix(".json")).write_text(FILES["json"])
+    assert main(["init"]) == 0
+    assert json.loads(file.read_text())["plugins"] == {"providers": [OURS]}
+    assert (main(["uninstall"]), file.read_text()) == (0, FILES["json"])
+
+
 def test_an_old_engine_gets_the_one_path_that_it_finds_from_a_subfolder(project, pulumi):
     project.write_text(YAML)
     main(["init"])
@@ -157,6 +164,8 @@ def test_an_old_engine_gets_the_one_path_that_it_finds_from_a_subfolder(project,
         pulumi(version)
         assert main(["init"]) == 0
         assert yaml.safe_load(project.read_text())["plugins"] == {"providers": [OURS | {"path": "."}]}
+    shutil.rmtree(project.with_name(".pulumi-steady"))
+    assert (main(["init"]), (project.parent / LAUNCHER).exists()) == (0, True)
     assert main(["uninstall"]) == 0
     assert (project.read_text(), list(project.parent.iterdir())) == (YAML, [project])
 
