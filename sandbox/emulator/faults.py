@@ -20,6 +20,7 @@ Kind = Literal[
     "before",
     "after",
     "stockout",
+    "expiry",
 ]
 
 _ONLY_FOR_WRITES = ("busy", "stale", "operation_error", "no_effect", "slow", "stockout")
@@ -39,6 +40,7 @@ class Fault:
     lost_reply       the write takes effect, then the connection closes, or `status` is answered
     operation_error  the operation ends in `message` and changes nothing
     stockout         a pool's creation ends in `message`, and leaves it in the status `reason` (ERROR)
+    expiry           the request's access token expires: HTTP 401, until a token is issued again
     no_effect        the operation succeeds and changes nothing
     slow             the operation runs for `polls` looks (2) or for `seconds`. A look is a poll, a read
                      of the resource or a write refused as busy. An update or delete lands at the end
@@ -63,6 +65,7 @@ class Fault:
     skip: int = 0
     """How many matching requests to let through first."""
     fired: int = field(default=0, init=False)
+    _expired: str | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         if self.kind not in get_args(Kind):
@@ -86,6 +89,15 @@ class Fault:
         self.fired += 1
         return True
 
+    def rejects_token_of(self, request: Request) -> bool:
+        """For the kind `expiry`."""
+        if request.path == "/token" or request.path.endswith(":generateAccessToken"):
+            # The emulator issues the same text to a principal every time.
+            self._expired = self._expired if request.token == self._expired else None
+        elif self.fires_on(request):
+            self._expired = request.token
+        return request.token == self._expired
+
 
 @dataclass
 class Fired:
@@ -102,6 +114,9 @@ class Fired:
             if fault.callback is not None:
                 if fault.fires_on(request):
                     fired.callbacks.append(fault)
+            elif fault.kind == "expiry":
+                if fault.rejects_token_of(request):
+                    fired.failure = Fault("*", "", "status", status=401, message="The token has expired.")
             elif fault.kind == "slow":
                 if fired.slow is None and fault.fires_on(request):
                     fired.slow = fault

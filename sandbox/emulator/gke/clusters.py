@@ -2,7 +2,7 @@
 
 from sandbox.emulator.documents import Json, assign, lookup
 from sandbox.emulator.errors import ApiError, failed_precondition
-from sandbox.emulator.gke import model
+from sandbox.emulator.gke import model, versions
 from sandbox.emulator.gke.cluster_defaults import build_cluster, complete_cluster
 from sandbox.emulator.gke.model import CLUSTER
 from sandbox.emulator.gke.operations import begin
@@ -32,6 +32,22 @@ def list_clusters(call: Call) -> Json:
             "clusters": [found for id_, found in call.tx.store.items("/clusters") if id_.startswith(prefix)]
         }
     return {"clusters": call.tx.store.children(call.id)}
+
+
+@routes.on("GET", "projects/*/locations/*/serverConfig")
+def get_server_config(call: Call) -> Json:
+    store = call.tx.store
+    clusters = [cluster for _, cluster in store.items("/clusters") if "currentMasterVersion" in cluster]
+    in_use = [store.gke_version, *(cluster["currentMasterVersion"] for cluster in clusters)]
+    in_use += [
+        pool["version"] for each in clusters for pool in each.get("nodePools", ()) if "version" in pool
+    ]
+    offered = versions.offered(in_use)
+    return {
+        "defaultClusterVersion": store.gke_version,
+        "validMasterVersions": offered,
+        "validNodeVersions": offered,
+    }
 
 
 @routes.on("GET", CLUSTER)

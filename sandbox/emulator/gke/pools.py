@@ -37,6 +37,8 @@ def create_pool(call: Call) -> Operation:
     cluster, pool = model.edit_cluster(call.tx, cluster_id), call.body.get("nodePool", {})
     _refuse_on_autopilot(cluster)
     add_pool(call.tx, cluster_id, cluster, pool)
+    versions.refuse_if_withdrawn(call.sent.get("nodePool", {}).get("version"))
+    capacity.refuse_count_if_queued(pool, pool.get("initialNodeCount", 0))
     capacity.require_quota(call.tx, cluster)
     return begin("CREATE_NODE_POOL", f"{call.id}/{pool['name']}")
 
@@ -63,6 +65,7 @@ def delete_pool(call: Call) -> Operation:
 @routes.on("POST", POOL, "SetNodePoolSizeRequest", verb="setSize")
 def set_size(call: Call) -> Operation:
     cluster, pool = _edit(call)
+    capacity.refuse_count_if_queued(pool, call.body.get("nodeCount", 0))
     model.resize(call.tx, pool, call.body.get("nodeCount", 0))
     capacity.require_quota(call.tx, cluster)
     assign(pool, "initialNodeCount", call.body.get("nodeCount"))

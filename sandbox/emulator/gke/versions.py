@@ -1,10 +1,17 @@
-"""Turns version aliases and prefixes into full versions. Documented; the list itself is assumed."""
+"""Turns version aliases and prefixes into full versions, and lists those that a new pool may have.
+
+Documented, as is that GKE withdraws versions. Assumed: the lists, and that a withdrawn version is refused
+even while nodes run it.
+"""
 
 import re
+from collections.abc import Iterable
 
 from sandbox.emulator.errors import invalid
 
 DEFAULT_VERSION = "1.32.4-gke.1415000"
+# Patch a pool or a cluster to this version, and it runs one that is no longer offered.
+WITHDRAWN = "1.31.2-gke.1115000"
 
 _OFFERED = ("1.35.3-gke.1389000", "1.34.1-gke.3971000", "1.33.5-gke.1201000", DEFAULT_VERSION)
 
@@ -29,6 +36,17 @@ def for_nodes(wanted: str | None, master: str) -> str:
     if numbers(version)[:2] > numbers(master)[:2]:
         raise invalid(f'Node version "{version}" must not have a greater minor version than "{master}".')
     return version
+
+
+def offered(in_use: Iterable[str]) -> list[str]:
+    """Newest first. Tests make versions up, so any that is in use counts, and one for each older minor."""
+    older = (resolve(f"1.{minor}", DEFAULT_VERSION) for minor in range(28, 32))
+    return sorted({*_OFFERED, *older, *in_use} - {WITHDRAWN}, key=numbers, reverse=True)
+
+
+def refuse_if_withdrawn(wanted: str | None) -> None:
+    if wanted == WITHDRAWN:
+        raise invalid(f'Node version "{wanted}" is unsupported.')
 
 
 def numbers(version: str) -> tuple[int, ...]:
