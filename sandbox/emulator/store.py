@@ -25,6 +25,8 @@ class Store:
     # The most nodes that a cluster may have.
     node_quota: int | None = None
     drains: list[Any] = field(default_factory=list)
+    # The GKE versions that the server config has listed.
+    offered: set[str] = field(default_factory=set)
     _serials: Counter[str] = field(default_factory=Counter)
 
     def get(self, resource_id: str) -> Json | None:

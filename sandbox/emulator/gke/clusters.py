@@ -42,7 +42,8 @@ def get_server_config(call: Call) -> Json:
     in_use += [
         pool["version"] for each in clusters for pool in each.get("nodePools", ()) if "version" in pool
     ]
-    offered = versions.offered(in_use)
+    store.offered.update(in_use)
+    offered = versions.offered(store.offered)
     return {
         "defaultClusterVersion": store.gke_version,
         "validMasterVersions": offered,

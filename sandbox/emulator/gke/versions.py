@@ -39,7 +39,7 @@ def for_nodes(wanted: str | None, master: str) -> str:
 
 
 def offered(in_use: Iterable[str]) -> list[str]:
-    """Newest first. Tests make versions up, so any that is in use counts, and one for each older minor."""
+    """Newest first. Tests make versions up, so any that was in use counts, and one for each older minor."""
     older = (resolve(f"1.{minor}", DEFAULT_VERSION) for minor in range(28, 32))
     return sorted({*_OFFERED, *older, *in_use} - {WITHDRAWN}, key=numbers, reverse=True)
 
