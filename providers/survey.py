@@ -1,44 +1,47 @@
-"""Looking at live pools before they are replaced, for the seats that can reach the cloud."""
+"""Looking at the cloud before a move, for the seats that can reach it. The table's `Moves` says how."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 
 from .cloud.errors import Gone
+from .cloud.settings import Settings
 from .decision import rollover
 from .decision.decide import Decision, decide
-from .decision.facts import Cluster, Sighting, Survey
+from .decision.facts import Cluster, Survey
 from .fields.route import RouteError
-from .gke import rollover as routes
 from .update import LOOK_TIMEOUT, Watch
 
 
-def surveyed(decision: Decision, watch: Callable[[str], Watch], always: bool = False) -> Decision:
-    """`decision`, made again with a look at the pools if any is to be replaced or has been half replaced.
+def surveyed(
+    decision: Decision, watch: Callable[[str], Watch], always: bool = False, forgetful: bool = False
+) -> Decision:
+    """`decision`, made again with a look at what is to be replaced or has been half replaced.
 
-    `watch` takes a resource's ID. `always` is for a seat that cannot store anything before it acts.
+    `watch` takes a resource's ID. A `forgetful` seat cannot store anything before it acts, and so may have to
+    look `always`.
     """
-    facts, table = decision.facts, decision.plan.table
-    if not table.moves or facts.cluster is not Cluster.KEPT or facts.importing:
+    facts, plan = decision.facts, decision.plan
+    if not plan.table.moves or facts.cluster is not Cluster.KEPT or facts.importing:
         return decision
     wanted = facts.rollover or not decision.refusals
-    names = {*facts.memory.outgoing, *(rollover.replaced(decision.plan) if wanted else ())}
-    ids = [decision.plan.stored.get("id"), *(entry["id"] for entry in facts.memory.outgoing.values())]
-    if not ((names or always) and (resource_id := next(filter(None, ids), ""))):
+    names = {*facts.memory.outgoing, *(rollover.replaced(plan) if wanted else ())}
+    ids = [plan.stored.get("id"), *(entry["id"] for entry in facts.memory.outgoing.values())]
+    if not ((names or always or rollover.drained(plan)) and (resource_id := next(filter(None, ids), ""))):
         return decision
-    return decide(table, replace(facts, survey=survey(watch(resource_id), names)))
+    watching = watch(resource_id)
+    found = survey(watching, names) if names or always else Survey({}, {})
+    found = found._replace(forgetful=forgetful, fixed_token=Settings(watching.settings).has_fixed_token)
+    return decide(plan.table, replace(facts, survey=found))
 
 
 def survey(watch: Watch, names: Collection[str]) -> Survey:
+    assert watch.table.moves
     try:
         with watch.session(LOOK_TIMEOUT, writes=False) as client:
-            client.creating = True
-            pools = {name: Sighting(*fields) for name, fields in client.survey(names).items()}
-            wanted = any(seen.temporary or name in names for name, seen in pools.items())
-            return Survey(
-                pools, watch.look(client, [("node_pools", name) for name in pools]) if wanted else {}
-            )
+            return watch.table.moves.look(client, names, partial(watch.look, client))
     except Gone:
         return Survey({}, {})
     except RouteError as error:
@@ -46,11 +49,10 @@ def survey(watch: Watch, names: Collection[str]) -> Survey:
 
 
 def remove_temporary(watch: Watch, may: Callable[[], bool] = lambda: True) -> None:
-    """Deletes the temporary pool of a pool that goes for good. `may` is asked if there is one."""
-    found = survey(watch, ())
+    """Deletes what stands in for a resource that goes for good. `may` is asked if anything does."""
+    found, moves = survey(watch, ()), watch.table.moves
     if found.error:
         raise RouteError(found.error)
-    if any(seen.temporary for seen in found.pools.values()) and may():
-        with watch.session(routes.POOL_ROLLOVER.takes) as client:
-            client.creating = True
-            routes.remove_temporary(client)
+    if moves and any(seen.temporary for seen in found.pools.values()) and may():
+        with watch.session(moves.rollover.takes) as client:
+            moves.tidy(client)

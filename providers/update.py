@@ -82,6 +82,7 @@ class Work:
         for step in record["steps"]:
             step.update(route=table.routes[step["route"]], paths=tuple(map(tuple, step["paths"])))
             step.update(fields=tuple(step["fields"]), pool_path=tuple(step["pool_path"]))
+            step.update(leaving=tuple(step["leaving"]))
         return cls(**record | {"steps": [Step(**step) for step in record["steps"]]})
 
 
@@ -118,8 +119,8 @@ class Update:
         return self._look(client, *(step for step in self.work.steps if step not in self.done))
 
     def _run(self, client: Client) -> None:
-        live, declared = self._at_rest(client), self.work.declared
-        owed, running = self.memory.restart, live.get("current_status") == "RUNNING"
+        live, declared, power = self._at_rest(client), self.work.declared, client.POWER
+        owed, running = self.memory.restart, client.is_on(live)
         for step in self.work.steps:
             # Whatever can be known against any step is known before the first write.
             if not self._arrived(client, step, live):
@@ -129,20 +130,21 @@ class Update:
             for step in self.work.steps:
                 if not self._arrived(client, step, live := self._look(client, step)):
                     if step.stops and not stopping:
-                        if running and not declared.get("allow_stopping_for_update"):
+                        if power and running and not declared.get(power.allowed_by):
+                            noun = self.watch.table.noun
                             raise RouteError(
-                                "The VM is running. Set allow_stopping_for_update=True to stop it."
+                                f"The {noun} is running. Set {power.allowed_by}=True to stop it."
                             )
                         self.memory, stopping = replace(self.memory, restart=owed or running), True
                         stopped.enter_context(client.stopped(owed, declared))
                     client.run(step, partial(self._has_arrived, client, step))
                     live = self._look(client, step)
-                self._record(step, live)
-            if owed and not stopping and self.watch.look(client, ()).get("current_status") == "TERMINATED":
+                self._record(client, step, live)
+            if owed and not stopping and client.is_off(self.watch.look(client, ())):
                 stopped.enter_context(client.stopped(owed, declared))
-        if owed:
-            # Taken for stopped, the VM would be stopped again without a warning, and not owed a start.
-            self._read(("current_status",), "RUNNING")
+        if owed and power:
+            # Taken for stopped, it would be stopped again without a warning, and not owed a start.
+            self._read((power.status,), power.on)
 
     def _has_arrived(self, client: Client, step: Step) -> bool:
         return self._arrived(client, step, self._look(client, step))
@@ -151,7 +153,8 @@ class Update:
         route, absent = step.route, bool(step.pool) and not dig(live, step.pool_path)
         if route.creates != route.deletes:
             return absent == route.deletes and client.is_done(step)
-        return not absent and all(self._meets(path, live) for path in step.paths) and client.is_done(step)
+        met = (not client.is_unseen(path, live) and self._meets(path, live) for path in step.paths)
+        return not absent and all(met) and client.is_done(step)
 
     def _meets(self, path: Path, live: Tree) -> bool:
         table = self.watch.table
@@ -162,26 +165,23 @@ class Update:
         )
         # An address that was given up comes back as one of the cloud's choosing.
         chosen = node.computed and node.shape == "str" and not want and was and have not in (None, was)
-        return not _unseen(table, path, live) and bool(chosen or compare.meets(node, want, have, place, was))
+        return bool(chosen or compare.meets(node, want, have, place, was))
 
-    def _record(self, step: Step, live: Tree) -> None:
+    def _record(self, client: Client, step: Step, live: Tree) -> None:
         table, declared, stored = self.watch.table, self.work.declared, self.work.stored
         covered = (*step.covers, *self._side_effects(step, live))
         for path in covered:
             value = dig(live, path)
-            # The API does not report arguments that only pulumi-gcp knows, such as a pool's name prefix.
-            if _unseen(table, path, live) or step.route.creates:
+            # The API does not report arguments that only pulumi-gcp knows, such as a name's prefix.
+            if client.is_unseen(path, live) or step.route.creates:
                 value = merged(dig(declared, path), value)
             self._read(path, value)
         state = overlaid(table.view(stored, declared, self.memory.last), stored, self.readings)
         self.memory = evidence.answered(table, self.memory, declared, state, covered)
-        if step.route.creates and step.route.deletes:
-            self.memory = replace(self.memory, rebuilds=self.memory.rebuilds + 1)
-        if step.route.creates or step.route.deletes or step.outgoing:
-            gone = step.outgoing.get("name", step.pool)
-            outgoing = {name: entry for name, entry in self.memory.outgoing.items() if name != gone}
-            self.memory = replace(self.memory, outgoing=outgoing)
         self.done.append(step)
+        self.memory = steps.after(
+            self.memory, step, [each for each in self.work.steps if each not in self.done]
+        )
 
     def _side_effects(self, step: Step, live: Tree) -> list[Path]:
         """The undeclared neighbours that moved, as a VM's termination action does when it leaves Spot."""
@@ -207,11 +207,11 @@ class Update:
         doubted = {path for step in left for path in step.paths if not step.route.takes}
         with suppress(RouteError), self.watch.session(min(LOOK_TIMEOUT, self.work.timeout)) as client:
             live = self._at_rest(client)
-            if live.get("current_status") == "RUNNING":
+            if client.is_on(live):
                 self.memory = replace(self.memory, restart=False)
             for step in left:
                 if self._arrived(client, step, live):
-                    self._record(step, live)
+                    self._record(client, step, live)
                 elif step.route.creates and self._is_halfway(client, step, live):
                     continue
                 elif not (step.route.creates or step.route.deletes):
@@ -226,7 +226,7 @@ class Update:
         self.error = self._explain(failure)
 
     def _is_halfway(self, client: Client, step: Step, live: Tree) -> bool:
-        """Whether the old pool has gone without a successor, or a new one is there and does not run."""
+        """Whether the old part has gone without a successor, or a new one is there and does not run."""
         return step.route.deletes if dig(live, step.pool_path) is None else not client.is_done(step)
 
     def _explain(self, failure: RouteError) -> str:
@@ -234,7 +234,7 @@ class Update:
         left = "; ".join(step.label for step in self.work.steps if step not in self.done)
         lines = [str(failure), f"Already applied: {applied or 'nothing'}."]
         lines += [f"Not applied: {left}."] if left else []
-        lines += ["The VM is still stopped."] if self.memory.restart else []
+        lines += [f"The {self.watch.table.noun} is still stopped."] if self.memory.restart else []
         text = "\n".join([*lines, "Once the cause is removed, `pulumi up` carries on from here."])
         # An API's error may quote the value that it rejected.
         for path in self._paths:
@@ -248,12 +248,6 @@ class Update:
         return text
 
 
-def _unseen(table: Table, path: Path, live: Tree) -> bool:
-    """Whether the API's answer leaves out a value that the cloud always has."""
-    node = paths.field_at(table.root, path)
-    return node.name == "node_count" and dig(live, path) is None
-
-
 def reread(watch: Watch, readings: Sequence[Reading]) -> tuple[Reading, ...]:
     """`readings` with today's live values. Raises RouteError."""
     with watch.session(LOOK_TIMEOUT, writes=False) as client:
@@ -261,8 +255,8 @@ def reread(watch: Watch, readings: Sequence[Reading]) -> tuple[Reading, ...]:
 
     def current(reading: Reading) -> Any:
         value = dig(live, reading.path)
-        whole_pool = isinstance(value, dict) and paths.field_at(watch.table.root, reading.path).children
-        return merged(reading.live, value) if whole_pool else value
+        whole = isinstance(value, dict) and paths.field_at(watch.table.root, reading.path).children
+        return merged(reading.live, value) if whole else value
 
-    seen = (reading for reading in readings if not _unseen(watch.table, reading.path, live))
+    seen = (reading for reading in readings if not client.is_unseen(reading.path, live))
     return tuple(reading._replace(live=current(reading)) for reading in seen)

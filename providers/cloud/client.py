@@ -5,10 +5,10 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from ..fields.route import RouteError, Step
-from ..fields.values import Path
+from ..fields.values import Path, dig
 from .caller import Caller, Write
 from .errors import Gone, NotFound, one_line
 from .mapping import Json
@@ -17,11 +17,24 @@ from .mapping import Json
 _EARLY_POLLS = 10
 
 
+class Power(NamedTuple):
+    """The output that says whether a resource runs, its two values, and the argument that allows a stop."""
+
+    status: str
+    on: str
+    off: str
+    allowed_by: str
+
+
 class Client(ABC):
     """One resource in one session. A service's `client` module names its subclass `CLIENT`."""
 
     #: The shape of pulumi-gcp's ID, as a regular expression in which * is one segment.
     ID: ClassVar[str]
+    #: The fields that the API cannot always be asked for.
+    UNSEEN: ClassVar[tuple[str, ...]] = ()
+    #: For a resource that some routes stop.
+    POWER: ClassVar[Power | None] = None
 
     def __init__(self, caller: Caller, label: str) -> None:
         self.caller = caller
@@ -50,9 +63,9 @@ class Client(ABC):
         """Whether nothing is left to do for a step whose values have arrived."""
         return True
 
-    def survey(self, names: Collection[str]) -> dict[str, tuple[Any, ...]]:
-        """The fields of a `Sighting` for each of these pools, and for any other that has a temporary one."""
-        return {}
+    def is_unseen(self, path: Path, live: Json) -> bool:
+        """Whether `live` leaves out a value that the resource may well have."""
+        return path[-1] in self.UNSEEN and dig(live, path) is None
 
     def check(self, step: Step) -> None:
         """Build every call of `step` and send none, so that an impossible one leaves nothing half done."""
@@ -74,8 +87,14 @@ class Client(ABC):
         finally:
             self._arrived = bool
 
+    def is_on(self, live: Json) -> bool:
+        return bool(self.POWER and live.get(self.POWER.status) == self.POWER.on)
+
+    def is_off(self, live: Json) -> bool:
+        return bool(self.POWER and live.get(self.POWER.status) == self.POWER.off)
+
     def stopped(self, resume: bool, declared: Mapping[str, Any]) -> AbstractContextManager[None]:
-        """Keep a VM stopped for the block, then start it if it was running or `resume` is true."""
+        """Keep the resource stopped for the block, then start it if it was running or `resume` is true."""
         raise RouteError(f"The {self.label} cannot be stopped or started.")
 
     def rest(self) -> None:

@@ -83,6 +83,11 @@ class Settings:
                 return key, self._configured[key]
         return next(((key, value) for key in _IDENTITIES if (value := self._get(key))), ("default", None))
 
+    @property
+    def has_fixed_token(self) -> bool:
+        """Whether the identity rests on a token that was given, and that nothing can renew."""
+        return self.identity()[0] in ("access_token", "external_credentials")
+
     def text(self, key: str) -> str:
         return str(self._get(key) or "")
 

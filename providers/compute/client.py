@@ -12,7 +12,7 @@ from google.cloud import compute_v1
 
 from ..cloud import protos
 from ..cloud.caller import Caller, Write
-from ..cloud.client import Client
+from ..cloud.client import Client, Power
 from ..cloud.errors import Gone
 from ..cloud.mapping import Json
 from ..fields.route import RouteError
@@ -33,6 +33,7 @@ class Place:
 
 class Compute(Client):
     ID = "projects/*/zones/*/instances/*"
+    POWER = Power("current_status", "RUNNING", "TERMINATED", "allow_stopping_for_update")
 
     def __init__(self, caller: Caller, resource_id: str) -> None:
         _, self.project, _, self.zone, _, name = resource_id.split("/")

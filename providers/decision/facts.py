@@ -46,12 +46,21 @@ class Sighting(NamedTuple):
     """One pool, live."""
 
     exists: bool = False
-    #: Its `size` per zone, `zones`, `version`, `private` and `groups`, or those of its temporary pool.
+    #: What its successor would take over from it, or from its temporary pool.
     found: Tree | None = None
     #: If it has a temporary pool: the fingerprint of the arguments that this was made from.
     temporary: str = ""
     #: It is not the pool that the temporary one was made for.
     succeeded: bool = False
+    #: It has the settings that a drain begins with.
+    ready_to_go: bool = False
+
+
+class Versions(NamedTuple):
+    """What a new pool gets if it asks for no version, and what it may ask for if that can be read."""
+
+    usual: str
+    offered: Sequence[str] | None
 
 
 class Survey(NamedTuple):
@@ -61,6 +70,11 @@ class Survey(NamedTuple):
     #: The resource, in the shape of pulumi-gcp's outputs.
     live: Tree
     error: str = ""
+    versions: Versions | None = None
+    #: The seat can store nothing between a pool's deletion and its creation.
+    forgetful: bool = False
+    #: The provider calls with a token that it cannot renew.
+    fixed_token: bool = False
 
 
 @dataclass(frozen=True)

@@ -93,6 +93,10 @@ class Move(NamedTuple):
     #: The new pool's nodes in each zone and its zones, as far as they are known.
     size: int | None = None
     zones: int = 0
+    #: The pool is drained and has no successor.
+    leaves: bool = False
+    #: The provider's token cannot be renewed, and the move may outlast it.
+    fixed_token: bool = False
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,14 @@ An entry of `Memory.outgoing` has what `Sighting.found` has, and:
 ============  ===========================================================================
 ``id``        The ID of the resource: the cluster's for a pool that is part of it.
 ``edited``    The arguments that the edit changes, which are not taken from the old pool.
-``settings``  For a pool that rolls over and keeps its name: the new arguments' fingerprint.
+``ignored``   The dotted fields that are not the code's to set.
+``stored``    For a seat that stores nothing until the end: the size that state has.
 ``retire``    It rolls over to a new name.
+``settings``  For a pool that a route moves: the fingerprint of its new arguments.
+``before``    With that: the fingerprint of its arguments before the move.
+``moved``     With that: the move has already made this pool, and is now to go back.
+``abrupt``    With that: rollover is off, and so there is no temporary pool.
+``leaves``    With that: it is drained, and has no successor.
 ============  ===========================================================================
 """
 
@@ -20,18 +26,19 @@ from dataclasses import replace
 
 from ..fields import paths
 from ..fields.handling import UNCLASSIFIED
-from ..fields.rules import Fixed, Rebuilds
+from ..fields.rules import Fixed, Impossible, Rebuilds
 from ..fields.values import Path, Tree, dig, merged, within
 from . import steps
 from .change import NEED_APPROVAL, PENDING, Change, Verdict
 from .facts import Cluster, Facts, Sighting
-from .memory import Reading
+from .memory import Reading, overlaid
 from .notices import Kind, Move, Notice
 from .plan import Plan
 from .table import Table
 
 _ELSEWHERE = ("cluster", "location", "project")
 _SIZES = ("node_count", "initial_node_count")
+_OF_ONE_MOVE = ("settings", "before", "moved", "abrupt", "leaves", "stored")
 _ALREADY_MOVED = "a rollover that did not finish has already given the pool this value"
 
 
@@ -46,47 +53,98 @@ def _arguments(plan: Plan, pool: Path) -> Tree:
     return plan.table.pool_arguments(pool, plan.declared, plan.state)
 
 
+def drained(plan: Plan) -> dict[str, Path]:
+    """The pools that leave the code and are drained, by name."""
+    moves = plan.table.moves
+    pools = (plan.table.pool_at(each.path) for each in plan.changes if moves and each.route is moves.drain)
+    return {_arguments(plan, pool)["name"]: pool for pool in pools}
+
+
 def _unfinished(table: Table, facts: Facts) -> Iterator[tuple[str, Path, Sighting]]:
-    """The pools in the code that an earlier run began to roll over."""
+    """The pools in the code that an earlier run began to move."""
     for name, seen in facts.survey.pools.items() if facts.survey else ():
-        entry, pool = (
-            facts.memory.outgoing.get(name, {}),
-            table.pools.named(name, facts.declared) if table.pools else (),
-        )
+        entry = facts.memory.outgoing.get(name, {})
+        pool = table.pools.named(name, facts.declared) if table.pools else ()
         if "settings" in entry and seen.exists:
-            seen = seen._replace(succeeded=set(entry["groups"]).isdisjoint(dig(seen.found, "groups")))
-        begun = seen.temporary or ("settings" in entry and (seen.succeeded or not seen.exists))
-        if begun and (pool or table.is_pool):
+            seen = seen._replace(succeeded=seen.succeeded or "moved" in entry or _is_new(seen, entry))
+        begun = "settings" in entry and (seen.succeeded or not seen.exists or "leaves" in entry)
+        if (pool or table.is_pool) and (seen.temporary or begun or _was_readied(table, facts, name, seen)):
             yield name, pool, seen
+
+
+def _is_new(seen: Sighting, entry: Tree) -> bool:
+    """Whether the pool was created after `entry` was made."""
+    return "groups" in entry and set(entry["groups"]).isdisjoint(dig(seen.found, "groups") or ())
+
+
+def _was_readied(table: Table, facts: Facts, name: str, seen: Sighting) -> bool:
+    """Whether a run that stored nothing was about to drain the pool, and had stopped its autoscaler."""
+    pool = table.pools.listed(name) if table.pools else ()
+    state = dig(overlaid(facts.stored or {}, facts.stored or {}, facts.readings), pool) or {}
+    scaled = table.moves and "limits" in table.moves.recorded(state)
+    # With ignore_changes, somebody else may have the right to stop it.
+    ours = state.get("name") == name and name not in facts.memory.outgoing
+    return bool(seen.ready_to_go and scaled and ours and not facts.ignore)
 
 
 def caught_up(table: Table, facts: Facts) -> Facts:
     """`facts` with the live values of the pools that were recreated behind pulumi-gcp's back."""
     if not facts.survey:
         return facts
-    readings = facts.readings
-    for _, pool, seen in _unfinished(table, facts):
+    fresh, undone = dict(_abandoned(table, facts)), list[Path]()
+    for name, pool, seen in _unfinished(table, facts):
         live = facts.survey.live if seen.succeeded else {}
-        for path in [pool] * bool(live) if pool else [(name,) for name in live if name not in _SIZES]:
-            only_ours = (
-                {"name_prefix": prefix} if (prefix := dig(facts.declared, (*path, "name_prefix"))) else None
-            )
-            fresh = Reading(path, merged(only_ours, dig(live, path)), dig(facts.stored, path))
-            readings = (*(each for each in readings if not within(each.path, path)), fresh)
-    return replace(facts, readings=readings)
+        places = [pool] * bool(live) if pool else [(key,) for key in live if key not in _SIZES]
+        for path in places:
+            prefix = dig(facts.declared, (*path, "name_prefix"))
+            fresh[path] = merged({"name_prefix": prefix} if prefix else None, dig(live, path))
+        undone += places if _goes_back(table, facts, name, pool) else ()
+    kept = (each for each in facts.readings if not any(within(each.path, path) for path in fresh))
+    readings = (*kept, *(Reading(path, value, dig(facts.stored, path)) for path, value in fresh.items()))
+    approval = facts.approval
+    if undone and approval.allowed is not True:
+        # The approval of a move covers giving it up, for as long as it has not ended.
+        approval = replace(approval, allowed=(*(approval.allowed or ()), *undone))
+    return replace(facts, readings=readings, approval=approval)
+
+
+def _abandoned(table: Table, facts: Facts) -> Iterator[tuple[Path, Tree]]:
+    """A pool that leaves the code halfway through a rollover has nodes to remove, whatever state says."""
+    if not (table.pools and table.moves and facts.survey):
+        return
+    for name, seen in facts.survey.pools.items():
+        left = table.pools.named(name, facts.memory.last) and not table.pools.named(name, facts.declared)
+        if seen.temporary and left and dig(facts.stored, table.pools.listed(name)) is None:
+            spare = table.pools.listed(table.moves.temporary_name(name))
+            yield from table.pools.present(name, dig(facts.survey.live, spare) or {}).items()
+
+
+def _goes_back(table: Table, facts: Facts, name: str, pool: Path) -> bool:
+    assert table.moves
+    now, last = (
+        table.moves.fingerprint(table.pool_arguments(pool, code, facts.stored or {}))
+        for code in (facts.declared, facts.memory.last)
+    )
+    return now == facts.memory.outgoing.get(name, {}).get("before", last)
 
 
 def resumed(facts: Facts, plan: Plan) -> Plan:
-    """Once the old pool has gone, going back on the edit is a replacement of its own."""
+    """Once the old pool has gone, going back on the edit replaces the new one."""
     if not facts.survey:
         return plan
     table, changes, rolled = plan.table, plan.changes, set()
     for name, pool, seen in _unfinished(table, facts):
         rolled.add(pool)
-        made_from = dig(facts.memory.outgoing, (name, "settings")) or seen.temporary
-        if table.moves and seen.succeeded and made_from != table.moves.fingerprint(_arguments(plan, pool)):
+        wanted = table.moves and table.moves.fingerprint(_arguments(plan, pool))
+        if seen.succeeded and _made_from(facts, name, seen) != wanted:
             changes = tuple(_reverted(table, each) if within(each.path, pool) else each for each in changes)
     return replace(plan, changes=changes, rolled=frozenset(rolled))
+
+
+def _made_from(facts: Facts, name: str, seen: Sighting) -> str:
+    """The fingerprint of a new pool's arguments. Empty if it is not known."""
+    entry = facts.memory.outgoing.get(name, {})
+    return str(entry["settings"]) * _is_new(seen, entry) if "settings" in entry else seen.temporary
 
 
 def _reverted(table: Table, change: Change) -> Change:
@@ -107,7 +165,7 @@ def _moves_away(plan: Plan) -> bool:
 
 
 def obstacle(facts: Facts, plan: Plan) -> Notice | None:
-    """The refusal of an edit that is to roll over and cannot."""
+    """The refusal of an edit that is to roll over and cannot, or whose new pool GKE would refuse."""
     table, replacing = plan.table, tuple(plan.of(Verdict.REPLACES))
     if not table.moves or facts.cluster is not Cluster.KEPT:
         return None
@@ -115,11 +173,23 @@ def obstacle(facts: Facts, plan: Plan) -> Notice | None:
         others = ", ".join(sorted({each.name for each in facts.members} & facts.stack.program.rolling))
         why = "the cluster is replaced too, and its pools go with it" + (others and f" ({others})")
         return Notice(Kind.NO_ROLLOVER, replacing, about=why) if facts.rollover or others else None
-    for pool in replaced(plan).values():
+    for name, pool in replaced(plan).items():
+        changes = tuple(each for each in plan.of(*NEED_APPROVAL) if within(each.path, pool))
         if (facts.rollover or pool in plan.rolled) and (why := _why_not(facts, plan, pool)):
-            changes = tuple(each for each in plan.of(*NEED_APPROVAL) if within(each.path, pool))
             return Notice(Kind.NO_ROLLOVER, changes, about=why)
+        if problem := _version_problem(facts, plan, name, pool):
+            rule = Impossible("", problem[0], hint=problem[1])
+            return Notice(Kind.IMPOSSIBLE, tuple(each.refused(rule) for each in changes))
     return None
+
+
+def _version_problem(facts: Facts, plan: Plan, name: str, pool: Path) -> tuple[str, str] | None:
+    moves, versions = plan.table.moves, facts.survey and facts.survey.versions
+    if not (moves and versions) or _moves_away(plan):
+        return None
+    values = moves.carried(_arguments(plan, pool), _entry(facts, plan, name, pool))
+    deletes_first = _keeps_name(facts, plan) and not (facts.rollover or pool in plan.rolled)
+    return moves.version_problem(values, versions, deletes_first)
 
 
 def _why_not(facts: Facts, plan: Plan, pool: Path) -> str:
@@ -141,18 +211,25 @@ def arranged(facts: Facts, plan: Plan) -> Plan:
     table, earlier = plan.table, plan.memory.outgoing
     if not table.moves or facts.cluster is Cluster.REPLACED or (table.pools and plan.of(Verdict.REPLACES)):
         return replace(plan, rolled=frozenset(), memory=replace(plan.memory, outgoing={}))
-    going, keeps_name = replaced(plan), _keeps_name(facts, plan)
-    rolled = plan.rolled | {pool for pool in going.values() if facts.rollover and keeps_name}
+    going, routed = replaced(plan), _keeps_name(facts, plan) and (facts.rollover or _is_unseen(facts, plan))
+    rolled = plan.rolled | {pool for pool in going.values() if routed}
     outgoing = {name: entry for name, entry in earlier.items() if _lasts(facts, plan, name, entry)}
+    unfinished = {name: (pool, seen) for name, pool, seen in _unfinished(table, facts)}
+    for name, (pool, seen) in unfinished.items():
+        outgoing[name] = _routed_entry(facts, plan, name, pool)
+        if seen.succeeded:
+            outgoing[name] |= {"groups": [], "settings": _made_from(facts, name, seen)}
     for name, pool in going.items():
-        # A pool that never came to run is no guide: the one that it was to succeed is.
-        if not (table.is_pool and any(steps.is_succeeded(plan, each) for each in outgoing.values())):
-            outgoing[name] = _entry(facts, plan, name, pool)
-            outgoing[name].pop("settings", None)
         if pool in rolled:
-            settings = table.moves.fingerprint(_arguments(plan, pool))
-            outgoing = {**({} if table.is_pool else outgoing), name: _entry(facts, plan, name, pool)}
-            outgoing[name]["settings"] = settings
+            entry = _routed_entry(facts, plan, name, pool)
+            entry |= {"moved": True} if name in unfinished and unfinished[name][1].succeeded else {}
+            abrupt = not facts.rollover and (name not in unfinished or entry.get("abrupt", False))
+            outgoing = {**({} if table.is_pool else outgoing), name: entry | {"abrupt": abrupt}}
+        # A pool that never came to run is no guide: the one that it was to succeed is.
+        elif not (table.is_pool and any(steps.is_succeeded(plan, each) for each in outgoing.values())):
+            outgoing[name] = _entry(facts, plan, name, pool)
+    for name, pool in drained(plan).items():
+        outgoing[name] = _routed_entry(facts, plan, name, pool) | {"leaves": True}
     changes = plan.changes
     if table.is_pool and rolled:
         changes = tuple(
@@ -160,6 +237,12 @@ def arranged(facts: Facts, plan: Plan) -> Plan:
             for each in changes
         )
     return replace(plan, changes=changes, rolled=rolled, memory=replace(plan.memory, outgoing=outgoing))
+
+
+def _is_unseen(facts: Facts, plan: Plan) -> bool:
+    """Whether the edit undoes what a route did. pulumi-gcp has not seen that, and would replace nothing."""
+    stale = (dig(plan.state, each.path) != dig(plan.stored, each.path) for each in plan.of(Verdict.REPLACES))
+    return plan.table.is_pool and bool(replaced(plan)) and all(stale) and not _why_not(facts, plan, ())
 
 
 def _sighting(facts: Facts, name: str) -> Sighting:
@@ -178,21 +261,42 @@ def _lasts(facts: Facts, plan: Plan, name: str, entry: Tree) -> bool:
 
 def _entry(facts: Facts, plan: Plan, name: str, pool: Path) -> Tree:
     table, earlier = plan.table, plan.memory.outgoing.get(name, {})
+    assert table.moves
     found = _sighting(facts, name).found or {}
     if _moves_away(plan):
-        found = {key: found[key] for key in found.keys() & {"size", "groups"}}
-    inside = (each for each in plan.of(*PENDING, Verdict.NO_EFFECT) if within(each.path, pool))
-    edited = {steps.field_of(table, each.path).partition(".")[0] for each in inside if each.new is not None}
+        found = {key: found[key] for key in found.keys() & {"size", "total", "limits", "groups"}}
+    inside = [each for each in plan.of(*PENDING, Verdict.NO_EFFECT) if within(each.path, pool)]
+    fields = [(steps.field_of(table, each.path), each) for each in inside if each.new is not None]
+    edited = table.moves.edits(
+        [field for field, _ in fields], [field for field, each in fields if each.drift]
+    )
+    ignored = {steps.field_of(table, path) for path in plan.ignored if within(path, pool) and path != pool}
     retires = facts.rollover and not _keeps_name(facts, plan) and not facts.record.retained
+    # For a pool that has gone unseen.
+    state = dig(plan.state, table.pools.listed(name) if table.pools else ()) or {}
+    recorded = table.moves.recorded(state)
     return {
-        "groups": table.incarnation(plan.stored) if table.is_pool else [],
-        # For a pool that has gone unseen.
-        "size": dig(plan.state, (*pool, "node_count")),
-        **earlier,
+        **({"groups": table.incarnation(plan.stored)} if table.is_pool else {}),
+        **recorded,
+        **{key: value for key, value in earlier.items() if key not in _OF_ONE_MOVE},
         **{key: value for key, value in found.items() if value is not None},
+        **({"stored": recorded["size"]} if facts.survey and facts.survey.forgetful else {}),
         "id": plan.stored.get("id", ""),
-        "edited": sorted(edited.union(earlier.get("edited", ()))),
+        "edited": sorted(edited.union(earlier.get("edited", ()), found.get("edited", ()))),
+        "ignored": sorted(ignored.union(table.pools.unsaid(pool) if table.pools else ())),
         "retire": retires and plan.stored.get("deletion_policy") != "ABANDON",
+    }
+
+
+def _routed_entry(facts: Facts, plan: Plan, name: str, pool: Path) -> Tree:
+    table, earlier = plan.table, plan.memory.outgoing.get(name, {})
+    assert table.moves
+    before = table.moves.fingerprint(table.pool_arguments(pool, facts.memory.last, plan.stored))
+    return {
+        "before": before,
+        **{key: earlier[key] for key in earlier.keys() & {"before", "abrupt", "leaves"}},
+        **_entry(facts, plan, name, pool),
+        "settings": table.moves.fingerprint(_arguments(plan, pool)),
     }
 
 
@@ -213,7 +317,7 @@ def unsurveyed(facts: Facts, plan: Plan) -> Notice | None:
 
 def moves(facts: Facts, plan: Plan) -> tuple[Move, ...]:
     """The replacements in `plan`, for a notice."""
-    found, how = [], plan.table.moves
+    found, how, fixed = [], plan.table.moves, bool(facts.survey and facts.survey.fixed_token)
     for name, pool in replaced(plan).items() if how else ():
         assert how
         values = how.carried(_arguments(plan, pool), _entry(facts, plan, name, pool))
@@ -222,9 +326,8 @@ def moves(facts: Facts, plan: Plan) -> tuple[Move, ...]:
         rolls = facts.rollover or pool in plan.rolled
         if paths.is_secret("name" if plan.table.is_pool else "node_pools.name", facts.memory.secrets):
             name = ""
-        found.append(
-            Move(name, rolls, _keeps_name(facts, plan), name and how.temporary_name(name), size, len(zones))
-        )
+        temporary, keeps_name = name and how.temporary_name(name), _keeps_name(facts, plan)
+        found.append(Move(name, rolls, keeps_name, temporary, size, len(zones), fixed_token=fixed))
     return tuple(found)
 
 
@@ -240,5 +343,7 @@ def taken_over(facts: Facts, plan: Plan, declared: Tree, replaces: bool) -> Tree
         )
         if anew and plan.table.moves and not plan.rolled:
             values = plan.table.moves.carried(declared, entry)
-            return {key: value for key, value in values.items() if value != declared.get(key)}
+            return {
+                key: values.get(key) for key in (*declared, *values) if values.get(key) != declared.get(key)
+            }
     return {}

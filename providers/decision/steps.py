@@ -11,7 +11,7 @@ from ..fields.rules import STOPS_VM, Impossible, Routed, Sides
 from ..fields.values import Path, Tree, dig, has_unknown, within
 from .change import Change, Verdict
 from .facts import Facts
-from .memory import Reading
+from .memory import Memory, Reading
 from .plan import Plan
 from .table import Table
 
@@ -117,7 +117,9 @@ def for_pool(plan: Plan, route: Route, pool: Path, changes: Sequence[Change]) ->
 def is_succeeded(plan: Plan, entry: Tree) -> bool:
     """Whether pulumi-gcp has created the resource in the place of this outgoing pool."""
     ours = plan.table.is_pool and "settings" not in entry and plan.stored
-    return bool(ours) and set(entry["groups"]).isdisjoint(plan.table.incarnation(plan.stored))
+    # After a rollover, pulumi-gcp's outputs have the marks of an earlier pool.
+    marks = (mark for side in (plan.stored, plan.state) for mark in plan.table.incarnation(side))
+    return bool(ours) and set(entry["groups"]).isdisjoint(marks)
 
 
 def _rebuilt(plan: Plan) -> set[Path]:
@@ -148,10 +150,23 @@ def of(plan: Plan) -> list[Step]:
         for_pool(plan, route, pool, changes) if route.creates else _step(table, route, changes, plan.sides)
         for (route, pool), changes in groups.items()
     ]
+    gone = tuple(str(step.pool) for step in found if step.route.deletes and not step.route.creates)
+    found = [replace(step, leaving=gone) if step.pool in gone else step for step in found]
     for name, entry in plan.memory.outgoing.items():
         if moves and is_succeeded(plan, entry):
             found.append(replace(for_pool(plan, moves.succession, (), ()), outgoing=entry | {"name": name}))
     return sorted(found, key=lambda step: (step.route.order, step.stops))
+
+
+def after(memory: Memory, step: Step, left: Sequence[Step]) -> Memory:
+    """`memory` once `step` is done. Counting a rebuild spends the tokens, so that waits for the last one."""
+    rebuilds = [each.route.creates and each.route.deletes for each in (step, *left)]
+    if rebuilds[0] and not any(rebuilds[1:]):
+        memory = replace(memory, rebuilds=memory.rebuilds + 1)
+    if not (step.route.creates or step.route.deletes or step.outgoing):
+        return memory
+    gone = step.outgoing.get("name", step.pool)
+    return replace(memory, outgoing={name: entry for name, entry in memory.outgoing.items() if name != gone})
 
 
 def watched(table: Table, declared: Tree, stored: Tree, readings: Sequence[Reading]) -> tuple[Reading, ...]:

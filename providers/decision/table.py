@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -44,7 +44,7 @@ from ..fields.rules import (
 from ..fields.values import Path, Tree
 from ..urns import COMPONENT_PREFIX
 from .change import Change
-from .facts import Facts
+from .facts import Facts, Survey, Versions
 from .notices import Problem
 
 
@@ -58,6 +58,12 @@ class Pools(NamedTuple):
     rebuild: Route
     #: Where the pool of this name is in the code; empty if it is not.
     named: Callable[[str, Tree], Path]
+    #: Where state lists the pool of this name.
+    listed: Callable[[str], Path]
+    #: By path, what state would have if a pool of this name had these values.
+    present: Callable[[str, Tree], Mapping[Path, Any]]
+    #: The arguments of the pool at this path that the code has no way to give.
+    unsaid: Callable[[Path], tuple[str, ...]]
 
 
 class Moves(NamedTuple):
@@ -67,10 +73,22 @@ class Moves(NamedTuple):
     rollover: Route
     #: Follows the creation of a pool by pulumi-gcp, and comes before the deletion of its predecessor.
     succession: Route
+    #: Deletes a pool for good, once the others run and with regard to its pods.
+    drain: Route
+    #: Surveys these pools with the service's client. The last argument reads the resource at some paths.
+    look: Callable[[Any, Collection[str], Callable[[Sequence[Path]], Tree]], Survey]
+    #: Deletes, with that client, the temporary pool of a resource that goes for good.
+    tidy: Callable[[Any], None]
+    #: What state knows of a pool, in the form of an entry of `Memory.outgoing`.
+    recorded: Callable[[Tree], Tree]
+    #: That entry's ``edited``, from the fields that are to change and those of them that have drifted.
+    edits: Callable[[Sequence[str], Sequence[str]], set[str]]
     #: A pool's arguments with what it takes over from its entry in `Memory.outgoing`.
     carried: Callable[[Tree, Mapping[str, Any]], Tree]
     #: Why a pool with these arguments cannot exist beside another with those, if it cannot.
     clash: Callable[[Tree, Tree], str]
+    #: Why a pool with these arguments might not be created, and the way out. True if the old one goes first.
+    version_problem: Callable[[Tree, Versions, bool], tuple[str, str] | None]
     fingerprint: Callable[[Mapping[str, Any]], str]
     temporary_name: Callable[[str], str]
 
@@ -135,7 +153,7 @@ class Table:
     def routes(self) -> dict[str, Route]:
         routes = [rule.route for rule in self.rules if isinstance(rule, (Routed, Carried, RepairedBy))]
         routes += [self.pools.rebuild] if self.pools else []
-        routes += [self.moves.rollover, self.moves.succession] if self.moves else []
+        routes += [self.moves.rollover, self.moves.succession, self.moves.drain] if self.moves else []
         return {route.name: route for route in routes}
 
     @cached_property

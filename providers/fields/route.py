@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .values import Path
+from .values import Path, within
 
 
 class RouteError(Exception):
@@ -29,6 +29,8 @@ class Route:
     deletes: bool = False
     #: The seconds that it adds to the resource's timeout.
     takes: float = 0
+    #: If it creates the resource itself again: the outputs that then change, whatever the edit.
+    renews: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class Step:
     outgoing: Mapping[str, Any] = field(default_factory=dict, repr=False)
     #: The pool that is there has to go. Without this, a rollover only finishes what an earlier run began.
     replaces: bool = False
+    #: For a pool that is deleted for good: the others that are, and so will take none of its pods.
+    leaving: tuple[str, ...] = ()
 
     @property
     def covers(self) -> tuple[Path, ...]:
@@ -60,7 +64,6 @@ class Step:
         if not (self.route.creates or self.route.deletes):
             return self.paths
         if self.pool_path:
-            return (self.pool_path,)
-        return tuple(
-            dict.fromkeys((("instance_group_urls",), ("node_config",), *(p[:1] for p in self.paths)))
-        )
+            return (self.pool_path, *(path for path in self.paths if not within(path, self.pool_path)))
+        renewed = ((name,) for name in self.route.renews)
+        return tuple(dict.fromkeys((*renewed, *(path[:1] for path in self.paths))))

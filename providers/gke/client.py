@@ -13,9 +13,11 @@ from ..cloud.caller import Caller, Write
 from ..cloud.client import Client, error_text
 from ..cloud.errors import Denied, NotFound
 from ..cloud.mapping import Json
+from ..decision.facts import Versions
 from ..fields.route import Step
-from ..fields.values import Path, dig
+from ..fields.values import Path, Tree, dig
 from . import pool_heritage as heritage
+from .pool_checks import is_offered
 from .rest_cluster import DEFAULT_POOL, cluster_values
 from .rest_pool import pool_values
 
@@ -27,11 +29,13 @@ _REQUESTS = {
     "set_node_pool_size": container_v1.SetNodePoolSizeRequest,
     "create_node_pool": container_v1.CreateNodePoolRequest,
     "delete_node_pool": container_v1.DeleteNodePoolRequest,
+    "set_labels": container_v1.SetLabelsRequest,
 }
 
 
 class Gke(Client):
     ID = "projects/*/locations/*/clusters/*(/nodePools/*)?"
+    UNSEEN = ("node_count", "remove_default_node_pool")
 
     def __init__(self, caller: Caller, resource_id: str) -> None:
         self.path, _, self.own_pool = resource_id.partition("/nodePools/")
@@ -94,24 +98,32 @@ class Gke(Client):
     def is_stable(self, pool: Json) -> bool:
         return all(dig(self._group(url), "status.isStable") for url in pool.get("instanceGroupUrls", []))
 
-    def survey(self, names: Collection[str]) -> dict[str, tuple[Any, ...]]:
-        pools, found = self.pools(), {}
-        owners = {heritage.label(pool, heritage.OWNER) for pool in pools.values()} - {""}
-        for name in {*names, *(owners & {self.own_pool} if self.own_pool else owners)}:
-            temporary = heritage.temporary_of(pools, name)
-            pool = None if dig(pools.get(name), "status") == "STOPPING" else pools.get(name)
-            measured = pool or temporary
-            found[name] = (
-                bool(pool),
-                measured and heritage.heritage(measured, self.sizes(measured)),
-                heritage.label(temporary, heritage.SETTINGS),
-                heritage.has_succeeded(pool, temporary),
+    def heritage(self, pool: Json) -> Tree:
+        version, (usual, offered) = pool.get("version", ""), self.versions
+        withdrawn = {"withdrawn": not is_offered(version, offered), "usual": version == usual}
+        return heritage.heritage(pool, self.sizes(pool)) | withdrawn
+
+    @cached_property
+    def versions(self) -> Versions:
+        cluster = self.cluster()
+        usual = cluster.get("currentMasterVersion", "")
+        try:
+            config = self.caller.read(
+                "read the versions that GKE offers", lambda: self._get("get_server_config", self._location)
             )
-        return found
+        except (Denied, NotFound):
+            return Versions(usual, None)
+        channel = dig(cluster, "releaseChannel.channel")
+        own = {each.get("channel"): each.get("validVersions", ()) for each in config.get("channels", ())}
+        listed = (*config.get("validNodeVersions", ()), *own.get(channel, ()))
+        return Versions(usual, listed or None)
 
     def is_done(self, step: Step) -> bool:
         if not (step.route.creates or step.route.deletes):
             return not step.outgoing
+        if step.route.creates and step.route.deletes and not step.paths:
+            # No value shows whether what is left of a move has been done.
+            return False
         pools = self.pools()
         runs = dig(pools.get(str(step.pool)), "status") == "RUNNING" or not step.route.creates
         return runs and not heritage.temporary_of(pools, str(step.pool))

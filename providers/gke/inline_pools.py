@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from ..decision.change import Change, Verdict
 from ..decision.facts import Facts
@@ -32,10 +33,12 @@ from ..fields.rules import (
 )
 from ..fields.values import Path, Tree, dig, within
 from .node_pool import POOL, POOL_NODE_CONFIG
-from .pool_routes import POOL_ADD, POOL_REBUILD, POOL_REMOVE, POOL_UPDATE
+from .pool_routes import POOL_ADD, POOL_DRAIN, POOL_REBUILD, POOL_REMOVE, POOL_UPDATE
 from .rest_cluster import DEFAULT_POOL
 
 _KEPT_BY_DEFAULT_POOL = ("autoscaling", "management", "max_pods_per_node", "node_locations", "version")
+_REMOVES_DEFAULT = ("remove_default_node_pool",)
+_DRAINED = Routed("", "the pool is drained and deleted", route=POOL_DRAIN, disruption=DELETES_POOL)
 _PROTECTED = Impossible(
     "",
     "the pool would be deleted, and the cluster is protected",
@@ -153,14 +156,29 @@ POOLS: tuple[Rule, ...] = (
 )
 
 
+def _listed(name: str) -> Path:
+    return ("node_pools", name)
+
+
+def _present(name: str, pool: Tree) -> dict[Path, Any]:
+    found: dict[Path, Any] = {_listed(name): {**pool, "name": name}}
+    return found | ({_REMOVES_DEFAULT: False} if name == DEFAULT_POOL else {})
+
+
+def _unsaid(pool: Path) -> tuple[str, ...]:
+    return ("autoscaling", "management", "max_pods_per_node") if pool == ("node_config",) else ()
+
+
 def _pool_at(path: Path) -> Path:
+    if path == _REMOVES_DEFAULT:
+        return _listed(DEFAULT_POOL)
     return path[:2] if path[0] == "node_pools" else path[:1] if path[0] == "node_config" else ()
 
 
 def _arguments(pool: Path, code: Tree, state: Tree) -> Tree:
     if pool[0] == "node_pools":
         return {**(dig(code, pool) or {}), "name": pool[1]}
-    live = dig(state, ("node_pools", DEFAULT_POOL)) or {}
+    live = dig(state, _listed(DEFAULT_POOL)) or {}
     return {
         **{name: live[name] for name in _KEPT_BY_DEFAULT_POOL if live.get(name)},
         "name": DEFAULT_POOL,
@@ -176,7 +194,7 @@ def _named(name: str, code: Tree) -> Path:
     return ("node_config",) if name == DEFAULT_POOL and has_default else ()
 
 
-INLINE_POOLS = Pools(_pool_at, _arguments, POOL_REBUILD, _named)
+INLINE_POOLS = Pools(_pool_at, _arguments, POOL_REBUILD, _named, _listed, _present, _unsaid)
 
 
 def _is_a_resource(facts: Facts, pool: str) -> bool:
@@ -188,8 +206,22 @@ def _is_imported(facts: Facts, pool: str) -> bool:
     return any(parts[-1] == pool and dig(facts.stored, "name") in parts for parts in ids)
 
 
+def _drained(change: Change, facts: Facts, state: Tree) -> Change:
+    # pulumi-gcp copies this argument from the code, and was not shown it if the pool was drained.
+    unshown = change.path == _REMOVES_DEFAULT and change.drift and not facts.memory.adopting
+    if unshown and (lacks_default_pool(state) or _is_a_resource(facts, DEFAULT_POOL)):
+        return replace(change, verdict=Verdict.HELD, why="the default pool has been removed")
+    if not change.deletes_pool:
+        return change
+    seen = facts.survey.pools.get(str(_pool_at(change.path)[1])) if facts.survey else None
+    # What began as a rollover ends as one.
+    if facts.rollover or (seen and seen.temporary):
+        return replace(change, verdict=Verdict.ROUTED, rule=_DRAINED, why=_DRAINED.why)
+    return change
+
+
 def review(root: Field, changes: Sequence[Change], facts: Facts, sides: Sides) -> list[Change]:
-    """Spares the pools that are resources of their own, and those of a protected cluster."""
+    """Spares pools that are resources of their own or in a protected cluster, and drains those that go."""
 
     def spared(change: Change) -> Change:
         if not (change.route and change.route.deletes):
@@ -202,7 +234,8 @@ def review(root: Field, changes: Sequence[Change], facts: Facts, sides: Sides) -
             else change
         )
 
-    found, pools, secrets = list(map(spared, changes)), sides.declared.get("node_pools"), facts.memory.secrets
+    found = [_drained(spared(change), facts, sides.state) for change in changes]
+    pools, secrets = sides.declared.get("node_pools"), facts.memory.secrets
     for name in pools if isinstance(pools, dict) and not facts.memory.adopting else ():
         entry = ("node_pools", name)
         if dig(sides.last, entry) is None and _is_a_resource(facts, name):

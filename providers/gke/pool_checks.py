@@ -1,15 +1,17 @@
-"""What GKE would reject in a pool's arguments, found without a call."""
+"""What GKE would reject in a pool's arguments, found without a write."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
 from ..cloud.mapping import Json
 from ..cloud.rest import to_rest, unmapped
+from ..decision.facts import Versions
 from ..fields import catalog
 from ..fields.catalog import Field
+from ..fields.meanings import version_key
 from ..fields.route import RouteError, Step
 from ..fields.values import dig, has_unknown, put
 from .rest_pool import POOL, new_pool
@@ -34,6 +36,38 @@ def creation_problem(step: Step) -> tuple[str, str] | None:
             "Move the pool into a GkeNodePool of its own.",
         )
     return _rejection(values, lambda: new_pool(values["name"], values))
+
+
+def is_offered(wanted: str, offered: Sequence[str] | None) -> bool:
+    """Also true if that is not known. `wanted` may be a prefix or an alias."""
+    fits = (each == wanted or each.startswith((f"{wanted}.", f"{wanted}-")) for each in offered or ())
+    return offered is None or wanted in ("latest", "-") or any(fits)
+
+
+def version_problem(
+    values: Mapping[str, Any], versions: Versions, deletes_first: bool
+) -> tuple[str, str] | None:
+    """GKE withdraws versions while nodes still run them."""
+    wanted, (usual, offered) = values.get("version"), versions
+    if not (wanted and isinstance(wanted, str)):
+        return None
+    if offered is None and deletes_first and not is_offered(wanted, [usual]):
+        return (
+            f"the old pool goes first, and whether GKE still offers version {wanted} cannot be read",
+            "Give the gcp provider's identity container.clusters.list, or turn rollover on.",
+        )
+    if is_offered(wanted, offered):
+        return None
+    allowed = sorted(
+        (each for each in offered or () if version_key(each) <= version_key(usual)), key=version_key
+    )
+    nearest = next((each for each in allowed if version_key(each) >= version_key(wanted)), "")
+    return (
+        f"the new pool would get version {wanted}, which GKE does not offer",
+        f"Upgrade the pool first, or set its version in this edit: GKE offers {nearest}."
+        if nearest
+        else "Upgrade the cluster and the pool first.",
+    )
 
 
 def update_problem(step: Step) -> tuple[str, str] | None:

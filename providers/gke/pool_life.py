@@ -9,8 +9,8 @@ from ..cloud.errors import Gone, one_line, refuse_unsendable
 from ..cloud.mapping import Json
 from ..fields.route import RouteError, Step
 from ..fields.values import Tree, dig
-from .pool_checks import unsendable
-from .pool_heritage import carried, heritage
+from .pool_checks import unsendable, version_problem
+from .pool_heritage import carried
 from .rest_pool import new_pool
 
 if TYPE_CHECKING:
@@ -26,6 +26,11 @@ def is_broken(pool: Json | None) -> bool:
     return dig(pool, "status") in ("ERROR", "RUNNING_WITH_ERROR")
 
 
+def is_dead(pool: Json | None) -> bool:
+    """Any other broken pool works in part, and may be serving."""
+    return bool(dig(pool, "status") == "ERROR")
+
+
 def cause(pool: Json) -> str:
     said = [each.get("message") or each.get("canonicalCode") for each in pool.get("conditions", ())]
     return (
@@ -39,9 +44,15 @@ def creation(gke: Gke, name: str, values: Mapping[str, Any]) -> Write:
     return gke.request("create_node_pool", {"parent": gke.path, "nodePool": new_pool(name, values)})
 
 
+def vet(gke: Gke, values: Mapping[str, Any]) -> None:
+    """Before a pool is deleted with nothing to carry its load."""
+    if values.get("version") and (problem := version_problem(values, gke.versions, deletes_first=True)):
+        raise RouteError("Nothing was deleted: {}.\n{}".format(*problem))
+
+
 def succeeding(gke: Gke, step: Step, old: Json | None) -> Tree:
     """The step's arguments with what is taken from `old`, or from the record of it if it has gone."""
-    live = heritage(old, gke.sizes(old)) if old else {}
+    live = gke.heritage(old) if old else {}
     if old and live["size"] is None:
         raise RouteError(
             f"The size of {gke.pool_label(old['name'])} cannot be read, so it was not replaced.\n"
@@ -90,7 +101,7 @@ def grow(gke: Gke, name: str, size: int) -> None:
         body = {"name": gke.pool_path(name), "nodeCount": max(size, *sizes)}
         return gke.request("set_node_pool_size", body, sizes)
 
-    if build():
+    if size and build():
         gke.change(f"grow {gke.pool_label(name)} to {size} nodes in each zone", build)
         await_running(gke, name)
 

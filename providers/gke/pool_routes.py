@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -9,16 +10,22 @@ from ..cloud.errors import Gone, refuse_unsendable
 from ..cloud.mapping import Json
 from ..cloud.rest import carried_by, overlaps
 from ..fields.route import Route, RouteError, Step
-from ..fields.values import dig
+from ..fields.values import Tree, dig
 from . import pool_life as life
+from . import pool_notes as notes
 from .pool_checks import creation_problem, unsendable, update_problem
-from .pool_heritage import temporary_of
+from .pool_heritage import OWNER, carried, label, temporary_of
 from .pool_updates import CONCERNS, GPUS, Concern, concerns
 from .rest_pool import POOL, pool_values
 
 if TYPE_CHECKING:
     from ..cloud.caller import Write
     from .client import Gke
+
+_PDB = "respect_pdb_during_node_pool_deletion"
+RESPECTS_BUDGETS = f"node_drain_configs.{_PDB}"
+#: An hour for PodDisruptionBudgets, and one for the pods' grace periods.
+DRAIN_TIME = 2 * 3600
 
 
 def update(gke: Gke, step: Step) -> None:
@@ -35,8 +42,8 @@ def update(gke: Gke, step: Step) -> None:
         return _request(gke, step, concern, gke.with_size(pool) if sized else pool, step.fields)
 
     for concern in touched:
-        label = gke.pool_label(step.pool or gke.own_pool)
-        gke.change(f"update {concern.name} of {label}", partial(build, concern))
+        subject = gke.pool_label(step.pool or gke.own_pool)
+        gke.change(f"update {concern.name} of {subject}", partial(build, concern))
 
 
 def _request(gke: Gke, step: Step, concern: Concern, pool: Json, fields: tuple[str, ...]) -> Write | None:
@@ -61,31 +68,79 @@ def _live(gke: Gke, step: Step) -> Json:
     )
 
 
+def drain(gke: Gke, name: str) -> None:
+    """Deletes a pool with its autoscaler off, and with regard to PodDisruptionBudgets."""
+    pool = gke.pool(name)
+    if pool and not (life.is_broken(pool) and set(gke.sizes(pool) or ()) == {0}):
+        # GKE requires autoscaling on these.
+        queued = dig(pool, "config.flexStart") or dig(pool, "queuedProvisioning.enabled")
+        fields = (RESPECTS_BUDGETS, *["autoscaling"] * (not queued))
+        try:
+            update(gke, Step(POOL_UPDATE, fields, {"node_drain_configs": [{_PDB: True}]}, name))
+        except RouteError as error:
+            if isinstance(error, Gone) or not life.is_broken(pool):
+                raise
+            raise RouteError(
+                f"The {gke.pool_label(name)} was kept: it is broken, may still be serving, and cannot be "
+                f"made to respect PodDisruptionBudgets. {str(error).splitlines()[0]}\n"
+                "Repair it, or drain its nodes and delete it yourself."
+            ) from None
+    life.delete(gke, name)
+
+
 def _add(gke: Gke, step: Step) -> None:
+    name = str(step.pool)
+    # A refresh takes a pool out of state whose rebuilding was cut short.
+    noted = {"size": notes.read(gke, name)} if step.last.keys() - {"name"} else {}
     try:
-        life.create(gke, str(step.pool), life.succeeding(gke, step, None))
+        life.create(gke, name, carried(dict(step.values), {**noted, **step.outgoing}))
     except life.Broken as error:
         raise RouteError(f"{error}\nRemove the cause and delete that pool, or revert the change.") from None
+    notes.write(gke, name, None)
 
 
-def _remove(gke: Gke, step: Step) -> None:
+def _remove(gke: Gke, step: Step, delete: Callable[[Gke, str], None] = life.delete) -> None:
     name, pools = str(step.pool), gke.pools()
-    broken = [pool for pool in pools.values() if life.is_broken(pool)]
-    if broken and name in pools and pools[name] not in broken and not gke.rehearsing:
+    going = [each for each in (pools.get(name), temporary_of(pools, name)) if each]
+    if not (gke.rehearsing or all(map(life.is_dead, going))):
+        leaving = {name, *step.leaving}
+        for other, pool in pools.items():
+            if not leaving & {other, label(pool, OWNER)}:
+                _await_taker(gke, name, pool)
+    for pool in going:
+        delete(gke, pool["name"])
+    notes.write(gke, name, None)
+
+
+def _await_taker(gke: Gke, name: str, pool: Json) -> None:
+    """Whichever run created the other pool, that run may have ended before the pool ran."""
+    try:
+        if life.is_broken(pool) or dig(pool, "bestEffortProvisioning.enabled"):
+            life.await_running(gke, pool["name"])
+    except life.Broken:
         raise RouteError(
-            f"The {gke.pool_label(name)} was kept, because the pool {broken[0]['name']}, which may be meant "
-            f"to take its pods, does not run: {life.cause(broken[0])}.\nRepair or delete that pool first."
-        )
-    life.delete(gke, name)
-    if temporary := temporary_of(pools, name):
-        life.delete(gke, temporary["name"])
+            f"The {gke.pool_label(name)} was kept, because the pool {pool['name']}, which may be meant to "
+            f"take its pods, does not run: {life.cause(gke.pool(pool['name']) or pool)}.\n"
+            "Repair or delete that pool first."
+        ) from None
+
+
+def make_room(gke: Gke, step: Step) -> Tree:
+    """Prepares for the deletion of a pool that is created again afterwards. Returns its new arguments."""
+    name = str(step.pool)
+    # What a failed attempt has left says nothing of the old pool.
+    old = None if life.is_dead(pool := gke.pool(name)) and step.outgoing.get("size") else pool
+    values = life.succeeding(gke, step, old)
+    life.vet(gke, values)
+    if old and "stored" in step.outgoing:
+        size = gke.heritage(old)["size"]
+        notes.write(gke, name, None if size == step.outgoing["stored"] else size)
+    return values
 
 
 def _rebuild(gke: Gke, step: Step) -> None:
     name = str(step.pool)
-    # What a failed attempt has left says nothing of the old pool.
-    old = None if life.is_broken(pool := gke.pool(name)) and step.outgoing.get("size") else pool
-    life.creation(gke, name, values := life.succeeding(gke, step, old))
+    life.creation(gke, name, values := make_room(gke, step))
     life.delete(gke, name)
     try:
         life.create(gke, name, values)
@@ -93,6 +148,7 @@ def _rebuild(gke: Gke, step: Step) -> None:
         raise
     except RouteError as error:
         raise RouteError(f"The old pool is already deleted. {error}") from None
+    notes.write(gke, name, None)
 
 
 _UPDATABLE = carried_by(POOL, *(path for concern in CONCERNS for path in concern.paths))
@@ -103,3 +159,6 @@ POOL_UPDATE = Route("pool-update", update, lambda field: field == GPUS or _UPDAT
 POOL_ADD = Route("pool-add", _add, bool, creation_problem, order=-1, creates=True)
 POOL_REBUILD = Route("pool-rebuild", _rebuild, bool, creation_problem, order=1, creates=True, deletes=True)
 POOL_REMOVE = Route("pool-remove", _remove, bool, order=2, deletes=True)
+POOL_DRAIN = Route(
+    "pool-drain", partial(_remove, delete=drain), bool, order=2, deletes=True, takes=DRAIN_TIME
+)

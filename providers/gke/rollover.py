@@ -15,57 +15,86 @@ from ..fields.route import Route, RouteError, Step
 from ..fields.values import Tree, dig, merged
 from . import pool_heritage as heritage
 from . import pool_life as life
-from .pool_checks import creation_problem
-from .pool_heritage import ORIGIN, OWNER, SETTINGS
-from .pool_routes import POOL_UPDATE, update
+from .pool_checks import creation_problem, version_problem
+from .pool_heritage import OWNER, SETTINGS
+from .pool_routes import DRAIN_TIME, POOL_DRAIN, POOL_UPDATE, RESPECTS_BUDGETS, drain, make_room, update
+from .pool_survey import look
 
 if TYPE_CHECKING:
+    from ..cloud.mapping import Json
     from .client import Gke
-
-_PDB = "respect_pdb_during_node_pool_deletion"
-#: An hour for PodDisruptionBudgets, and one for the pods' grace periods.
-_DRAIN = 2 * 3600
 
 
 def _roll(gke: Gke, step: Step) -> None:
     name, pools = str(step.pool), gke.pools()
-    spare, pool, temporary = (
-        heritage.temporary_name(name),
-        pools.get(name),
-        heritage.temporary_of(pools, name),
-    )
+    spare, pool = heritage.temporary_name(name), pools.get(name)
+    temporary = heritage.temporary_of(pools, name)
     if step.replaces and spare in pools and not temporary:
         raise RouteError(
             f"The {gke.pool_label(spare)} has the name that the temporary pool needs, and lacks the label "
             f"{OWNER}={name}. It was left alone.\nDelete it, or replace the pool without rollover."
         )
-    succeeded = heritage.has_succeeded(pool, temporary)
-    stillborn = succeeded and life.is_broken(pool) and not life.is_broken(temporary)
+    stillborn = _is_stillborn(step, pool, temporary)
     values = life.succeeding(gke, step, temporary if stillborn else pool or temporary)
-    life.creation(gke, name, values)
+    if not pool or stillborn or step.replaces:
+        life.creation(gke, name, values)
     if gke.rehearsing:
         return
     if stillborn:
+        drain(gke, name)
+    elif pool and step.replaces and step.outgoing.get("abrupt") and not temporary:
+        make_room(gke, step)
         life.delete(gke, name)
     elif pool and step.replaces:
-        settings = heritage.fingerprint(step.values)
-        outdated = not (succeeded or life.is_broken(pool)) and heritage.label(temporary, SETTINGS) != settings
-        if temporary and (outdated or life.is_broken(temporary)):
-            _retire(gke, spare)
-        labels = {OWNER: name, ORIGIN: heritage.digest(heritage.groups(pool)), SETTINGS: settings}
-        with _saying("The old pool is untouched."):
-            _provide(gke, spare, merged(values, {"node_config": {"resource_labels": labels}}))
+        _stand_in(gke, step, values, pool, temporary)
         _hand_over(gke, step, name, spare)
     elif pool:
-        _keep(gke, step)
-        if not succeeded:
-            if temporary:
-                _retire(gke, spare)
+        _keep(gke, step, values)
+        if life.is_broken(pool) or not heritage.has_succeeded(pool, temporary):
+            _give_up(gke, pool, temporary)
             return
-    with _saying(f"The temporary pool {spare} carries the load." * bool(temporary or pool)):
+    temporary = heritage.temporary_of(gke.pools(), name)
+    with _saying(f"The temporary pool {spare} carries the load." if temporary else "The old pool has gone."):
         _provide(gke, name, values)
-    if heritage.temporary_of(gke.pools(), name):
+    if temporary:
         _hand_over(gke, step, spare, name)
+
+
+def _is_stillborn(step: Step, pool: Json | None, temporary: Json | None) -> bool:
+    """Whether the pool is a new one that did not come to run, and that nothing depends on."""
+    if temporary:
+        spared = life.is_dead(pool) or (life.is_broken(pool) and not life.is_dead(temporary))
+        return spared and heritage.has_succeeded(pool, temporary)
+    old = step.outgoing.get("groups")
+    return bool(
+        pool and old is not None and life.is_dead(pool) and set(old).isdisjoint(heritage.groups(pool))
+    )
+
+
+def _stand_in(gke: Gke, step: Step, values: Tree, pool: Json, temporary: Json | None) -> None:
+    """Returns once a temporary pool runs."""
+    spare = heritage.temporary_name(pool["name"])
+    labels = heritage.temporary_labels(pool, step.values, step.outgoing.get("edited", ()))
+    # Once a drain may have begun, the temporary pool has pods, and is kept for as long as it works.
+    busy = heritage.has_succeeded(pool, temporary) or life.is_broken(pool)
+    outdated = heritage.label(temporary, SETTINGS) != labels[SETTINGS] and not busy
+    failed = life.is_dead(temporary) or (life.is_broken(temporary) and not life.is_dead(pool))
+    if temporary and (outdated or failed):
+        if (limits := heritage.limits_of(temporary)) and not heritage.limits_of(pool):
+            update(gke, Step(POOL_UPDATE, ("autoscaling",), {"autoscaling": limits}, pool["name"]))
+        drain(gke, spare)
+    with _saying("The old pool is untouched."):
+        _provide(gke, spare, merged(values, {"node_config": {"resource_labels": labels}}))
+
+
+def _give_up(gke: Gke, pool: Json, temporary: Json | None) -> None:
+    if temporary and life.is_dead(pool) and not life.is_dead(temporary):
+        raise RouteError(
+            f"The temporary pool {temporary['name']} was kept, because {gke.pool_label(pool['name'])} does "
+            f"not run: {life.cause(pool)}.\nRepair that pool, or delete it and it is created again."
+        )
+    if temporary:
+        drain(gke, temporary["name"])
 
 
 def _succeed(gke: Gke, step: Step) -> None:
@@ -75,11 +104,14 @@ def _succeed(gke: Gke, step: Step) -> None:
     old = gke.pool(old_name) if old_name != name else None
     if old and set(heritage.groups(old)).isdisjoint(step.outgoing["groups"]):
         old = None
-    values = life.succeeding(gke, step, old)
+    values, new = life.succeeding(gke, step, old), gke.pool(name)
+    if life.is_broken(new) and not life.is_dead(new) and (not old or life.is_dead(old)):
+        # It serves in part, and nothing else does.
+        return
     with _saying(f"The old pool {old_name} is kept until its successor runs." * bool(old)):
         if step.outgoing["retire"]:
-            if life.is_broken(gke.pool(name)):
-                life.delete(gke, name)
+            if life.is_broken(new):
+                drain(gke, name)
             _provide(gke, name, values)
         else:
             try:
@@ -90,40 +122,40 @@ def _succeed(gke: Gke, step: Step) -> None:
         if old or step.outgoing.get("size") is not None:
             life.grow(gke, name, heritage.size_in(values))
     if old and step.outgoing["retire"]:
-        _retire(gke, old_name)
+        drain(gke, old_name)
 
 
 def _provide(gke: Gke, name: str, values: Tree) -> None:
-    """Creates the pool unless it is there. One that does not come to run is removed."""
+    """Creates the pool unless it is there. If it is new and does not come to run, it is removed."""
+    new = not gke.pool(name)
     try:
         life.create(gke, name, values)
     except life.Broken as error:
-        life.delete(gke, name)
+        if not new:
+            raise RouteError(f"{error}\nRepair or delete that pool.") from None
+        with _saying(str(error)):
+            _discard(gke, name)
         raise RouteError(f"{error} It has been removed.") from None
+
+
+def _discard(gke: Gke, name: str) -> None:
+    """For a pool that has just failed to start. Pods may have landed on one that works in part."""
+    (life.delete if life.is_dead(gke.pool(name)) else drain)(gke, name)
 
 
 def _hand_over(gke: Gke, step: Step, old: str, new: str) -> None:
     """The autoscaler may have resized either pool since the new one was asked for."""
     life.grow(gke, new, heritage.size_in(life.succeeding(gke, step, gke.pool(old))))
-    _retire(gke, old)
+    drain(gke, old)
 
 
-def _retire(gke: Gke, name: str) -> None:
-    pool = gke.pool(name)
-    if pool and not life.is_broken(pool):
-        # GKE requires autoscaling on these.
-        queued = dig(pool, "config.flexStart") or dig(pool, "queuedProvisioning.enabled")
-        fields = (f"node_drain_configs.{_PDB}", *["autoscaling"] * (not queued))
-        update(gke, Step(POOL_UPDATE, fields, {"node_drain_configs": [{_PDB: True}]}, name))
-    life.delete(gke, name)
-
-
-def _keep(gke: Gke, step: Step) -> None:
-    """Undoes what `_retire` may have done to a pool that stays after all, and makes its in-place edits."""
+def _keep(gke: Gke, step: Step, values: Tree) -> None:
+    """Undoes what a drain may have done to a pool that stays after all, and makes its in-place edits."""
     fields = [each for each in step.fields if POOL_UPDATE.carries(each)]
-    if step.values.get("autoscaling") and not dig(gke.pool(str(step.pool)), "autoscaling.enabled"):
+    if values.get("autoscaling") and not dig(gke.pool(str(step.pool)), "autoscaling.enabled"):
         fields.append("autoscaling")
-    update(gke, Step(POOL_UPDATE, (*fields, f"node_drain_configs.{_PDB}"), step.values, step.pool))
+    wanted = {**step.values, "autoscaling": values.get("autoscaling")}
+    update(gke, Step(POOL_UPDATE, (*fields, RESPECTS_BUDGETS), wanted, step.pool))
 
 
 def remove_if_broken(gke: Any) -> str:
@@ -131,12 +163,12 @@ def remove_if_broken(gke: Any) -> str:
     gke.creating = True
     if not ((pool := gke.pool(gke.own_pool)) and life.is_broken(pool)):
         return ""
-    life.delete(gke, gke.own_pool)
+    _discard(gke, gke.own_pool)
     return life.cause(pool)
 
 
-def remove_temporary(gke: Any) -> None:
-    """For a pool that is being deleted for good."""
+def _tidy(gke: Gke) -> None:
+    gke.creating = True
     if temporary := heritage.temporary_of(gke.pools(), gke.own_pool):
         life.delete(gke, temporary["name"])
 
@@ -152,14 +184,28 @@ def _saying(text: str) -> Iterator[None]:
 
 
 POOL_ROLLOVER = Route(
-    "pool-rollover", _roll, bool, creation_problem, order=1, creates=True, deletes=True, takes=2 * _DRAIN
+    "pool-rollover",
+    _roll,
+    bool,
+    creation_problem,
+    order=1,
+    creates=True,
+    deletes=True,
+    takes=2 * DRAIN_TIME,
+    renews=("instance_group_urls", "node_config"),
 )
-POOL_SUCCESSION = Route("pool-succession", _succeed, bool, order=-1, takes=_DRAIN)
+POOL_SUCCESSION = Route("pool-succession", _succeed, bool, order=-1, takes=DRAIN_TIME)
 MOVES = Moves(
-    POOL_ROLLOVER,
-    POOL_SUCCESSION,
-    heritage.carried,
-    heritage.clash,
-    heritage.fingerprint,
-    heritage.temporary_name,
+    rollover=POOL_ROLLOVER,
+    succession=POOL_SUCCESSION,
+    drain=POOL_DRAIN,
+    look=look,
+    tidy=_tidy,
+    recorded=heritage.recorded,
+    edits=heritage.edits,
+    carried=heritage.carried,
+    clash=heritage.clash,
+    version_problem=version_problem,
+    fingerprint=heritage.fingerprint,
+    temporary_name=heritage.temporary_name,
 )

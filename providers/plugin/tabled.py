@@ -63,7 +63,7 @@ class Tabled:
         decision = decide(table, known := facts.of_existing(run, table, request))
         if decision.needs_records or known.rollover:
             decision = decide(table, facts.with_records(run, request, known))
-        decision = surveyed(decision, partial(run.watch, urn), always=known.rollover)
+        decision = surveyed(decision, partial(run.watch, urn), always=known.rollover, forgetful=True)
         run.refuse(urn, decision.refusals, holdable=True)
         for notice in decision.notices:
             # What an import has read was never in the code.

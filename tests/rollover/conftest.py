@@ -1,5 +1,6 @@
 import pytest
 
+from tests.api.conftest import cloud, fence  # noqa: F401
 from tests.rollover.scene import Scene
 
 
