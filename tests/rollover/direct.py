@@ -7,10 +7,12 @@ pulumi-gcp's outputs as they were. The plugin stores nothing until the end, and 
 from collections import Counter
 from dataclasses import dataclass, field
 
+from pulumi_gcp_steady.providers.config import Config
 from pulumi_gcp_steady.providers.decision import settle, steps
 from pulumi_gcp_steady.providers.decision.decide import decide
-from pulumi_gcp_steady.providers.decision.facts import Approval, Facts
+from pulumi_gcp_steady.providers.decision.facts import Facts
 from pulumi_gcp_steady.providers.decision.memory import Memory
+from pulumi_gcp_steady.providers.decision.stack import Stack
 from pulumi_gcp_steady.providers.fields import paths, wire
 from pulumi_gcp_steady.providers.gke.rest_cluster import cluster_values
 from pulumi_gcp_steady.providers.gke.rest_pool import new_pool
@@ -110,10 +112,9 @@ class Fleet:
             self.stored,
             self.memory,
             self.readings,
-            Approval(self.approve_all, self.tokens),
-            self.ignore,
+            ignore=self.ignore,
             rollover=self.rollover,
-            guards_deletion=True,
+            stack=Stack(Config(tokens=self.tokens, approve_all=self.approve_all)),
         )
         return surveyed(decide(self.table, facts), self.watch, self.plugin and self.rollover, self.plugin)
 
