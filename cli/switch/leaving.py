@@ -15,6 +15,7 @@ from ..judge import gate
 from ..preview import running
 from ..preview.document import Planned, Preview, Unreadable
 from ..report.escaping import printable
+from ..report.findings import Status
 from . import advice
 from .project import Project
 
@@ -74,6 +75,9 @@ def _at_stake(stack: list[str]) -> Iterator[tuple[Planned, bool]]:
             arguments = [*stack, f"--refresh={str(refresh).lower()}"]
             with _bypassed(Path(folder)):
                 plain = running.run(arguments)
+            report = gate.judge(plain)
+            # With the plugin aside, only a component refuses, and it will go on doing so.
+            seen.update(each.urn for each in report.findings if each.status is Status.REFUSED)
             steps = {urn: step for urn, step in _destroying(plain).items() if urn not in seen}
             allowed = _let_go(running.run(arguments)) if steps else set()
             for urn, step in steps.items():
@@ -81,7 +85,7 @@ def _at_stake(stack: list[str]) -> Iterator[tuple[Planned, bool]]:
                     seen.add(urn)
                     yield step, refresh
             if plain.failed:
-                raise Unreadable(_complaint(plain))
+                raise Unreadable("\n".join(each.text for each in report.errors) or "The preview failed.")
         if not Path(folder, BYPASS_OBEYED).exists():
             raise Unreadable(
                 "The plugin that the project starts is too old to stand aside. Upgrade pulumi-gcp-steady in "
@@ -116,9 +120,3 @@ def _let_go(guarded: Preview) -> set[tuple[str, str]]:
     return {
         (urn, step.op) for urn, step in _destroying(guarded).items() if not (report.errors or urn in urns)
     }
-
-
-def _complaint(preview: Preview) -> str:
-    report = gate.judge(preview)
-    refused = (f"{each.name}: its component refuses an edit." for each in report.findings if each.blocks)
-    return "\n".join(each.text for each in report.errors) or "\n".join(refused) or "The preview failed."

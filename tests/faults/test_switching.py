@@ -6,7 +6,6 @@ import shutil
 
 import pytest
 
-from pulumi_gcp_steady.cli.switch import dropped
 from tests.faults.programs import App, cluster, dataproc, disk, opts, pool, secret, vm, vm_id
 
 NETWORK = "gcp.compute.Network('spare', name='spare', auto_create_subnetworks=False)"
@@ -56,17 +55,17 @@ def test_uninstall_looks_at_every_stack_and_after_a_refresh(guarded):
     assert "'other.example.com'" in said
     assert "hunter" not in said
     assert app.stack.steady("uninstall", "--force").returncode == 0
-    assert not dropped.has_plugin(app.stack.dir)
+    assert "plugins" not in (app.stack.dir / "Pulumi.yaml").read_text()
 
 
 @pytest.mark.slow
 def test_only_what_the_plugin_alone_keeps_counts(guarded):
     app = guarded
     app.given(cluster(), pool(), vm(plain=True), NETWORK)
-    app.write(cluster(initial_node_count=2), pool())
+    app.write(cluster(initial_node_count=2), pool(node_config={"spot": True}))
     said = kept(app)
     assert re.findall(r'would (\w+) \S+ "(\w+)"', said) == [("delete", "box")]
-    app.approve(app.check())
+    app.approve(app.check(), only="box")
     app.switch("uninstall")
 
 
@@ -127,10 +126,8 @@ def test_the_plugin_works_for_a_program_outside_the_projects_folder(box):
     app.switch("init")
     result = app.stack.up()
     assert result.ok, result.text
-    assert dropped.has_marks(app.stack.export()["deployment"]["resources"])
-    app.switch("uninstall")
-    assert app.stack.up().ok
-    assert not dropped.has_marks(app.stack.export()["deployment"]["resources"])
+    (source / "__main__.py").write_text("")
+    assert 'delete gcp:compute:Disk "data"' in kept(app)
 
 
 def test_a_gate_and_a_comment_above_the_document_outlast_both(app):

@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from pulumi_gcp_steady.cli.main import main
-from pulumi_gcp_steady.cli.switch import dropped, origin
+from pulumi_gcp_steady.cli.switch import origin
 from pulumi_gcp_steady.providers.plugin import process
 
 YAML = """# The team's project.
@@ -95,12 +95,10 @@ def test_both_can_be_run_twice_and_leave_every_other_byte(project, capsys, text)
     plugins = expected["plugins"] = expected.get("plugins") or {}
     plugins["providers"] = [OURS, *plugins.get("providers", ())]
     assert yaml.load(edited, yaml.BaseLoader) == expected
-    assert dropped.has_plugin(project.parent / "docs")
 
     assert main(["uninstall"]) == main(["uninstall"]) == 0
     assert capsys.readouterr().out.endswith("not set up. Nothing was changed.\n")
     assert (project.read_bytes(), list(project.parent.iterdir())) == (text.encode(), [project])
-    assert dropped.has_plugin(project.parent) is False
 
 
 @pytest.mark.parametrize(
@@ -191,7 +189,7 @@ def test_stacks_that_cannot_be_seen_keep_the_plugin(project, pulumi, capsys, ans
         project.with_name(f"Pulumi.{settings}.yaml").write_text("config: {}\n")
     assert main(["uninstall"]) == 2
     assert said in capsys.readouterr().err
-    assert dropped.has_plugin(project.parent) and (project.parent / LAUNCHER).exists()
+    assert ".pulumi-steady" in project.read_text() and (project.parent / LAUNCHER).exists()
     assert main(["uninstall", "--force"]) == 0
     assert project.read_text() == YAML
 

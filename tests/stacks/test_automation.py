@@ -1,12 +1,12 @@
 """Inline programs of the Automation API: they share a process and nothing else, and can have the plugin."""
 
 import json
+import re
 import subprocess
 import sys
 
 import pytest
 
-from pulumi_gcp_steady.cli.switch import dropped
 from tests.stacks.app import cluster_id, examples, vm
 
 DRIVER = """
@@ -59,7 +59,7 @@ def inline(app, body, *, options=""):
 
 
 @pytest.mark.slow
-def test_the_recipe_stays_guarded_and_a_dropped_plugin_can_be_noticed(app):
+def test_the_recipe_stays_guarded_and_a_dropped_plugin_is_noticed(app):
     app.switch("init")
     created = inline(app, vm(plain=True))
     assert created.returncode == 0, created.stderr
@@ -68,4 +68,7 @@ def test_the_recipe_stays_guarded_and_a_dropped_plugin_can_be_noticed(app):
 
     rewriting = "project_settings=auto.ProjectSettings('demo', 'python')"
     assert "stop here" in inline(app, "raise SystemError('stop here')", options=rewriting).stderr
-    assert (dropped.has_plugin(app.stack.dir), dropped.has_marks(app.state())) == (False, True)
+    # As the SDK has rewritten it, the file also names this process's folder as the program's.
+    project = app.stack.dir / "Pulumi.yaml"
+    project.write_text(re.sub("main: .*", "", project.read_text()))
+    assert "ran without it" in app.check(vm(plain=True)).stdout

@@ -60,15 +60,15 @@ class Exchange:
 
 class Gateway:
     def __init__(self, target: Target, project: str, name: str) -> None:
-        """It may write only to resources of `project` that are called `name`, and to their parts."""
-        self.target, self._project, self._name = target, project, name
+        """It may write only to what is called `name` or `name`-2 in `project`, and to its parts."""
+        self.target, self._project, self._names = target, project, (name, f"{name}-2")
         self.exchanges: list[Exchange] = []
 
     def send(
         self, service: str, method: str, path: str, body: Any = None, query: str = "", sender: str = ""
     ) -> Exchange:
         if not self._allows(service, method, path, body):
-            status, answer = _error(403, f"test-google writes only to resources named {self._name}.")
+            status, answer = _error(403, f"test-google writes only to resources named {self._names[0]}.")
         else:
             try:
                 url = self.target.url(service, path)
@@ -89,9 +89,9 @@ class Gateway:
         if found["collection"] == "operations":
             return path.endswith("/wait")
         if found["name"] or method != "POST":
-            return found["name"] == self._name
+            return found["name"] in self._names
         key = {"container": "cluster.name", "dataproc": "clusterName"}.get(service, "name")
-        return bool(lookup(body or {}, key) == self._name)
+        return lookup(body or {}, key) in self._names
 
 
 def _error(status: int, message: str) -> tuple[int, Any]:

@@ -51,7 +51,9 @@ class _Proof:
         self._update()
         self._pulumi("refresh")
         for claim in self._trial.claims:
-            if claim.edit:
+            if claim.by_hand:
+                self._site.meddle(claim.by_hand)
+            if claim.edit or claim.by_hand:
                 self._apply(claim)
                 self._pulumi("refresh")
             live = self._site.read(self._trial.kind)
@@ -68,7 +70,7 @@ class _Proof:
         self._arguments = merged(self._arguments, claim.edit)
         start = len(self._site.gateway.exchanges)
         self._stack.set_config("steady:approveAll", claim.approved or None)
-        self._update()
+        self._update(*["--refresh"] * bool(claim.by_hand))
         self._stack.set_config("steady:approveAll", None)
         sent = (each for each in self._site.gateway.exchanges[start:] if each.is_write and each.status == 200)
         writes = "".join(f"{each.sender} {each.method} {each.path.rpartition('/')[2]};" for each in sent)
@@ -77,7 +79,7 @@ class _Proof:
                 f"The update's writes were not the expected ones: {writes or 'there were none'}"
             )
 
-    def _update(self) -> None:
+    def _update(self, *options: str) -> None:
         lines, ties = ["from pulumi_gcp_steady import components"], ""
         if self._trial.kind == "GkeNodePool":
             host = self._filled(CLUSTER | {"initial_node_count": 1, "remove_default_node_pool": True})
@@ -85,14 +87,14 @@ class _Proof:
             ties = " | {'cluster': host.name}"
         lines.append(f"components.{self._trial.kind}('it', **{self._filled(self._arguments)!r}{ties})")
         self._stack.write("\n".join(lines))
-        self._pulumi("up")
+        self._pulumi("up", *options)
 
     def _filled(self, value: Any) -> Any:
         return json.loads(Template(json.dumps(value)).substitute(self._site.values))
 
-    def _pulumi(self, command: str) -> Result:
+    def _pulumi(self, command: str, *options: str) -> Result:
         # The resources' own timeouts apply. The sandbox's would end a real update.
-        result = self._stack.start(command).wait(None)
+        result = self._stack.start(command, *options).wait(None)
         print(f"$ pulumi {command}\n{result.text}", file=self._log, flush=True)
         if not result.ok:
             raise Unconfirmed(f"`pulumi {command}` failed: {next(iter(result.errors), result.text)}")

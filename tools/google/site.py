@@ -1,6 +1,6 @@
 """One trial's corner of the project: a network and what else it needs, and the removal of all of it.
 
-Everything that a trial makes has the same name, so removing it takes no list and no Pulumi state.
+The names of all that a trial makes are known beforehand, so removing it takes no list and no Pulumi state.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from typing import Any
 
 from tools.google.gateway import Exchange, Gateway
 from tools.google.targets import Target
-from tools.google.trials import Trial
+from tools.google.trials import ByHand, Trial
 
 _RANGE = "10.20.0.0/20"
 #: How long a resource may take to appear or to go, in seconds. One that is being created cannot be deleted.
@@ -28,6 +28,8 @@ _COLLECTIONS = {
     "snapshot schedule": f"{_COMPUTE}/regions/{{region}}/resourcePolicies",
     "address": f"{_COMPUTE}/regions/{{region}}/addresses",
     "firewall rule": f"{_COMPUTE}/global/firewalls",
+    "second subnetwork": f"{_COMPUTE}/regions/{{region}}/subnetworks",
+    "second network": f"{_COMPUTE}/global/networks",
     "subnetwork": f"{_COMPUTE}/regions/{{region}}/subnetworks",
     "network": f"{_COMPUTE}/global/networks",
 }
@@ -51,10 +53,13 @@ class Site:
         #: What the trial's placeholders stand for.
         self.values = vars(place) | {"name": self.name, "region": place.zone.rpartition("-")[0]}
 
-    def call(self, method: str, kind: str, body: Any = None) -> Exchange:
-        """POST goes to the kind's collection, and all else to our resource in it."""
-        service, _, path = _COLLECTIONS[kind].format(**self.values).partition("/")
-        return self.gateway.send(service, method, f"/{path}" + f"/{self.name}" * (method != "POST"), body)
+    def call(self, method: str, kind: str, body: Any = None, verb: str = "") -> Exchange:
+        """To our resource of that kind. A POST without a verb creates it."""
+        service, _, collection = _COLLECTIONS[kind].format(**self.values).partition("/")
+        name, (verb, _, query) = self.name + "-2" * kind.startswith("second "), verb.partition("?")
+        if method == "POST" and not verb:
+            return self.gateway.send(service, method, f"/{collection}", {"name": name} | body)
+        return self.gateway.send(service, method, f"/{collection}/{name}{verb and '/'}{verb}", body, query)
 
     def read(self, kind: str) -> Any:
         return _successful(self.call("GET", kind))
@@ -66,13 +71,21 @@ class Site:
             "network": {"autoCreateSubnetworks": False},
             "subnetwork": network | {"ipCidrRange": _RANGE, "privateIpGoogleAccess": True},
             "firewall rule": network | {"sourceRanges": [_RANGE], "allowed": [{"IPProtocol": "all"}]},
+            "second network": {"autoCreateSubnetworks": False},
+            "second subnetwork": {"network": f"{network['network']}-2", "ipCidrRange": "10.30.0.0/20"},
             "address": {},
             "snapshot schedule": {"snapshotSchedulePolicy": {"schedule": daily}},
         }
         for kind in ("network", "subnetwork", *self._trial.props):
-            self._finish(_successful(self.call("POST", kind, {"name": self.name} | bodies[kind])))
+            self._finish(_successful(self.call("POST", kind, bodies[kind])))
         if "address" in self._trial.props:
             self.values["address"] = self.read("address")["address"]
+
+    def meddle(self, change: ByHand) -> None:
+        holder = self.read("ComputeInstance")[change.part]
+        fingerprint = {"fingerprint": (holder[0] if isinstance(holder, list) else holder)["fingerprint"]}
+        sent = self.call(change.method, "ComputeInstance", change.body | fingerprint, change.verb)
+        self._finish(_successful(sent))
 
     def _finish(self, operation: Any) -> None:
         end = time.monotonic() + _PATIENCE
@@ -81,7 +94,7 @@ class Site:
             path = f"/compute/v1/projects/{operation['selfLink'].partition('/projects/')[2]}"
             operation = _successful(self.gateway.send("compute", "GET", path))
         if operation["status"] != "DONE" or "error" in operation:
-            raise Unconfirmed(f"{operation['targetLink']} was not created: {operation.get('error')}")
+            raise Unconfirmed(f"{operation['targetLink']} was not written: {operation.get('error')}")
 
     def remove(self) -> list[str]:
         """Returns what is left, with the reason. What it depends on then stays too."""

@@ -17,6 +17,16 @@ _CASES = {case.name: case.data for case in CASES}
 
 
 @dataclass(frozen=True)
+class ByHand:
+    """A call that changes a VM behind Pulumi's back. It carries the fingerprint of `part`."""
+
+    method: str
+    verb: str
+    part: str
+    body: Json
+
+
+@dataclass(frozen=True)
 class Claim:
     """After `edit` and an update, the cloud has `live`; and after a refresh, nothing more is planned."""
 
@@ -29,6 +39,8 @@ class Claim:
     #: A regular expression for the update's writes, each as "sender METHOD last-segment;". Empty means none.
     writes: str = ""
     approved: bool = False
+    #: In place of an edit. The update then has --refresh.
+    by_hand: ByHand | None = None
 
 
 @dataclass(frozen=True)
@@ -105,7 +117,7 @@ _DATAPROC = {
         "worker_config": _SMALL,
     },
 }
-_VM = {"name": "$name", "zone": "$zone", "allow_stopping_for_update": True, **_interface()}
+_VM: Json = {"name": "$name", "zone": "$zone", "allow_stopping_for_update": True, **_interface()}
 _POOL = {"location": "$zone", "node_count": 1, "node_config": _NODE, "rollover": True}
 _SPOT, _IS_SPOT = {"node_config": {"spot": True}}, _in_pool({"config": {"spot": True}})
 _ADD, _REMOVE, _ANY = r"\S+ POST nodePools;", r"\S+ DELETE \S+;", r"(route (PUT|POST) (?!nodePools)\S+;)*"
@@ -321,6 +333,50 @@ TRIALS = (
             ),
         ),
         ("address", "snapshot schedule"),
+    ),
+    Trial(
+        "vm-drift",
+        "ComputeInstance",
+        "an n2-standard-4 VM",
+        merged(_before("instance-dynamic-nic-added"), _VM),
+        (
+            Claim(
+                "Metadata added by hand goes in `up --refresh`",
+                live={"metadata": {"items": None}},
+                route="metadata",
+                writes=_call("POST", "setMetadata"),
+                by_hand=ByHand(
+                    "POST", "setMetadata", "metadata", {"items": [{"key": "by", "value": "hand"}]}
+                ),
+            ),
+            Claim(
+                "So does an alias range",
+                live={"networkInterfaces": [{"aliasIpRanges": None}]},
+                route="alias-ranges",
+                writes=_call("PATCH", "updateNetworkInterface"),
+                by_hand=ByHand(
+                    "PATCH",
+                    "updateNetworkInterface?networkInterface=nic0",
+                    "networkInterfaces",
+                    {"aliasIpRanges": [{"ipCidrRange": "10.20.8.0/28"}]},
+                ),
+            ),
+            Claim(
+                "A VLAN interface is added to a running VM",
+                {"network_interfaces": [*_VM["network_interfaces"], {"subnetwork": "$name-2", "vlan": 12}]},
+                {"networkInterfaces": [{"name": "nic0"}, {"vlan": 12}]},
+                "vlan-interfaces",
+                _call("POST", "addNetworkInterface"),
+            ),
+            Claim(
+                "And removed",
+                _interface(),
+                {"networkInterfaces": [{"name": "nic0"}]},
+                "vlan-interfaces",
+                _call("POST", "deleteNetworkInterface"),
+            ),
+        ),
+        ("second network", "second subnetwork"),
     ),
     Trial(
         "vm-gpu",
