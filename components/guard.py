@@ -74,6 +74,7 @@ class Guard:
         snapshot = await self.run.snapshot(str(own))
         with self._reading():
             self.past = await past.find(self.table, own, aliases, self.run.engine, snapshot)
+        self.past.rollover = self.options.rollover if self.table.is_pool else None
 
     async def decide(self, goal: Goal) -> None:
         self.provider = Provider.parse(goal.provider)

@@ -19,7 +19,8 @@ from .past import Past, places
 _SECRET = ("memory", "readings")
 #: What a preview records. An update plan then accepts any real entry, and never prints it.
 FORESEEN = dict.fromkeys(
-    ("format", "urns", "provider", "rebuilds", "revision", "memory", "readings"), wire.UNKNOWN_TEXT
+    ("format", "urns", "provider", "rollover", "rebuilds", "revision", "memory", "readings"),
+    wire.UNKNOWN_TEXT,
 )
 
 
@@ -47,7 +48,7 @@ def entry(past: Past, decision: Decision, provider: str) -> dict[str, Any] | Non
 
 def under_the_plugin(past: Past, recalled: Recalled | None, provider: str) -> dict[str, Any] | None:
     """The same with a copy of the plugin's memory, which would not outlast an uninstall and a refresh."""
-    kept = {key: value for key, value in past.journal.items() if key != "provider"}
+    kept = {key: value for key, value in past.journal.items() if key not in ("provider", "rollover")}
     outputs = kept | _whereabouts(past, provider) | (_copy(past, *recalled[:2]) if recalled else {})
     return None if outputs == past.journal else _marked(outputs)
 
@@ -69,4 +70,5 @@ def _whereabouts(past: Past, provider: str) -> dict[str, Any]:
         or past.ledger_urn == str(home.child(LEDGER, ledger_name(home.name)))
     )
     outputs: dict[str, Any] = {"format": FORMAT, "urns": [str(home) for home in (past.homes[0], *inhabited)]}
+    outputs |= {} if past.rollover is None else {"rollover": past.rollover}
     return outputs | ({"provider": provider} if provider else {})

@@ -34,6 +34,8 @@ class Past:
     aliases: list[str] = field(default_factory=list)
     ledger_urn: str | None = None
     ledger: dict[str, Any] = field(default_factory=dict, repr=False)
+    #: A pool's `rollover` in this run, which the journal keeps for the run that finds it gone from the code.
+    rollover: bool | None = field(default=None, init=False)
     #: The component's own outputs: see journal.py.
     journal: dict[str, Any] = field(default_factory=dict, repr=False)
     #: The values of the arguments that only the component has.

@@ -143,6 +143,7 @@ def _watch(props: dict[str, Any], config: Config | None) -> Watch:
 
 def _tidy(props: dict[str, Any], config: Config | None) -> None:
     from . import pulumi_cli
+    from .decision.handover import CODE
     from .fields.route import RouteError
     from .records import record_of
     from .survey import remove_temporary
@@ -151,9 +152,13 @@ def _tidy(props: dict[str, Any], config: Config | None) -> None:
     watch = _watch(props, config)
 
     def goes() -> bool:
-        """A ledger is also deleted when its pool goes back to plain pulumi-gcp, and no longer is wrapped."""
+        """A ledger is also deleted when its pool goes back to plain pulumi-gcp, and no longer is wrapped.
+
+        Under the plugin, the temporary pool goes with the pool, once that is approved.
+        """
         found = pulumi_cli.resources(f"--stack={Urn.parse(watch.rolls).stack}")
-        return all(record_of(each).component for each in found if each.get("id") == watch.id)
+        pools = (each for each in found if each.get("id") == watch.id)
+        return all(record_of(each).component and CODE not in each.get("inputs", {}) for each in pools)
 
     try:
         remove_temporary(watch, goes)

@@ -8,7 +8,7 @@ from typing import Any
 
 from .decision.handover import CODE, RECORD, PluginRecord
 from .decision.recall import Traces
-from .decision.stack import Record
+from .decision.stack import Record, Stack
 from .decision.table import Table
 from .fields import secrets, wire
 from .fields.values import Path, dig
@@ -61,6 +61,12 @@ def record_of(raw: Wire, whole: bool = True) -> Record:
         failed=bool(raw.get("initErrors")),
         modified=raw.get("modified", "") if whole else None,
     )
+
+
+def asked_to_roll(stack: Stack, record: Record) -> bool:
+    """For a resource that has left the code: its component's last `rollover`, or else the stack's setting."""
+    journal = (stack.at(record.component) or Record()).raw.get("outputs") or {}
+    return bool(wire.unwrapped(journal.get("rollover", stack.config.rollover))[0])
 
 
 def traces_of(table: Table, resource_id: str, inputs: Wire | None, outputs: Wire) -> Traces:

@@ -33,6 +33,8 @@ def surveyed(
         return decision
     watching = watch(resource_id)
     found = survey(watching, names) if names or always else Survey({}, {})
+    if found.error and not (names or facts.rollover):
+        return decision
     found = found._replace(forgetful=forgetful, fixed_token=Settings(watching.settings).has_fixed_token)
     return decide(plan.table, replace(facts, survey=found))
 

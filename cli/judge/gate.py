@@ -15,7 +15,7 @@ from ...providers.urns import LEDGER
 from ..preview.document import Preview, Unreadable
 from ..report.escaping import shell_word
 from ..report.findings import Action, Finding, Grade, Remark, Report, Status
-from . import drift, notices, state, steps
+from . import drains, drift, notices, state, steps
 
 _KEEPING = ("same", "update", "replace")
 _WHEN = "Apply it when the workloads can bear that, or revert the change."
@@ -73,6 +73,7 @@ def judge(
         elif finding.status is Status.BLOCKED:
             finding.way_out.append(f"To let it through this check only: --approve {shell_word(finding.urn)}")
     warnings = [Remark("--approve names this URN, but approves nothing.", urn) for urn in sorted(unused)]
+    warnings += drains.explain(preview, stack, findings)
     warnings += sorted(heard.warnings, key=lambda each: (each.urn, each.text))
     said = {each.text for each in warnings}
     warnings += (

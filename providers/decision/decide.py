@@ -296,11 +296,10 @@ def _with_rollover(decision: Decision) -> Decision:
     moves = rollover.moves(facts, plan) if facts.cluster is Cluster.KEPT else ()
     if stop := rollover.obstacle(facts, plan) or (not decision.refusals and rollover.unsurveyed(facts, plan)):
         return Decision(facts, plan, (*decision.refusals, stop))
+    told = dict.fromkeys(_OF_POOLS[plan.table.is_pool], moves)
+    told |= dict.fromkeys((Kind.REMOVES_POOL, Kind.REMOVES_POOL_APPROVED), rollover.departures(facts, plan))
     refusals, notices = (
-        tuple(
-            replace(each, moves=moves) if each.kind in _OF_POOLS[plan.table.is_pool] else each
-            for each in said
-        )
+        tuple(replace(each, moves=told[each.kind]) if each.kind in told else each for each in said)
         for said in (decision.refusals, decision.notices)
     )
     if refusals:

@@ -40,7 +40,6 @@ class Kind(enum.Enum):
     APPROVED = "approved"
     APPROVED_REBUILD = "approved-rebuild"
     WITH_CLUSTER = "with-cluster"
-    SIZE_UNSTORED = "size-unstored"
     RESUMES = "resumes"
     UNASKED = "unasked"
     REMOVES_POOL = "removes-pool"

@@ -10,6 +10,7 @@ An entry of `Memory.outgoing` has what `Sighting.found` has, and:
 ``edited``    The arguments that the edit changes, which are not taken from the old pool.
 ``ignored``   The dotted fields that are not the code's to set.
 ``stored``    For a seat that stores nothing until the end: the size that state has.
+``stray``     The name of a successor that a killed run has created, and that is not in state.
 ``retire``    It rolls over to a new name.
 ``settings``  For a pool that a route moves: the fingerprint of its new arguments.
 ``before``    With that: the fingerprint of its arguments before the move.
@@ -138,7 +139,16 @@ def resumed(facts: Facts, plan: Plan) -> Plan:
         wanted = table.moves and table.moves.fingerprint(_arguments(plan, pool))
         if seen.succeeded and _made_from(facts, name, seen) != wanted:
             changes = tuple(_reverted(table, each) if within(each.path, pool) else each for each in changes)
+    if _strays(table, facts) and not replaced(plan):
+        rolled.add(())
     return replace(plan, changes=changes, rolled=frozenset(rolled))
+
+
+def _strays(table: Table, facts: Facts) -> list[str]:
+    """The pool's name, if a killed run has created its successor and could not store that."""
+    known = {each.id.rpartition("/")[2] for each in facts.stack.members(facts.record.owner)}
+    pools = facts.survey.pools if facts.survey and table.is_pool else {}
+    return [name for name, seen in pools.items() if dig(seen.found, "stray") not in (None, "", *known)]
 
 
 def _made_from(facts: Facts, name: str, seen: Sighting) -> str:
@@ -219,6 +229,8 @@ def arranged(facts: Facts, plan: Plan) -> Plan:
         outgoing[name] = _routed_entry(facts, plan, name, pool)
         if seen.succeeded:
             outgoing[name] |= {"groups": [], "settings": _made_from(facts, name, seen)}
+    for name in _strays(table, facts) if rolled and not going else ():
+        outgoing[name] = _routed_entry(facts, plan, name, ())
     for name, pool in going.items():
         if pool in rolled:
             entry = _routed_entry(facts, plan, name, pool)
@@ -281,6 +293,7 @@ def _entry(facts: Facts, plan: Plan, name: str, pool: Path) -> Tree:
         **{key: value for key, value in earlier.items() if key not in _OF_ONE_MOVE},
         **{key: value for key, value in found.items() if value is not None},
         **({"stored": recorded["size"]} if facts.survey and facts.survey.forgetful else {}),
+        "stray": found["stray"] if name in _strays(table, facts) else "",
         "id": plan.stored.get("id", ""),
         "edited": sorted(edited.union(earlier.get("edited", ()), found.get("edited", ()))),
         "ignored": sorted(ignored.union(table.pools.unsaid(pool) if table.pools else ())),
@@ -329,6 +342,12 @@ def moves(facts: Facts, plan: Plan) -> tuple[Move, ...]:
         temporary, keeps_name = name and how.temporary_name(name), _keeps_name(facts, plan)
         found.append(Move(name, rolls, keeps_name, temporary, size, len(zones), fixed_token=fixed))
     return tuple(found)
+
+
+def departures(facts: Facts, plan: Plan) -> tuple[Move, ...]:
+    """What becomes of the pools that leave the code, for a notice."""
+    fixed = bool(facts.survey and facts.survey.fixed_token)
+    return (Move("", bool(drained(plan)), False, "", leaves=True, fixed_token=fixed),)
 
 
 def taken_over(facts: Facts, plan: Plan, declared: Tree, replaces: bool) -> Tree:

@@ -30,9 +30,14 @@ AS_DATA = "steady-notice "
 SPEAKS_DATA = "steady-notices-as-data"
 _LONGEST_VALUE, _CONTEXT = 400, 60
 
+_IGNORES_BUDGETS = "By default GKE ignores PodDisruptionBudgets when it deletes a pool."
 _REBUILD_LOSS = (
-    "The pool's nodes would be deleted and their pods restarted. The cluster is kept. "
-    "By default GKE ignores PodDisruptionBudgets when it deletes a pool."
+    f"The pool's nodes would be deleted and their pods restarted. The cluster is kept. {_IGNORES_BUDGETS}"
+)
+_FIXED_TOKEN = (
+    "The provider has a fixed access token, which cannot be renewed and usually expires within an hour. This "
+    "can take longer, and then stops until the next `pulumi up`. Give the token a longer lifetime "
+    "(tokenLifetime in ESC), or use credentials that renew themselves."
 )
 _APPROVE = (
     "{hints}",
@@ -62,13 +67,8 @@ _TEXTS: dict[Kind, tuple[str, ...]] = {
         " was not touched: a pool is to be replaced, and its live size is not known.",
         "{about}",
     ),
-    Kind.SIZE_UNSTORED: (
-        " had {about} nodes in each zone, which the plugin cannot store for the next run.",
-        "If the old pool has gone, the new one gets the size of the last refresh. Set initial_node_count to "
-        "have more.",
-    ),
     Kind.RESUMES: (
-        ": an earlier run began to replace a pool, and this one will finish that.",
+        ": an earlier run began to move a pool, and this one will finish or undo that.",
         "No pool is deleted until the one that stays is running.",
     ),
     Kind.UNFORESEEN: (
@@ -83,7 +83,7 @@ _TEXTS: dict[Kind, tuple[str, ...]] = {
         ": {count} cannot be made.",
         "Nothing was changed.",
         "The replacement is approved, but pulumi-gcp sees no difference or the resource is not targeted.",
-        "Run `pulumi refresh` if a rollover or a route has changed it since the last one.",
+        "Run `pulumi refresh` if a route has changed it since the last one.",
         "To force it: pulumi up --replace {quoted}",
     ),
     Kind.MISTAKES: (": {problems} mistake{s} in the arguments.",),
@@ -148,6 +148,7 @@ _TEXTS: dict[Kind, tuple[str, ...]] = {
     Kind.REMOVES_POOL_APPROVED: (
         ": {count} will delete a pool of this {noun}, as approved.",
         "The cluster and its other pools are kept.",
+        "{drain}",
     ),
     Kind.ROUTE_FAILED: (": an in-place update failed. {about}",),
     Kind.MAY_REPLACE: (
@@ -158,10 +159,11 @@ _TEXTS: dict[Kind, tuple[str, ...]] = {
     ),
     Kind.MAY_REPLACE_APPROVED: (": {count} may replace this {noun}, as approved.", "{loss}"),
     Kind.DEFERRED: (": {count} will be judged in the update.", "{unknown}"),
-    Kind.APPROVED: (": {count} will replace this {noun}, as approved.", "{outcome}"),
+    Kind.APPROVED: (": {count} will replace this {noun}, as approved.", "{outcome}", "{expiry}"),
     Kind.APPROVED_REBUILD: (
         ": {count} will rebuild a pool of this {noun}, as approved.",
         "{outcome}",
+        "{expiry}",
     ),
     Kind.FORCED_APPROVED: (" will be replaced, and not for an edit, as approved.", "{outcome}"),
     Kind.WITH_CLUSTER: (" will be recreated, because its cluster is.",),
@@ -172,6 +174,7 @@ _TEXTS: dict[Kind, tuple[str, ...]] = {
     Kind.REMOVES_POOL: (
         ": {count} would delete a pool of this {noun}.",
         "The cluster and its other pools are kept.",
+        "{drain}",
         "Revert the change, or approve this one deletion: {command}",
         "{always}",
     ),
@@ -283,7 +286,7 @@ def word(table: Table, name: str, notice: Notice, label: str = "") -> Message:
     whole_list = any(change.path == ("node_pools",) for change in changes)
     option = f"allow_replace={_inert(repr([each.field for each in changes]))}."
     rebuilds = notice.kind in (Kind.REFUSED_REBUILD, Kind.APPROVED_REBUILD)
-    loss = "\n".join(_rollover(each) for each in notice.moves if each.rolls) or (
+    loss = "\n".join(_rollover(each) for each in notice.moves if each.rolls and not each.leaves) or (
         _REBUILD_LOSS if rebuilds else table.loss
     )
     owner = notice.about if notice.kind in (Kind.DELETION, Kind.UNDELETABLE) else ""
@@ -293,7 +296,10 @@ def word(table: Table, name: str, notice: Notice, label: str = "") -> Message:
         "s": "s" * (len(notice.problems) != 1),
         "noun": table.noun,
         "loss": loss,
+        "drain": "\n".join(_departure(each, label) for each in notice.moves if each.leaves),
         "offer": next((_offer(each, label) for each in notice.moves if not each.rolls), ""),
+        "expiry": _FIXED_TOKEN
+        * (any(each.fixed_token for each in notice.moves) and _FIXED_TOKEN not in loss),
         "target": notice.component
         and _inert(
             f"If it is to be targeted, use: --target {shlex.quote(notice.component)} --target-dependents"
@@ -342,21 +348,44 @@ def _rollover(move: Move) -> str:
     if move.keeps_name:
         steps = [f"create {temporary}", steps[1], "create it again", "drain and delete the temporary pool"]
     room = "a second pool"
-    if move.size is not None:
+    if move.size == 0:
+        room = "a second pool, which starts empty"
+    elif move.size is not None:
         room = f"{move.size} more nodes in each zone" + f" ({move.size * move.zones} in all)" * bool(
             move.zones
         )
     return (
         f"It would roll over: {'; '.join(f'{number}. {step}' for number, step in enumerate(steps, 1))}.\n"
-        f"That needs quota and addresses for {room}.\n"
-        "Pods that select the pool by name (cloud.google.com/gke-nodepool) "
-        f"{'would wait until it is back' if move.keeps_name else 'would not follow'}, and data on the nodes "
-        "would be lost. GKE respects PodDisruptionBudgets for an hour at most."
+        f"That needs quota and addresses for {room}.\n" + drain(move.fixed_token, move.keeps_name)
     )
 
 
+def drain(fixed_token: bool, comes_back: bool = False) -> str:
+    """What a drain does and does not protect."""
+    follow = "do not follow, and are down until it is back" if comes_back else "do not follow"
+    return (
+        "The drain protects only workloads that have a PodDisruptionBudget, and those for an hour at most: "
+        f"other pods may all stop at once{', and twice' * comes_back}.\n"
+        f"Pods that select the pool by name (cloud.google.com/gke-nodepool) {follow}. "
+        "Data on the nodes is lost."
+    ) + f"\n{_FIXED_TOKEN}" * fixed_token
+
+
+def _departure(move: Move, label: str) -> str:
+    if not move.rolls:
+        return f"{_IGNORES_BUDGETS} To have it drained, {_to_roll_over(label)}."
+    return (
+        "The pool is drained once the cluster's other pools run. A new pool that is a resource of its own is "
+        f"created only after that, so add it in an earlier update.\n{drain(move.fixed_token)}"
+    )
+
+
+def _to_roll_over(label: str) -> str:
+    return "run pulumi config set steady:rollover true" if label else "set rollover=True"
+
+
 def _offer(move: Move, label: str) -> str:
-    how = "run pulumi config set steady:rollover true" if label else "set rollover=True"
+    how = _to_roll_over(label)
     if move.keeps_name:
         return f"The old nodes go first. To keep them until new ones run, {how}."
     return f"To have the old nodes drained once new ones run, {how}."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -34,6 +35,12 @@ def fingerprint(values: Mapping[str, Any]) -> str:
 def temporary_name(name: str) -> str:
     """At most 40 characters. The digest keeps apart the names that start alike."""
     return f"{name[:29].rstrip('-')}-tmp-{digest(name)[:6]}"
+
+
+def successor_name(name: str, groups: Sequence[str]) -> str:
+    """For a name that pulumi-gcp has generated: the same with seven other digits. Otherwise empty."""
+    generated = isinstance(name, str) and groups and re.fullmatch(r".*[0-9a-f]{7}", name)
+    return name[:-7] + digest(sorted(groups))[:7] if generated else ""
 
 
 def temporary_labels(pool: Json, values: Mapping[str, Any], edited: Sequence[str]) -> dict[str, str]:

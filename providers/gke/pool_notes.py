@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ..cloud.errors import Gone
+from ..fields.route import RouteError
 from ..fields.values import dig
 from .pool_heritage import digest
 
@@ -22,6 +24,17 @@ def _key(name: str) -> str:
 def read(gke: Gke, name: str) -> int | None:
     text = str(dig(gke.cluster(), ("resourceLabels", _key(name))))
     return int(text) if text.isdecimal() else None
+
+
+def keep(gke: Gke, name: str, size: int | None, stored: int | None) -> None:
+    """Only a size that state lacks needs a note."""
+    try:
+        write(gke, name, None if size == stored else size)
+    except Gone:
+        raise
+    except RouteError as error:
+        cause = str(error).splitlines()[0]
+        raise RouteError(f"{cause}\nRun `pulumi refresh`, which stores the size, then `pulumi up`.") from None
 
 
 def write(gke: Gke, name: str, size: int | None) -> None:

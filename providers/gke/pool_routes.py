@@ -133,8 +133,7 @@ def make_room(gke: Gke, step: Step) -> Tree:
     values = life.succeeding(gke, step, old)
     life.vet(gke, values)
     if old and "stored" in step.outgoing:
-        size = gke.heritage(old)["size"]
-        notes.write(gke, name, None if size == step.outgoing["stored"] else size)
+        notes.keep(gke, name, gke.heritage(old)["size"], step.outgoing["stored"])
     return values
 
 

@@ -19,7 +19,7 @@ def look(gke: Gke, names: Collection[str], read: Callable[[Sequence[Path]], Tree
     """At these pools, and at any other that has a temporary one or was made ready for a drain."""
     gke.creating, pools = True, gke.pools()
     others = {heritage.label(pool, heritage.OWNER) for pool in pools.values()} - {""}
-    others |= {name for name, pool in pools.items() if _is_ready_to_go(pool)}
+    others |= {name for name, pool in pools.items() if _is_ready_to_go(pool) or _stray(pools, name)}
     seen = {
         name: _sighting(gke, pools, name)
         for name in {*names, *(others & {gke.own_pool} if gke.own_pool else others)}
@@ -38,6 +38,12 @@ def _is_ready_to_go(pool: Json | None) -> bool:
     return bool(drains) and not dig(pool, "autoscaling.enabled")
 
 
+def _stray(pools: dict[str, Json], name: str) -> str:
+    """The successor that the plugin has named for this very incarnation, if it is there."""
+    derived = heritage.successor_name(name, heritage.groups(pools.get(name, {})))
+    return derived if derived in pools and derived != name else ""
+
+
 def _sighting(gke: Gke, pools: dict[str, Json], name: str) -> Sighting:
     temporary = heritage.temporary_of(pools, name)
     pool = None if dig(pools.get(name), "status") == "STOPPING" else pools.get(name)
@@ -48,6 +54,7 @@ def _sighting(gke: Gke, pools: dict[str, Json], name: str) -> Sighting:
     else:
         found = {"size": notes.read(gke, name)}
     found["edited"] = list(filter(None, heritage.label(temporary, heritage.EDITED).split("-")))
+    found["stray"] = _stray(pools, name)
     return Sighting(
         bool(pool),
         found,

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..cloud.errors import Gone
 from ..decision.table import Moves
@@ -15,6 +15,7 @@ from ..fields.route import Route, RouteError, Step
 from ..fields.values import Tree, dig, merged
 from . import pool_heritage as heritage
 from . import pool_life as life
+from . import pool_notes as notes
 from .pool_checks import creation_problem, version_problem
 from .pool_heritage import OWNER, SETTINGS
 from .pool_routes import DRAIN_TIME, POOL_DRAIN, POOL_UPDATE, RESPECTS_BUDGETS, drain, make_room, update
@@ -51,13 +52,14 @@ def _roll(gke: Gke, step: Step) -> None:
     elif pool:
         _keep(gke, step, values)
         if life.is_broken(pool) or not heritage.has_succeeded(pool, temporary):
-            _give_up(gke, pool, temporary)
+            _give_up(gke, pool, temporary or pools.get(step.outgoing.get("stray", "")))
             return
     temporary = heritage.temporary_of(gke.pools(), name)
     with _saying(f"The temporary pool {spare} carries the load." if temporary else "The old pool has gone."):
         _provide(gke, name, values)
     if temporary:
         _hand_over(gke, step, spare, name)
+    notes.write(gke, name, None)
 
 
 def _is_stillborn(step: Step, pool: Json | None, temporary: Json | None) -> bool:
@@ -134,11 +136,11 @@ def _provide(gke: Gke, name: str, values: Tree) -> None:
         if not new:
             raise RouteError(f"{error}\nRepair or delete that pool.") from None
         with _saying(str(error)):
-            _discard(gke, name)
+            discard(gke, name)
         raise RouteError(f"{error} It has been removed.") from None
 
 
-def _discard(gke: Gke, name: str) -> None:
+def discard(gke: Gke, name: str) -> None:
     """For a pool that has just failed to start. Pods may have landed on one that works in part."""
     (life.delete if life.is_dead(gke.pool(name)) else drain)(gke, name)
 
@@ -156,15 +158,6 @@ def _keep(gke: Gke, step: Step, values: Tree) -> None:
         fields.append("autoscaling")
     wanted = {**step.values, "autoscaling": values.get("autoscaling")}
     update(gke, Step(POOL_UPDATE, (*fields, RESPECTS_BUDGETS), wanted, step.pool))
-
-
-def remove_if_broken(gke: Any) -> str:
-    """For a pool that pulumi-gcp has just failed to create. Returns GKE's cause if it was removed."""
-    gke.creating = True
-    if not ((pool := gke.pool(gke.own_pool)) and life.is_broken(pool)):
-        return ""
-    _discard(gke, gke.own_pool)
-    return life.cause(pool)
 
 
 def _tidy(gke: Gke) -> None:

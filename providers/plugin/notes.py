@@ -37,6 +37,10 @@ class Note(enum.Enum):
     REPLACED = "replaced"
     #: By URN: what that approval releases, for the successor's record.
     RELEASES = "releases"
+    #: By ID, of a pool that the engine replaces: the names of the arguments that are edited and ignored.
+    OUTGOING = "outgoing"
+    #: By that ID: the URN of its successor, once that is created.
+    SUCCEEDED = "succeeded"
 
 
 def _folder(name: str) -> File:

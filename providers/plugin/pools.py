@@ -1,92 +1,254 @@
-"""A pool that the engine replaces: what comes before the creation and the deletion.
+"""A pool that the engine replaces or deletes: what comes before the creation and the deletion.
 
-Nothing can be stored between the engine's calls, so each one looks at the cloud.
+Nothing can be stored between the engine's calls, and a Delete may go to another process than the Diff did. So
+each call goes by the cloud, the state and the run's notes.
 """
 
 from __future__ import annotations
 
-from contextlib import suppress
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any, cast
 
+from ..cloud.errors import Gone
+from ..decision import wording
+from ..decision.decide import Decision
+from ..decision.memory import Memory
 from ..decision.notices import Kind, Notice
+from ..decision.stack import Record
 from ..fields import wire
 from ..fields.route import RouteError, Step
 from ..fields.values import Tree
-from ..gke.rollover import POOL_SUCCESSION, remove_if_broken
+from ..gke import pool_heritage as heritage
+from ..gke import pool_life as life
+from ..gke import pool_notes
+from ..gke.pool_routes import DRAIN_TIME, POOL_DRAIN, drain
+from ..gke.rollover import POOL_SUCCESSION, discard
 from ..kinds import CLUSTER, NODE_POOL
+from ..records import asked_to_roll
 from ..survey import remove_temporary, survey
+from ..urns import Urn
 from . import deletion, facts
-from .notes import Note
+from .notes import Note, Unfinished
 from .process import Failure
-from .run import PluginRun
+from .run import PluginRun, type_of
+
+if TYPE_CHECKING:
+    from ..gke.client import Gke
 
 
 class PoolMoves:
     def __init__(self, run: PluginRun) -> None:
         self._run = run
-        #: By URN: the ID and the arguments of the pool that the program wants.
-        self.current: dict[str, tuple[str, Tree]] = {}
-        #: By URN: `Memory.outgoing` for a replacement that a Diff has found.
-        self.outgoing: dict[str, Any] = {}
+        #: By URN: `Memory.outgoing`, from a Diff for the Check and the Create that go to the same process.
+        self._outgoing: dict[str, Any] = {}
 
-    def predecessor(self, urn: str, declared: Tree) -> Any:
-        """`Memory.outgoing` for a pool that is being created."""
-        if urn in self.outgoing:
-            return self.outgoing[urn]
-        old = record.raw if (record := self._run.stack().at(urn)) else {}
-        if not old.get("id") or self._goes_with_cluster(old["id"]):
+    def may_be_moving(self, urn: str, resource_id: str) -> bool:
+        """Whether a killed run may have left a temporary pool, also if rollover has been turned off since."""
+        key = wording.config_key(Urn.parse(urn).name, resource_id)
+        approved = key in self._run.config().tokens.values()
+        return self._run.rolls(urn) or approved or bool(_moving(urn, resource_id).read())
+
+    @contextmanager
+    def moving(self, request: Any, decision: Decision) -> Iterator[None]:
+        """Around an update. The note outlasts one that fails."""
+        note = _moving(request.urn, request.id)
+        if moves := not request.preview and any(step.route.takes for step in decision.steps):
+            note.begin({(): True})
+        yield
+        if moves:
+            note.end()
+
+    def replacing(self, urn: str, outgoing: Any) -> None:
+        self._outgoing[urn] = outgoing
+        for entry in outgoing.values():
+            names = {key: entry.get(key, []) for key in ("edited", "ignored")}
+            self._run.notes.put(Note.OUTGOING, entry["id"], value=names)
+
+    def name_successor(self, urn: str, inputs: Any) -> None:
+        """In place of a random name, one by which the next run knows a pool whose creation was not stored."""
+        for name, entry in self._outgoing.get(urn, {}).items():
+            checked, derived = wire.bare(wire.plain(inputs)), heritage.successor_name(name, entry["groups"])
+            generated = "name" in checked.get("__defaults", ()) and checked["name"][:-7] == name[:-7]
+            if entry.get("retire") and derived and generated:
+                inputs["name"] = derived
+
+    def before_creating(self, request: Any, declared: Tree) -> Any:
+        """Returns `Memory.outgoing` for the pool that is being created."""
+        urn = request.urn
+        outgoing = self._outgoing[urn] if urn in self._outgoing else self._predecessor(urn, declared)
+        for entry in outgoing.values() if not request.preview else ():
+            if entry.get("stray") and entry["stray"] == wire.bare(wire.plain(request.news)).get("name"):
+                with _stopping("The new pool was not created."), self._session(urn, entry["id"]) as gke:
+                    drain(gke, entry["stray"])
+        return outgoing
+
+    def _predecessor(self, urn: str, declared: Tree) -> Any:
+        """For a replacement that no Diff has found."""
+        old = self._run.stack().at(urn)
+        if not (old and old.id) or self._goes_with_cluster(old):
             return {}
-        stored, last = (wire.read(NODE_POOL.root, old.get(side, {})) for side in ("outputs", "inputs"))
-        edited = [key for key, value in declared.items() if value != last.get(key)]
-        seen = survey(self._run.watch(urn, old["id"]), [stored["name"]]).pools.get(stored["name"])
-        # Once the old pool has gone, state has the only record of its size.
-        found = (seen and seen.found) or {"size": stored.get("node_count"), "groups": []}
-        found = {**found, "zones": None, "version": None} if {"cluster", "location"} & {*edited} else found
-        return {stored["name"]: {**found, "id": old["id"], "edited": edited}}
+        stored, edited = _side(old, "outputs"), _edited(old, declared)
+        found = survey(self._run.watch(urn, old.id), [stored["name"]])
+        if found.error:
+            raise Failure(f"The new pool was not created: the old one's size is not known. {found.error}")
+        seen = found.pools.get(stored["name"])
+        live = {key: value for key, value in ((seen and seen.found) or {}).items() if value is not None}
+        elsewhere = {"zones": None, "version": None} if {"cluster", "location"} & {*edited} else {}
+        entry = {
+            "groups": [],
+            **heritage.recorded(stored),
+            **live,
+            **elsewhere,
+            "id": old.id,
+            "edited": edited,
+        }
+        return {stored["name"]: entry}
 
-    def _goes_with_cluster(self, pool_id: str) -> bool:
-        return deletion.is_replaced(self._run, CLUSTER.token, NODE_POOL.owner(pool_id))
+    def created(self, urn: str, pool_id: str, outgoing: Any) -> None:
+        for name, entry in outgoing.items():
+            if entry["id"] != pool_id:
+                self._run.notes.put(Note.SUCCEEDED, entry["id"], value=urn)
+            else:
+                # The pool has to be stored, whatever becomes of the label.
+                with suppress(RouteError), self._session(urn, pool_id) as gke:
+                    pool_notes.write(gke, name, None)
 
-    def failed(self, urn: str, pool_id: str) -> str:
-        """Removes a new pool that does not run, and says why it did not. Empty if it is still there."""
-        with suppress(RouteError), self._run.watch(urn, pool_id).session(NODE_POOL.timeout) as client:
-            return remove_if_broken(client)
-        return ""
+    def failed(self, urn: str, pool_id: str, outgoing: Any) -> None:
+        """Removes a new pool that does not run, and then raises. It is stored if nothing else is serving."""
+        rolls, cause = self._run.rolls(urn), ""
+        gone = any(entry["id"] == pool_id for entry in outgoing.values())
+        if outgoing and (rolls or gone):
+            with suppress(RouteError), self._session(urn, pool_id) as gke:
+                pool = gke.pool(gke.own_pool)
+                if pool and (life.is_dead(pool) if gone else life.is_broken(pool)):
+                    discard(gke, gke.own_pool)
+                    cause = life.cause(pool)
+        if cause:
+            old = "is already deleted, and the next `pulumi up` tries again" if gone else "is untouched"
+            raise Failure(
+                f"GKE could not start the new pool: {cause}. It has been removed.\nThe old pool {old}."
+            )
 
-    def stands_in(self, urn: str, pool_id: str) -> bool:
+    def stands_in(self, request: Any) -> bool:
         """Whether a pool that is absent is halfway through a rollover."""
-        found = survey(self._run.watch(urn, pool_id), ()) if self._run.rolls(urn) else None
-        return bool(found and (found.error or any(seen.temporary for seen in found.pools.values())))
+        urn, memory = request.urn, facts.record_in(request.olds).memory
+        begun = bool(memory and Memory.load(memory).outgoing)
+        if not (begun or self.may_be_moving(urn, request.id)):
+            return False
+        found = survey(self._run.watch(urn, request.id), ())
+        return bool(found.error or any(seen.temporary for seen in found.pools.values()))
 
     def before_deleting(self, request: Any) -> None:
-        run, urn, old = self._run, request.urn, facts.tree(NODE_POOL, request.olds)
-        if old.get("deletion_policy", "DELETE") != "DELETE":
+        run, urn, old = self._run, request.urn, self._run.record(request)
+        if old.policy not in ("", "DELETE") or self._goes_with_cluster(old):
             return
-        successor, declared = self.current.get(urn, (request.id, {}))
-        with_cluster = self._goes_with_cluster(request.id)
-        checked = run.notes.get(Note.CHECKED, urn) is not None
-        try:
-            if successor != request.id:
-                self._succeed(urn, successor, declared, old)
-            elif checked and run.rolls(urn) and not with_cluster:
-                why = "the engine deletes it first, for --replace or for the delete_before_replace option"
+        replaced = deletion.is_replaced(run, old.type, old.id)
+        with _stopping("The pool was not deleted."):
+            if successor := self._successor(old):
+                self._succeed(old, successor)
+            elif replaced and self._rolls(old):
+                why = (
+                    "the engine deletes it first, for --replace, delete_before_replace or what it depends on"
+                )
                 run.refuse(urn, [Notice(Kind.NO_ROLLOVER, about=why)])
-            elif run.rolls(urn) or not checked:
-                remove_temporary(run.watch(urn, request.id))
-        except RouteError as error:
-            raise Failure(f"The pool was not deleted. {error}") from None
+            elif replaced:
+                self._make_room(old)
+            elif deletion.owner_going(run, old, at_the_end=True) and not self._cluster_is_retained(old):
+                return
+            elif self._rolls(old):
+                self._drain(old)
+            else:
+                remove_temporary(run.watch(urn, old.id))
 
-    def _succeed(self, urn: str, pool_id: str, declared: Tree, old: Tree) -> None:
-        resized = not declared.get("autoscaling") and declared.get("node_count") != old.get("node_count")
-        entry = next(iter(self.outgoing.get(urn, {}).values()), None) or {"edited": ["node_count"] * resized}
+    def _successor(self, old: Record) -> Record | None:
+        """The pool that the program wants in its place, if that has been created, in this run or before."""
+        run = self._run
+        created = run.notes.get(Note.SUCCEEDED, old.id)
+        if not (created or (old.doomed and run.notes.get(Note.CHECKED, old.urn) is not None)):
+            return None
+        found = run.stack(fresh=True).at(created or old.urn)
+        if not found or found.id == old.id:
+            raise RouteError("`pulumi stack export` does not show its successor yet. Run `pulumi up` again.")
+        return found
+
+    def _succeed(self, old: Record, new: Record) -> None:
+        if new.owner != old.owner and new.provider != old.provider:
+            # This process may have no access to the other cluster, to which no pod moves anyway.
+            return
+        declared = _side(new, "inputs")
+        entry = self._run.notes.get(Note.OUTGOING, old.id) or {"edited": _edited(old, declared)}
         entry = entry | {
-            "name": old["name"],
-            "groups": NODE_POOL.incarnation(old),
-            "retire": self._run.rolls(urn),
+            "name": _name(old),
+            "groups": list(old.marks or ()),
+            "retire": self._run.rolls(new.urn),
         }
-        step = Step(POOL_SUCCESSION, (), declared, pool_id.rpartition("/")[2], outgoing=entry)
-        timeout, progress = NODE_POOL.timeout + POOL_SUCCESSION.takes, self._run.progress(urn)
-        with self._run.watch(urn, pool_id).session(timeout, progress) as client:
+        with self._session(new.urn, new.id) as gke:
+            gke.run(Step(POOL_SUCCESSION, (), declared, _name(new), outgoing=entry), bool)
+
+    def _make_room(self, old: Record) -> None:
+        """The old pool goes first, and what it has must outlast a creation that fails."""
+        with suppress(Gone), self._session(old.urn, old.id) as gke:
+            if not (pool := gke.pool(_name(old))):
+                return
+            live = gke.heritage(pool)
+            if self._run.notes.get(Note.OUTGOING, old.id) is None:
+                life.vet(gke, heritage.carried(_side(old, "inputs"), live))
+            pool_notes.keep(gke, _name(old), live["size"], _side(old, "outputs").get("node_count"))
+
+    def _drain(self, old: Record) -> None:
+        notes = self._run.notes
+
+        def stays(pool: Record) -> bool:
+            declared = notes.get(Note.CHECKED, pool.urn) is not None and not pool.doomed
+            return declared or notes.get(Note.REPLACED, pool.type, pool.id) is False
+
+        leaving = tuple(_name(each) for each in self._run.stack().members(old.owner) if not stays(each))
+        with suppress(Gone), self._session(old.urn, old.id) as gke:
+            gke.run(Step(POOL_DRAIN, (), {}, _name(old), leaving=leaving), bool)
+
+    def _rolls(self, old: Record) -> bool:
+        """A component that has left the code hands nothing over."""
+        declared = self._run.notes.get(Note.CHECKED, old.urn) is not None
+        return self._run.rolls(old.urn) if declared else asked_to_roll(self._run.stack(), old)
+
+    def _goes_with_cluster(self, old: Record) -> bool:
+        return deletion.is_replaced(self._run, CLUSTER.token, old.owner)
+
+    def _cluster_is_retained(self, old: Record) -> bool:
+        return (self._run.stack().owner(old) or Record()).stays_in_cloud
+
+    @contextmanager
+    def _session(self, urn: str, pool_id: str) -> Iterator[Gke]:
+        watch, progress = self._run.watch(urn, pool_id), self._run.progress(urn)
+        with watch.session(NODE_POOL.timeout + 2 * DRAIN_TIME, progress) as client:
             client.creating = True
             client.rest()
-            client.run(step, bool)
+            yield cast("Gke", client)
+
+
+@contextmanager
+def _stopping(outcome: str) -> Iterator[None]:
+    try:
+        yield
+    except RouteError as error:
+        raise Failure(f"{outcome} {error}") from None
+
+
+def _moving(urn: str, resource_id: str) -> Unfinished:
+    return Unfinished(f"move of {type_of(urn)}", {"id": resource_id})
+
+
+def _name(pool: Record) -> str:
+    return pool.id.rpartition("/")[2]
+
+
+def _side(pool: Record, side: str) -> Tree:
+    found: Tree = wire.read(NODE_POOL.root, wire.without_defaults(pool.raw.get(side) or {}))
+    return found | {"name": _name(pool)}
+
+
+def _edited(old: Record, declared: Tree) -> list[str]:
+    """Without a Diff, by the stored inputs. A refresh puts ignored limits among those, so none counts."""
+    last = _side(old, "inputs")
+    return [key for key, value in declared.items() if value != last.get(key) and key != "autoscaling"]

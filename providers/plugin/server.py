@@ -101,6 +101,7 @@ class Plugin:
         if reply.HasField("inputs") and not notes.get(Note.IMPORTED, request.urn):
             request.news.fields.pop(CODE, None)
             reply.inputs[CODE] = self._mark if type_of(request.urn) in RESOURCES else code_of(request.news)
+            self._tabled.pools.name_successor(request.urn, reply.inputs)
         return reply
 
     def Diff(self, request: Any) -> Any:
@@ -128,7 +129,7 @@ class Plugin:
         reply = self._upstream.call("Read", request)
         if not request.olds.fields:
             self._run.notes.put(Note.IMPORTED, request.urn)
-        elif not reply.id and _is_pool(request) and self._tabled.pools.stands_in(request.urn, request.id):
+        elif not reply.id and _is_pool(request) and self._tabled.pools.stands_in(request):
             # Dropped from state, the pool would leave its temporary one behind.
             return MESSAGES["ReadResponse"](id=request.id, outputs=request.olds, inputs=request.old_inputs)
         elif not reply.id:

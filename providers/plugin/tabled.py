@@ -15,7 +15,7 @@ from ..decision.change import Verdict
 from ..decision.decide import Decision, decide, unforeseen
 from ..decision.handover import CODE, RECORD, PluginRecord
 from ..decision.memory import Memory, dump_readings, load_readings
-from ..decision.notices import Kind, Notice
+from ..decision.notices import Kind
 from ..decision.recall import recall
 from ..decision.table import Table
 from ..fields import paths, wire
@@ -27,7 +27,6 @@ from ..update import Update, Work, reread
 from . import deletion, facts, secrets
 from .notes import Note, Unfinished
 from .pools import PoolMoves
-from .process import Failure
 from .protocol import DIFF_NONE, DIFF_SOME, MESSAGES, UPDATE, UPDATE_REPLACE, replacing
 from .run import PluginRun, type_of
 from .upstream import Partial, Upstream
@@ -46,12 +45,11 @@ class Tabled:
             reply = self._upstream.call("Diff", request)
             reply.delete_first |= "name" in decision.facts.declared
             reply.delete_first &= not decision.creates_first
-            self.pools.outgoing[urn] = decision.plan.memory.outgoing
+            self.pools.replacing(urn, decision.plan.memory.outgoing)
             causes = [each.path for each in decision.plan.of(Verdict.REPLACES)]
             _add(reply, decision, causes or [("cluster",)], UPDATE_REPLACE)
         else:
             reply = self._in_place(request, decision)
-        self.pools.current[urn] = request.id, decision.facts.declared
         if replacing(reply):
             deletion.note_replaced(run, urn, run.record(request))
         else:
@@ -63,7 +61,8 @@ class Tabled:
         decision = decide(table, known := facts.of_existing(run, table, request))
         if decision.needs_records or known.rollover:
             decision = decide(table, facts.with_records(run, request, known))
-        decision = surveyed(decision, partial(run.watch, urn), always=known.rollover, forgetful=True)
+        always = bool(table.moves) and self.pools.may_be_moving(urn, request.id)
+        decision = surveyed(decision, partial(run.watch, urn), always, forgetful=True)
         run.refuse(urn, decision.refusals, holdable=True)
         for notice in decision.notices:
             # What an import has read was never in the code.
@@ -95,7 +94,7 @@ class Tabled:
     def create(self, request: Any, replaces: str) -> Any:
         table = RESOURCES[type_of(request.urn)]
         known = facts.of_new(self._run, table, request)
-        outgoing = self.pools.predecessor(request.urn, known.declared) if table.is_pool else {}
+        outgoing = self.pools.before_creating(request, known.declared) if table.is_pool else {}
         decision = decide(table, replace(known, memory=replace(known.memory, outgoing=outgoing)))
         self._run.refuse(request.urn, decision.refusals)
         for notice in decision.notices:
@@ -103,16 +102,10 @@ class Tabled:
         try:
             reply = self._apply("Create", request, decision, PluginRecord(releases=replaces))
         except Partial as failure:
-            rolls = outgoing and self._run.rolls(request.urn)
-            if rolls and (cause := self.pools.failed(request.urn, failure.state.id)):
-                text = f"Rollover: GKE could not start the new pool: {cause}. It has been removed."
-                raise Failure(f"{text}\nThe old pool is untouched.") from None
+            self.pools.failed(request.urn, failure.state.id, outgoing)
             raise
-        except grpc.RpcError:
-            for entry in outgoing.values() if not self._run.rolls(request.urn) else ():
-                self._run.say(request.urn, Notice(Kind.SIZE_UNSTORED, about=str(entry["size"])))
-            raise
-        self.pools.current[request.urn] = reply.id, known.declared
+        if not request.preview:
+            self.pools.created(request.urn, reply.id, outgoing)
         self._keep_secret(request, reply.outputs, request.news)
         return reply
 
@@ -122,7 +115,10 @@ class Tabled:
         if memory.doubted and not request.preview:
             unfinished.begin({path: _unless_secret(decision, path) for path in memory.doubted})
         try:
-            reply = self._apply("Update" if theirs else "", request, decision, facts.record_in(request.olds))
+            with self.pools.moving(request, decision):
+                reply = self._apply(
+                    "Update" if theirs else "", request, decision, facts.record_in(request.olds)
+                )
         except Partial as failure:
             self._keep_secret(request, failure.state.outputs, request.news)
             unfinished.end()

@@ -61,6 +61,9 @@ class Scene(App):
     def pools(self):
         return {each["name"]: each for each in self.cloud.get(cluster_id()).get("nodePools", ())}
 
+    def pool_id(self, name):
+        return f"{cluster_id()}/nodePools/{name}"
+
     def heal(self):
         self.cloud.clear_faults()
         self.cloud.limit_nodes(None)

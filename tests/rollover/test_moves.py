@@ -62,9 +62,6 @@ def test_without_it_the_pool_comes_back_at_its_live_size(scene, shape):
     refusal = app.refused(*app.program(spot=True))
     assert "The old nodes go first" in refusal.text and "rollover" in refusal.text
     app.approve(refusal)
-    if app.plain:
-        # The plugin can store nothing between a deletion and a creation, so the retry goes by state.
-        app.refresh()
     app.cloud.inject(Fault(*CREATE, "status", None, status=403, message="Insufficient quota"))
     assert not app.run("up --skip-preview").ok
     app.heal()

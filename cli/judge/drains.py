@@ -1,0 +1,40 @@
+"""With rollover on, whether a pool that leaves the code is drained. Only the plugin is asked to delete it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...providers.cloud.settings import Settings, of_provider
+from ...providers.decision import wording
+from ...providers.decision.stack import Stack
+from ...providers.kinds import table_for
+from ...providers.records import asked_to_roll
+from ..preview.document import Preview
+from ..report.findings import Action, Finding, Remark
+
+_DRAINED = "Its nodes would be drained and deleted, once the cluster's other pools run."
+_UNDRAINED = (
+    "Rollover is on, but this pool would not be drained: Pulumi deletes it without asking a component, and "
+    "PodDisruptionBudgets would be ignored. The plugin drains it. To switch that on: pulumi-steady init"
+)
+
+
+def explain(preview: Preview, stack: Stack, findings: Sequence[Finding]) -> list[Remark]:
+    """Rewords the deletions that are drained, and returns a warning for each that cannot be."""
+    going = [(each, each.going) for each in findings if each.going and not each.going.part]
+    leaving = {what.record.id for _, what in going if not what.record.stays_in_cloud}
+    kept = [step for step in preview.steps if step.type.startswith("gcp:") and step.op != "delete"]
+    # The document form leaves out what does not change.
+    plugin = any(step.is_marked for step in kept) if kept else any(step.was_marked for step in preview.steps)
+    fixed = Settings(of_provider(lambda key: preview.config.get(f"gcp:{key}"))).has_fixed_token
+    warnings = []
+    for finding, what in going:
+        pool = what.record
+        alone = finding.action is Action.DELETE and table_for(pool.type).is_pool and pool.owner not in leaving
+        if not (alone and asked_to_roll(stack, pool)) or pool.stays_in_cloud or pool.doomed:
+            continue
+        if plugin:
+            finding.consequence = " ".join([_DRAINED, *wording.drain(fixed).splitlines()])
+        else:
+            warnings.append(Remark(_UNDRAINED, finding.urn))
+    return warnings
