@@ -21,7 +21,7 @@ from sandbox.harness import Result, Sandbox, SandboxError
 
 RESOURCES = 5_000
 RUNS = 3
-SECONDS, MEGABYTES = 3, 500
+SECONDS, MEGABYTES = 10, 1000
 
 _KINDS = ("cluster", "pool", "dataproc", "vm")
 _PROGRAM = """

@@ -88,7 +88,7 @@ def compare(fleet: str, repeats: int, command: str) -> None:
     program, sides = (_DISKS, ("plain", "plugin")) if kind else (_PROGRAM, tuple(_IMPORTS))
     with tempfile.TemporaryDirectory(prefix="bench-") as directory, Sandbox(directory) as box:
         stacks = {side: deploy(box, program, side, int(count)) for side in sides}
-        # The sandbox tunes Go's garbage collector to speed up the tests. A user's shell does not.
+        # The sandbox tunes Go's garbage collector to speed up the tests. Here every side has the default.
         del box.env["GOGC"]
         # The sides take turns, so that a slow spell of the machine hits them all.
         rounds = [

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sandbox.emulator import Emulator
-from tests.stacks.app import cluster, cluster_id, dataproc, dataproc_id, gpu, pool, pool_id, vm, vm_id
+from tests.stacks.app import cluster, cluster_id, dataproc, dataproc_id, gpu, opts, pool, pool_id, vm, vm_id
 
 _IDS = {
     "prod": cluster_id(),
@@ -89,7 +89,9 @@ def _pruned(value: Any) -> Any:
     return value
 
 
-def program(code: Mapping[str, Any], approved: Collection[str] = (), plain: bool = False) -> list[str]:
+def program(
+    code: Mapping[str, Any], approved: Collection[str] = (), plain: bool = False, version: str = ""
+) -> list[str]:
     """The program for one value of each knob. `approved` names the resources that may be replaced."""
     spot = code["model"] == "SPOT"
     inline = {"machine_type": code["inline_machine"], "spot": code["inline_spot"]}
@@ -104,6 +106,7 @@ def program(code: Mapping[str, Any], approved: Collection[str] = (), plain: bool
 
     def line(declare: Callable[..., str], name: str, **arguments: Any) -> str:
         given = {key: _pruned(value) for key, value in arguments.items()}
+        given["opts"] = opts(f"version={version!r}") if version else None
         return declare(name, plain=plain, allow_replace=name in approved or None, **given)
 
     return [

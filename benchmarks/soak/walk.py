@@ -23,6 +23,7 @@ _FAULTS: tuple[tuple[Any, dict[str, Any]], ...] = (
     ("status", {"status": 403, "message": "injected"}),
     ("operation_error", {"message": "injected"}),
 )
+_OTHER_VERSION = "9.1.0"
 _POOL_WRITES = ("PUT|POST|DELETE", "/locations/")
 _IN_A_ROLLOVER: tuple[tuple[Any, dict[str, Any]], ...] = (("stockout", {}), ("before", {}), ("after", {})) * 3
 #: The knobs that replace a pool, with its cluster.
@@ -38,12 +39,15 @@ class Broken(Exception):
 class Walk:
     def __init__(self, box: Sandbox, seed: int, log: Callable[[str], None], plugin: bool) -> None:
         self.app, self.random, self.log, self.plugin = App(box), random.Random(seed), log, plugin
+        #: The program has pulumi-gcp's own classes, which it does only under the plugin.
+        self.plain, self.version = plugin, ""
         self.code = {knob.name: knob.values[0] for knob in KNOBS}
         #: Changed behind Pulumi's back since the last refresh, so no run can be expected to know.
         self.unseen: set[str] = set()
         #: Left out of the code, and a run said that this has no effect.
         self.excused: set[str] = set()
         self._reported = self._strict = False
+        self._by_token: set[str] = set()
         # Odd seeds start by adopting what plain pulumi-gcp has deployed.
         if plugin and not seed % 2:
             self.app.switch("init")
@@ -65,6 +69,11 @@ class Walk:
             self.refusal: 1,
             self.replacement: 1,
             self.rollover: 2,
+            self.copy: 2,
+            self.revert: 1,
+            self.approve: 1,
+            self.switch: 2,
+            self.upgrade: 1,
         }
         (action,) = self.random.choices(list(weights), list(weights.values()))
         self.log(action.__name__)
@@ -141,6 +150,57 @@ class Walk:
         self._turn()
         self._converge(approved={self._turn_one([each for each in KNOBS if each.fixed]).resource})
 
+    def copy(self) -> None:
+        """Somebody changes the cloud, and the code follows."""
+        self.drift()
+        self._refresh("to see the cloud's values")
+        self.code |= {each.name: each.read(self.app.cloud) for each in KNOBS if self._has_drifted(each)}
+        self._without_a_write()
+
+    def revert(self) -> None:
+        before = self._turn()
+        self._converge()
+        self.code = before
+        self._converge()
+
+    def approve(self) -> None:
+        """By the token that the refusal prints."""
+        knob = self._turn_one([each for each in KNOBS if each.fixed])
+        self.app.write(*self._program())
+        self.app.approve(self.app.stack.preview())
+        self._by_token = {knob.resource}
+        self._converge()
+        self._by_token = set()
+
+    def switch(self) -> None:
+        """Between the components alone, the components under the plugin, and the plugin alone."""
+        if self.plugin and (self.plain or self.random.random() < 0.5):
+            self._refresh("as the way out of the components starts")
+            self._converge()
+            self.plain = not self.plain
+        else:
+            self.plugin = not self.plugin
+            self.app.stack.steady(*["init"] if self.plugin else ["uninstall", "--force"]).check_returncode()
+        self.log(f"  plugin: {self.plugin}, plain classes: {self.plain}")
+        self._without_a_write()
+
+    def upgrade(self) -> None:
+        """Another version of pulumi-gcp, in the same update as a replacement or other edits."""
+        self.version = "" if self.version else _OTHER_VERSION
+        self.app.box.install_plugin(_OTHER_VERSION, self.app.stack.python)
+        self.random.choice([self.edit, self.approve])()
+
+    def _has_drifted(self, knob: Knob) -> bool:
+        declared = self.code[knob.name]
+        return knob.drifts and declared is not None and knob.read(self.app.cloud) != declared
+
+    def _without_a_write(self) -> None:
+        unseen = bool(self.unseen)
+        result = self._require(self._up())
+        if self.app.writes() and not (unseen or self.excused):
+            raise Broken(f"That wrote {self.app.writes()}:\n{result.text}")
+        self._converge()
+
     def rollover(self) -> None:
         """A pool rolls over, with a fault or a kill at one of its writes, and is finished or taken back."""
         before, cloud = dict(self.code), self.app.cloud
@@ -178,13 +238,11 @@ class Walk:
             raise Broken(f"Running nodes were {counts}, and the pools are {cloud.ids('*/nodePools/*')}.")
 
     def _program(self, approved: Collection[str] = ()) -> list[str]:
-        """Under the plugin, the stack's config approves."""
-        if self.plugin:
-            lacks_pool = not self.code["extra_pool"] and self.app.cloud.get(pool_id("b", "inline"))
-            self.app.stack.set_config(
-                "steady:approveAll", bool(approved or (lacks_pool and not self._strict))
-            )
-        return program(self.code, () if self.plugin else approved, self.plugin)
+        """For plain classes the stack's config approves, as it does everywhere for a pool that leaves."""
+        lacks_pool = not self.code["extra_pool"] and self.app.cloud.get(pool_id("b", "inline"))
+        everything = (approved and self.plain) or (lacks_pool and not self._strict)
+        self.app.stack.set_config("steady:approveAll", bool(everything))
+        return program(self.code, () if self.plain else approved, self.plain, self.version)
 
     def _refresh(self, why: str) -> None:
         self.log(f"  refreshed: {why}")
@@ -218,7 +276,7 @@ class Walk:
     def _up(self, *args: str, approved: Collection[str] = ()) -> Result:
         self.app.write(*self._program(approved))
         result: Result = self.app.stack.up(*args)
-        allowed = {"b"}.union(*(_COVERED.get(name, {name}) for name in approved))
+        allowed = {"b"}.union(*(_COVERED.get(name, {name}) for name in {*approved, *self._by_token}))
         if deleted := {name.partition("-tmp-")[0] for name in self.app.deletions()} - allowed:
             raise Broken(f"{deleted} deleted without approval:\n{result.text}")
         if has_our_traceback(result):

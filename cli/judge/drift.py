@@ -171,7 +171,8 @@ def _by_the_table(
         if masked and not any(
             overlap(row.field, each.field) for each in changes if _is_drift(each) or not guarded
         ):
-            drifted.append((Grade.IN_PLACE if guarded else _by_the_engine(plan, row), row))
+            ours = Grade.DISRUPTS if row.disrupts else Grade.IN_PLACE
+            drifted.append((ours if guarded else _by_the_engine(plan, row), row))
     return drifted, [Row.of(each) for each in changes if not _is_drift(each)]
 
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from ...providers.decision import tokens, wording
 from ...providers.decision.change import IN_PLACE, Change, Verdict
-from ...providers.decision.decide import Decision, decide
+from ...providers.decision.decide import Decision, decide, replacement
+from ...providers.decision.departure import Going
 from ...providers.decision.facts import Facts
 from ...providers.decision.memory import Memory
-from ...providers.decision.notices import Token
 from ...providers.decision.plan import Plan
 from ...providers.decision.stack import Record
 from ...providers.decision.table import Table
@@ -51,8 +51,8 @@ class Opinion:
     #: Nothing but a value that is not known yet asks for the replacement.
     unknown: bool = False
     rebuilds: bool = False
-    #: The one that a component or the plugin would ask for, if they too would replace.
-    tokens: tuple[Token, ...] = ()
+    #: What a component or the plugin would ask about, if they too would replace, or might.
+    going: Going | None = None
 
 
 class Review:
@@ -122,10 +122,12 @@ class Review:
         rows += [Row.of(each) for each in everything if each.verdict in IN_PLACE and each not in found]
         opinion = Opinion(Need.UNDETERMINED, list(dict.fromkeys(rows)), hints=wording.hints(found))
         verdicts = {each.verdict for each in found}
-        if self._decision and self.plan.replaces and not any(map(self._secret_at, causes)):
-            record, unknown = self._record, (each.path for each in self.plan.of(Verdict.MAY_REPLACE))
-            whole = tokens.to_replace(record, self.plan) if self.plan.of(Verdict.REPLACES) else None
-            opinion.tokens = tuple(filter(None, [whole or tokens.for_any_value(record, self.plan, unknown)]))
+        if self._decision and not any(map(self._secret_at, causes)):
+            if self.plan.of(Verdict.REPLACES):
+                opinion.going = replacement(self._decision.facts, self.plan)
+            elif unknown := tuple(self.plan.of(Verdict.MAY_REPLACE)):
+                blanket = tokens.for_any_value(self._record, self.plan, (each.path for each in unknown))
+                opinion.going = Going(self._record, True, (blanket,), unknown, uncertain=True)
         # A short reference means something only in its project and location.
         unplaced = any(self._secret_at(name) for name in ("project", camel(self._table.located_by)))
         if (fixed or Verdict.IMPOSSIBLE in verdicts) and not unplaced:

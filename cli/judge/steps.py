@@ -166,7 +166,8 @@ def _replacement(step: Planned, record: Record, wrapped: bool) -> Finding:
         finding.way_out.append(_UNASKED if wrapped else "Revert the change.")
     else:
         opinion = Review(table, step, record).replacement()
-        finding.need, finding.rows, asked = opinion.need, opinion.rows, opinion.tokens or asked
+        finding.need, finding.rows = opinion.need, opinion.rows
+        finding.going = opinion.going if changes else None
         finding.grade = Grade.MAY_REPLACE if opinion.unknown else Grade.DESTROYS
         instead = (
             "rebuilds only the pool, once that is approved"
@@ -180,12 +181,8 @@ def _replacement(step: Planned, record: Record, wrapped: bool) -> Finding:
             Need.UNDETERMINED: opinion.doubt,
         }
         finding.way_out += [advice[opinion.need], *opinion.hints]
-    uncertain = finding.grade is Grade.MAY_REPLACE
-    finding.going = (
-        Going(record, True, asked or (None,), changes, uncertain=uncertain)
-        if changes
-        else Going.forced(record)
-    )
+    edited = Going(record, True, asked or (None,), changes)
+    finding.going = finding.going or (edited if changes else Going.forced(record))
     return finding
 
 

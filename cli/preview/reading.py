@@ -131,7 +131,7 @@ def _end_of_outputs_event(text: str, start: int) -> int:
 
 def _check_depth(value: Any) -> None:
     level = [value]
-    for _ in range(MAX_DEPTH + 1):
+    for _ in range(MAX_DEPTH):
         inside = (each.values() if type(each) is dict else each for each in level)
         if not (level := [item for items in inside for item in items if type(item) in (dict, list)]):
             return

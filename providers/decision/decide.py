@@ -180,26 +180,15 @@ def _ruled(facts: Facts, plan: Plan) -> Decision:
     table, record, replacing = plan.table, _record(facts, plan), tuple(plan.of(Verdict.REPLACES))
     certain = tuple(change for change in replacing if change.rule is not UNCLASSIFIED)
     refusals, notices = list[Notice](), list[Notice]()
-    # A pool that goes with its cluster needs no approval of its own.
-    if needing := replacing or tuple(plan.of(Verdict.REBUILDS)):
-        lacking = tuple(each for each in needing if not _approved(facts, plan, each))
-        identity, named = ("name", "project", "cluster", table.located_by), facts.declared.get("name")
-        going = Going(
-            record,
-            True,
-            (token := tokens.to_replace(record, plan),),
-            lacking or needing,
-            allowed=not lacking,
-            part=not replacing,
-            uncertain=not certain,
-            successor=named if isinstance(named, str) else "",
-            in_same_place=bool(named) and not any(change.path[0] in identity for change in replacing),
-            recreates_members=facts.sees_every_resource,
-        )
+    if going := replacement(facts, plan):
         ruling = may_go(facts.stack, going)
         refusals += ruling.refusals
         kind = Kind.APPROVED if certain else Kind.MAY_REPLACE_APPROVED if replacing else Kind.APPROVED_REBUILD
-        notices.append(Notice(kind, needing, token=token, obstacle=ruling.obstacle if certain else None))
+        needing, obstacle = (
+            replacing or tuple(plan.of(Verdict.REBUILDS)),
+            ruling.obstacle if certain else None,
+        )
+        notices.append(Notice(kind, needing, token=going.tokens[0], obstacle=obstacle))
     # A new resource needs none of the in-place calls that cannot be made.
     if impossible := [
         each for each in plan.of(Verdict.IMPOSSIBLE) if not certain or each.path[0] in table.extra
@@ -231,6 +220,27 @@ def _ruled(facts: Facts, plan: Plan) -> Decision:
     )
     return Decision(
         facts, plan, (), tuple(each for each in notices if each.changes), False, (*steps.passed(plan), *shown)
+    )
+
+
+def replacement(facts: Facts, plan: Plan) -> Going | None:
+    """What the edits replace: the resource, with which its pools go, or else some of those."""
+    replacing, record, name = plan.of(Verdict.REPLACES), _record(facts, plan), facts.declared.get("name")
+    if not (needing := tuple(replacing or plan.of(Verdict.REBUILDS))):
+        return None
+    lacking = tuple(each for each in needing if not _approved(facts, plan, each))
+    identity = ("name", "project", "cluster", plan.table.located_by)
+    return Going(
+        record,
+        True,
+        (tokens.to_replace(record, plan),),
+        lacking or needing,
+        allowed=not lacking,
+        part=not replacing,
+        uncertain=all(change.rule is UNCLASSIFIED for change in replacing),
+        successor=name if isinstance(name, str) else "",
+        in_same_place=bool(name) and not any(change.path[0] in identity for change in replacing),
+        recreates_members=facts.sees_every_resource,
     )
 
 

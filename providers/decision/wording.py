@@ -245,12 +245,13 @@ class Row(NamedTuple):
     why: str = ""
     #: The cloud changed, not the code.
     drift: bool = False
+    disrupts: bool = False
 
     @classmethod
     def of(cls, change: Change) -> Row:
         notes = [DRIFTED] if change.drift and change.verdict is not Verdict.DRIFTED else []
         why = "; ".join(filter(None, (*notes, change.why, change.disruption)))
-        return cls(_inert(change.field), *old_and_new(change), why, change.drift)
+        return cls(_inert(change.field), *old_and_new(change), why, change.drift, bool(change.disruption))
 
     def __str__(self) -> str:
         return f"{self.field}: {self.old} -> {self.new}" + (self.why and f" ({self.why})")

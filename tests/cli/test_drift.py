@@ -60,7 +60,8 @@ def test_what_is_drift_and_what_is_not(box, seat):
     code, found = drift(app, *program("a"))
     assert (code, found["prod"]["status"]) == (1, "drift-or-edit" if seat == "plain" else "drift")
     assert rows(found["prod"]) == [("addons_config.dns_cache_config.enabled", "True", "False")]
-    assert "set it back in place" in found["prod"]["consequence"]
+    assert found["prod"]["grade"] == "disrupts"
+        assert all("`up` would set it back" in each["why"] for each in found["prod"]["changes"])
     assert not found.keys() & {"work", "etl"}
 
 

@@ -9,16 +9,18 @@ def test_a_token_from_a_plain_stack_serves_the_plugin(box):
     app = App(box)
     app.up(cluster(plain=True), pool(plain=True), vm(plain=True), disk(description="one"))
     edited = (cluster(plain=True), pool(plain=True, node_config={"spot": True}), disk(description="two"))
+    app.stack.set_config("steady:gate", [])
     ungated = app.check(*edited, args=["--format", "json"])
     assert {each["name"]: each["status"] for each in json.loads(ungated.stdout)["findings"]} == {
         "work": "blocked",
         "box": "blocked",
         "data": "ungated",
     }
-    blocked = app.check(args=["--gate", "data"])
+    app.stack.set_config("steady:gate", None)
+    blocked = app.check()
     assert (blocked.returncode, len(tokens(blocked))) == (1, 3)
     app.approve(blocked)
-    assert app.check(args=["--gate", "data"]).returncode == 0
+    assert app.check().returncode == 0
     assert app.switch("init").check().returncode == 0
     app.up()
     assert sorted(app.deletions()) == ["box", "data", "work"]
@@ -44,6 +46,7 @@ def test_a_lost_disk_leads_the_report_and_creations_are_named(box):
     app = App(box)
     network = declare("gcp.compute.Network", "aaa", name="aaa", auto_create_subnetworks=False)
     app.up(network, disk())
+    app.stack.set_config("steady:gate", [])
     done = app.check(disk("fresh"), args=["--format", "markdown"])
     assert done.returncode == 0
     assert done.stdout.startswith("## Passed: 2 destructive outside the gate.\n\n| Destroys | Creates |")

@@ -171,3 +171,12 @@ def test_a_transform_that_spoils_our_invokes_stops_the_run(app):
     """
     own = f"own = gcp.Provider('own', **{app.box.provider_args()!r})"
     assert "invoke transform" in app.refused(spoil, own, cluster(opts=opts("provider=own"))).text
+
+
+@pytest.mark.parametrize("token", ["gcp:", pytest.param("gcp-steady:", marks=pytest.mark.slow)])
+def test_a_target_with_its_dependents_makes_passed_and_routed_edits(app, token):
+    app.up(cluster(), dataproc())
+    edited = cluster(addons_config=dns(True), resource_labels={"a": "b"}), dataproc(labels={"a": "b"})
+    app.up(*edited, args=["--target", app.record("prod", token)["urn"], "--target-dependents"])
+    assert app.dns_cache() and app.cloud.get(cluster_id())["resourceLabels"]["a"] == "b"
+    assert "a" not in app.cloud.get(dataproc_id())["labels"]
