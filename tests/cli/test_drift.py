@@ -61,7 +61,7 @@ def test_what_is_drift_and_what_is_not(box, seat):
     assert (code, found["prod"]["status"]) == (1, "drift-or-edit" if seat == "plain" else "drift")
     assert rows(found["prod"]) == [("addons_config.dns_cache_config.enabled", "True", "False")]
     assert found["prod"]["grade"] == "disrupts"
-        assert all("`up` would set it back" in each["why"] for each in found["prod"]["changes"])
+    assert all("`up` would set it back" in each["why"] for each in found["prod"]["changes"])
     assert not found.keys() & {"work", "etl"}
 
 

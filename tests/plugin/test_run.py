@@ -27,7 +27,10 @@ def test_a_namesake_in_another_organization_is_not_read(app, tmp_path):
 
 
 def test_a_failed_handover_stops_the_run(app):
-    newer = "from pulumi_gcp_steady.providers.decision.handover import Handover; Handover.dump = lambda it: '{\"new\": 1}'"
+    newer = """
+        from pulumi_gcp_steady.providers.decision.handover import Handover
+        Handover.dump = lambda it: '{"new": 1}'
+    """
     assert "could not be handed over" in app.refused(newer, cluster()).text
 
 

@@ -37,13 +37,19 @@ COUNT, DISK, RUN_TIME, SPOT = (
 #: One field of each kind: the cloud's own, updated by pulumi-gcp, routed, and fixed.
 VALUES = {COUNT: (1, 3, 20), DISK: (50, 100, 200), RUN_TIME: ("60s", "120s", "180s"), SPOT: (False, True)}
 BASE = {"name": "work", "project": "demo", "cluster": "prod", "autoscaling": {"max_node_count": 50}}
-fields, picks = st.sampled_from(list(VALUES)), st.integers(0, 5)
+picks = st.integers(0, 2)
+#: A walk mostly stays with one field, because the faults are in what follows what on the same one.
+drifting = st.runner().flatmap(lambda walk: st.sampled_from([walk.focus] * 6 + [COUNT, DISK, RUN_TIME]))
+fields = drifting | st.just(SPOT)
 
 
 @seed(1)
 class Walk(RuleBasedStateMachine):
-    @initialize(seat=st.sampled_from(["components", "plugin", "both"]))
-    def deploy(self, seat):
+    @initialize(
+        seat=st.sampled_from(["components", "plugin", "both"]), focus=st.sampled_from([COUNT, DISK, RUN_TIME])
+    )
+    def deploy(self, seat, focus):
+        self.focus = focus
         self.seat, self.code, self.version, self.born = seat, BASE, 1, 0
         for path, values in VALUES.items():
             self.code = put(self.code, path, values[0])
@@ -54,18 +60,23 @@ class Walk(RuleBasedStateMachine):
     def edit(self, path, pick):
         self.code = put(self.code, path, VALUES[path][pick % len(VALUES[path])])
 
-    @rule(path=fields)
-    def copy_the_clouds_value(self, path):
+    @rule(path=drifting, pick=picks, applied=st.booleans())
+    def copy_the_clouds_value(self, path, pick, applied):
+        self.drift(path, pick, seen=True)
         self.code = put(self.code, path, dig(self.cloud, path))
+        if applied:
+            self.up()
 
     @rule()
     def revert(self):
         self.code = self.applied
 
-    @rule(path=st.sampled_from([COUNT, DISK, RUN_TIME]), pick=picks)
-    def drift(self, path, pick):
+    @rule(path=drifting, pick=picks, seen=st.booleans())
+    def drift(self, path, pick, seen):
         self.cloud = put(self.cloud, path, VALUES[path][pick % 3])
         self.unseen.add(path)
+        if seen:
+            self.refresh()
 
     @rule()
     def refresh(self):
@@ -165,6 +176,11 @@ class Walk(RuleBasedStateMachine):
     def a_token_is_never_spent_twice(self):
         assert self.born <= len(self.tokens) + 1
 
+    @invariant()
+    def what_the_cloud_owns_is_sent_only_for_an_edit(self):
+        if dig(self.code, COUNT) == dig(self.applied, COUNT) and COUNT not in self.touched:
+            assert COUNT not in [each.path for each in self.decide().plan.in_place]
+
     def is_settled(self):
         return self.decide().plan.empty
 
@@ -215,4 +231,4 @@ class Walk(RuleBasedStateMachine):
 
 
 TestWalk = Walk.TestCase
-TestWalk.settings = settings(max_examples=150, stateful_step_count=40, deadline=None, database=None)
+TestWalk.settings = settings(max_examples=150, stateful_step_count=30, deadline=None, database=None)
