@@ -9,6 +9,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from .providers.decision import evidence, removals, validation, wording
@@ -70,6 +71,7 @@ def diff(
         if before is None
         else evidence.born(table, before, live if answer is None else answer, Memory())
     )
+    memory = replace(memory, doubted=frozenset())
     if state is None and before is not None:
         for path in list(removals.uncertain(walk(table.root, Sides(now, before, live), table.place(now)))):
             live = put(live, path, UNKNOWN)

@@ -200,6 +200,7 @@ def _describe(rule: Rule) -> str:
         rules.RepairedBy: "Drift is routed under `up --refresh`",
         rules.Sturdy: "Not held under `up --refresh`",
         rules.Identified: "Matched by position and kind",
+        rules.Unsent: "Routed after the creation",
         rules.Sparse: "Empty entries are ignored",
         rules.Emptied: "Never left out of an update",
         rules.Container: "Only a group",

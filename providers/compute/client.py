@@ -24,7 +24,7 @@ _STOPPED = ("TERMINATED", "STOPPED")
 
 
 @dataclass(frozen=True)
-class Place:
+class Addressee:
     """A VM or a disk: its client, and the fields that address it in a request."""
 
     client: str
@@ -38,7 +38,7 @@ class Compute(Client):
     def __init__(self, caller: Caller, resource_id: str) -> None:
         _, self.project, _, self.zone, _, name = resource_id.split("/")
         super().__init__(caller, f"VM {name}")
-        self.vm = Place("InstancesClient", {"project": self.project, "zone": self.zone, "instance": name})
+        self.vm = Addressee("InstancesClient", {"project": self.project, "zone": self.zone, "instance": name})
         self._clients: dict[str, Any] = {}
 
     def observe(self, about: Collection[Path] | None = None) -> Json:
@@ -49,18 +49,18 @@ class Compute(Client):
     def instance(self) -> Json:
         return self.fetch(lambda: self._get(self.vm))
 
-    def boot_disk(self, instance: Mapping[str, Any]) -> Place | None:
+    def boot_disk(self, instance: Mapping[str, Any]) -> Addressee | None:
         source = next((disk.get("source", "") for disk in instance.get("disks", []) if disk.get("boot")), "")
         found = re.search(r"projects/([^/]+)/(zone|region)s/([^/]+)/disks/([^/]+)$", source)
         if not found:
             return None
         client = "DisksClient" if found[2] == "zone" else "RegionDisksClient"
-        return Place(client, {"project": found[1], found[2]: found[3], "disk": found[4]})
+        return Addressee(client, {"project": found[1], found[2]: found[3], "disk": found[4]})
 
-    def disk(self, place: Place) -> Json:
+    def disk(self, place: Addressee) -> Json:
         return self.caller.read(f"read the boot disk of {self.label}", lambda: self._get(place))
 
-    def request(self, place: Place, method: str, body: Mapping[str, Any], before: Any = None) -> Write:
+    def request(self, place: Addressee, method: str, body: Mapping[str, Any], before: Any = None) -> Write:
         noun = place.client.removesuffix("sClient")
         message = protos.parse(
             getattr(compute_v1, f"{method.title().replace('_', '')}{noun}Request"), {**place.address, **body}
@@ -100,7 +100,7 @@ class Compute(Client):
             scope: place.address[scope],
             "operation": name,
         }
-        state = self._get(Place(f"{scope.title()}OperationsClient", address))
+        state = self._get(Addressee(f"{scope.title()}OperationsClient", address))
         errors = [error.get("message") or error.get("code", "") for error in dig(state, "error.errors") or []]
         if not errors and state.get("httpErrorStatusCode", 0) >= 400:
             errors = [state.get("httpErrorMessage") or f"HTTP {state['httpErrorStatusCode']}"]
@@ -164,7 +164,7 @@ class Compute(Client):
         except RouteError as error:
             raise RouteError(f"{earlier_failure}The {self.label} may still be stopped. {error}") from None
 
-    def _get(self, place: Place) -> Json:
+    def _get(self, place: Addressee) -> Json:
         return protos.dump(self._client(place.client).get(dict(place.address), **self.caller.options()))
 
     def _client(self, name: str) -> Any:

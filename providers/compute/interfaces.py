@@ -7,7 +7,7 @@ from typing import Any
 from ..fields import compare
 from ..fields.comparisons import Comparison
 from ..fields.rules import Context
-from ..fields.values import dig
+from ..fields.values import UNKNOWN, dig
 
 
 def by_name(interfaces: Any) -> dict[str, Any]:
@@ -29,6 +29,8 @@ def only_vlans_differ(here: Context) -> bool:
     if not isinstance(here, Comparison):
         return False
     wanted, was, live = map(by_name, here.canon())
+    if any(dig(interface, "vlan") is UNKNOWN for interface in wanted.values()):
+        return False
     added = [name for name in wanted if name not in live]
     moving = {*added, *(live.keys() - wanted.keys())}
     if not moving or any(name == parent_of(name) or parent_of(name) not in live for name in moving):

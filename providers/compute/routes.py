@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ..cloud.errors import refuse_unsendable
 from ..cloud.mapping import MAP, Json
 from ..cloud.rest import carried_by, to_rest, unmapped
-from ..fields import meanings
+from ..fields.meanings import Place
 from ..fields.route import Route, RouteError, Step
 from ..fields.values import dig
 from . import rest_instance as mapping
@@ -18,7 +18,7 @@ from .rest_instance import INSTANCE
 
 if TYPE_CHECKING:
     from ..cloud.caller import Write
-    from .client import Compute, Place
+    from .client import Addressee, Compute
 
 
 def _schedule(vm: Compute, step: Step) -> None:
@@ -88,7 +88,7 @@ def _readdress(vm: Compute, step: Step) -> None:
 
 
 def _plug_vlans(vm: Compute, step: Step) -> None:
-    wanted, place = by_name(step.values["network_interfaces"]), meanings.Place(vm.project, vm.zone)
+    wanted, place = by_name(step.values["network_interfaces"]), Place(vm.project, vm.zone)
 
     def live() -> list[str]:
         return [each["name"] for each in vm.instance()["networkInterfaces"] if each.get("vlan")]
@@ -174,7 +174,7 @@ def _swap_policies(vm: Compute, step: Step) -> None:
     vm.change(f"add a policy to the boot disk of {vm.label}", partial(build, "add"))
 
 
-def _boot_disk(vm: Compute) -> Place:
+def _boot_disk(vm: Compute) -> Addressee:
     if place := vm.boot_disk(vm.instance()):
         return place
     raise RouteError(f"The {vm.label} has no boot disk.\nAttach one, then run `pulumi up` again.")

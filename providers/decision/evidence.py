@@ -8,8 +8,8 @@ from dataclasses import replace
 from ..fields import compare
 from ..fields.comparisons import name_the_unnamed, walk
 from ..fields.handling import handling
-from ..fields.paths import field_at
-from ..fields.rules import NoEffect, Sides
+from ..fields.paths import expand, field_at, parse
+from ..fields.rules import NoEffect, Sides, Unsent
 from ..fields.values import Path, Tree, dig, is_word, put, within
 from .change import SPARED, Change
 from .memory import Memory
@@ -28,7 +28,15 @@ def born(table: Table, declared: Tree, stored: Tree, before: Memory) -> Memory:
         outgoing=before.outgoing,
         strays={},
     )
-    return answered(table, fresh, declared, table.view(stored, declared, declared), [()])
+    memory = answered(table, fresh, declared, table.view(stored, declared, declared), [()])
+    patterns = (
+        parse(table.root, dotted)
+        for rule in table.rules
+        if isinstance(rule, Unsent)
+        for dotted in rule.fields()
+    )
+    lacking = (path for pattern in patterns for path in expand(pattern, declared) if dig(declared, path))
+    return replace(memory, doubted=frozenset(lacking))
 
 
 def answered(table: Table, memory: Memory, declared: Tree, state: Tree, sent: Collection[Path]) -> Memory:

@@ -129,12 +129,19 @@ def _in_place_of(plan: Plan, node: Field, change: Change) -> Tree:
     parent = change.path[:-1]
     # A block that is gone can be brought back only if it needs nothing else and means nothing by itself.
     showable = dig(plan.declared, parent) is not None or field_at(plan.table.root, parent).container
-    if change.new is not None or node.children or not showable:
+    if change.new is not None or not showable:
         return {}
+    if node.children:
+        # pulumi-gcp keeps the entries of a list that the cloud may fill, unless each is said to number none.
+        counted = node.computed and node.shape == "blocks" and "count" in node.children
+        named = [name for name, child in node.children.items() if child.required]
+        entries = dig(plan.stored, change.path) or () if counted else ()
+        none = [{name: entry.get(name) for name in named} | {"count": 0} for entry in entries]
+        return {node.name: none} if none else {}
     # At the top, even a false conflicts with other arguments.
     if node.shape == "bool" and parent:
         return {node.name: bool(node.default)}
-    return {node.name: node.default} if node.default else {}
+    return {node.name: node.default} if node.default or (node.computed and node.default == 0) else {}
 
 
 def _in_full(plan: Plan, node: Field, path: Path) -> Tree:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..fields import compare, paths
@@ -69,7 +69,9 @@ class Judge:
         want, was, have = here.canon()
         edited = want != was
         if doubted and (ours := route_or_rebuild(here)):
-            return self._change(here, _VERDICTS[type(ours)], ours, drift=not edited)
+            change = self._change(here, _VERDICTS[type(ours)], ours, drift=not edited)
+            unsent = here.field.unsent and want == was == have
+            return replace(change, old=None, why=here.field.unsent, drift=False) if unsent else change
         rule = handling(here)
         if isinstance(rule, NoEffect):
             return self._inert(here, rule, edited, want, have)

@@ -39,6 +39,7 @@ from ..fields.rules import (
     Sturdy,
     Supplied,
     Unordered,
+    Unsent,
     Updatable,
 )
 from ..fields.values import Path, Tree
@@ -250,6 +251,8 @@ def _describe(target: Field, rule: Rule) -> None:
         target.identified_by = rule.by
     elif isinstance(rule, Sturdy):
         target.fragile_by = rule.unless
+    elif isinstance(rule, Unsent):
+        target.unsent = rule.why
     elif isinstance(rule, Sparse):
         target.sparse = True
     elif isinstance(rule, Emptied):

@@ -60,6 +60,8 @@ class Field:
     moves: bool = False
     keyed: Keyed | None = None
     identified_by: str = ""
+    #: Why its route follows a creation, if it does.
+    unsent: str = ""
     sparse: bool = False
     emptied: bool = False
     container: bool = False

@@ -17,6 +17,11 @@ def handling(here: Comparison) -> Handling:
     """The rule that an edit at `here` falls under."""
     unknown = has_unknown(here.values.declared)
     if unknown:
+        whole = (
+            rule for rule in here.field.handlings if rule.when and rule.when.foresees and not rule.inherited
+        )
+        if certain := next((rule for rule in whole if _applies(rule, here)), None):
+            return certain
         # Whatever the value turns out to hold, the worst of the rules that could apply to it is assumed.
         below = here.field.descendants() if _unknown_block(here) else ()
         rules = [rule for each in (here.field, *below) for rule in _possible(each, here)]

@@ -259,6 +259,11 @@ class Sturdy(Rule):
 
 
 @dataclass(frozen=True)
+class Unsent(Rule):
+    """A routed field that pulumi-gcp leaves out at creation, yet reports as declared. Its route follows."""
+
+
+@dataclass(frozen=True)
 class Sparse(Rule):
     """A list in which an entry without a value counts for nothing."""
 

@@ -70,6 +70,7 @@ from ..fields.rules import (
     Sparse,
     Supplied,
     Unordered,
+    Unsent,
     Updatable,
     When,
 )
@@ -203,6 +204,7 @@ _NETWORKING: tuple[Rule, ...] = (
         "component did not create, name it in subnetwork instead.",
     ),
     NoEffect("private_cluster_config.{peering_name private_endpoint public_endpoint}", REPORTED_ONLY),
+    Unsent("node_pools.node_locations", "pulumi-gcp does not send it when it creates the cluster"),
     Present("ip_allocation_policy", "even empty, it makes the cluster VPC-native"),
     Present("master_authorized_networks_config", "even empty, it closes the control plane to other networks"),
     Means("network", SPELLINGS, NETWORK),

@@ -37,7 +37,6 @@ _BROKEN = {
     "network_interfaces.security_policy": "not in the emulator",
     "partner_metadata": "not in the emulator",
     "scheduling.maintenance_interval": "not in the emulator",
-    "node_pools.node_locations": "the provider does not send it at creation, so no twin has it",
 }
 _EMPTY = {"str": "", "list": [], "map": {}}
 
@@ -100,15 +99,6 @@ _KNOWN = {
     "auto_provisioning_defaults.management.auto_upgrade": "no auto_upgrade: hidden",
     # A refresh empties the default, which can then be neither held nor sent.
     "dns_config.cluster_dns": "plans {'dnsConfig.clusterDns': 'UPDATE'}",
-    # The API drops an empty entry, which is then sent again.
-    "cas.gcp_secret_manager_secret_uri": "cas: [] -> [{}]",
-    "exclusion_until_end_of_supports.enabled": "exclusion_until_end_of_supports: [] -> [{}]",
-    # pulumi-gcp drops an empty entry, which is then reported as not in force, or refused at an adoption.
-    **{
-        f"attached_disk_configs.{name}": "[{}]"
-        for name in ("disk_size_gb", "disk_type", "provisioned_iops", "provisioned_throughput")
-    },
-    "_configs.disk_type": "[{'disk_type': ''}]",
     # pulumi-gcp gives a pool with an image of its own the image type CUSTOM_CONTAINERD.
     "node_image_configs.image": "node_config.image_type'",
     "node_image_configs.image_project": "node_config.image_type'",
@@ -118,17 +108,8 @@ _KNOWN = {
     "rotation_interval": "_config: ends as ['3600s']",
     # pulumi-gcp itself turns an empty list into gke://*.
     "autopilot_privileged_admissions": "empty: ",
-    # A refresh spoils the inputs of a block that is empty or holds only empty text, and Check rejects them.
-    "_signing_keys": "Value for unconfigurable attribute",
-    "_verification_keys": "Value for unconfigurable attribute",
-    "_encryption_key": "Value for unconfigurable attribute",
-    "fleet.project": "Value for unconfigurable attribute",
-    "_version_disruption_interval": "Value for unconfigurable attribute",
-    "gce_cluster_config.service_account": "Missing required argument",
+    # A refresh drops a required block that is empty from the inputs, and Check rejects them.
     "clients.cert.gcp_secret_manager_secret_uri": "Missing required argument",
-    # Removing the block fails with plain pulumi-gcp too: it sends an empty update.
-    "node_pool_auto_config.linux_node_config.cgroup_mode": "Must specify a field",
-    "node_pool_auto_config.linux_node_config.node_kernel_module_loading.policy": "Must specify a field",
 }
 
 
