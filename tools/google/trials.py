@@ -234,6 +234,14 @@ TRIALS = (
                 _ANY + _call("DELETE", "two"),
                 approved=True,
             ),
+            Claim(
+                "With rollover, one that leaves is drained first",
+                _pools({"name": "three"}) | {"rollover": True},
+                _in_pool({"name": "three"}),
+                "pool-drain",
+                _call("POST", "nodePools") + _call("PUT", "one") + _ANY + _call("DELETE", "one"),
+                approved=True,
+            ),
         ),
     ),
     Trial(
