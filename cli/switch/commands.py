@@ -14,7 +14,7 @@ from ...providers.plugin.process import FOLDER
 from ..report.escaping import printable
 from . import launchers, leaving, origin
 from .errors import ProjectError
-from .project import AT_ROOT, IN_FOLDER, Project
+from .project import AT_ROOT, IN_FOLDER, PulumiProject
 
 #: Earlier engines start a project plugin from the project's folder, but first check that its path exists in
 #: the working directory. From a subfolder, only "." passes both.
@@ -37,7 +37,7 @@ def run(command: str, force: bool, write: Callable[[str], None]) -> int:
 
 def init() -> list[str]:
     """Returns what it did."""
-    project = Project(Path.cwd())
+    project = PulumiProject(Path.cwd())
     name, before, document = project.file.name, project.plugin_path, project.document
     if len(document.gcp_plugins()) > bool(before):
         raise ProjectError(
@@ -64,12 +64,12 @@ def init() -> list[str]:
 
 def uninstall(force: bool) -> list[str]:
     """Returns what it did. Raises `leaving.Unsafe` if the plugin is all that keeps a resource."""
-    project, done = Project(Path.cwd()), []
+    project, done = PulumiProject(Path.cwd()), []
     if project.plugin_path:
         without = project.document.without_entry()
         if not force:
             done.append(leaving.require_safe(project))
-            if Project(project.folder).document.text != project.document.text:
+            if PulumiProject(project.folder).document.text != project.document.text:
                 raise ProjectError(f"{project.file.name} was edited during the previews. Run again.")
         project.save(without)
         done.append(f"Removed the plugin from {project.file.name}.")
@@ -99,7 +99,7 @@ def _engine_is_old() -> bool:
     return False
 
 
-def _launchers(project: Project) -> dict[str, str]:
+def _launchers(project: PulumiProject) -> dict[str, str]:
     named, toolchain = (
         project.document.get("runtime", "options", key) for key in ("virtualenv", "toolchain")
     )

@@ -17,7 +17,7 @@ from ..preview.document import Planned, Preview, Unreadable
 from ..report.escaping import printable
 from ..report.findings import Status
 from . import advice
-from .project import Project
+from .project import PulumiProject
 
 #: The step that says most about a resource comes first.
 _DESTROYING = ("replace", "create-replacement", "delete-replaced", "delete")
@@ -32,7 +32,7 @@ class Unsafe(Exception):
         self.lines, self.code = ["The plugin stays, and nothing was changed.", *lines, "", _OVERRIDE], code
 
 
-def require_safe(project: Project) -> str:
+def require_safe(project: PulumiProject) -> str:
     """Returns what was found. The project is not touched, so it stays guarded meanwhile."""
     here = f"--cwd={project.folder}"
     try:
@@ -55,7 +55,7 @@ def require_safe(project: Project) -> str:
     return f"No stack loses a resource that the plugin was keeping ({looked_at})."
 
 
-def _unlisted(project: Project, stacks: list[str]) -> Iterator[str]:
+def _unlisted(project: PulumiProject, stacks: list[str]) -> Iterator[str]:
     """A stack in another backend, or one that this user may not see, shows only by its settings."""
     files = (project.folder / project.document.get("stackConfigDir")).glob(f"Pulumi.*{project.file.suffix}")
     listed = {f"Pulumi.{each.rpartition('/')[2]}{project.file.suffix}" for each in stacks}

@@ -15,7 +15,7 @@ _MAX_BYTES = 2**20
 IN_FOLDER, AT_ROOT = f"./{FOLDER}", "."
 
 
-class Project:
+class PulumiProject:
     """The project of `start`, or of the nearest folder above it."""
 
     def __init__(self, start: Path) -> None:

@@ -15,20 +15,20 @@ from google.auth.exceptions import GoogleAuthError
 from sandbox.emulator import Emulator
 from sandbox.toolchain import ROOT
 from tools.google import runs, targets
-from tools.google.site import Place
+from tools.google.site import Venue
 from tools.google.trials import TRIALS
 
 _EMULATED_KEY = "projects/demo-project/locations/us-central1/keyRings/nodes/cryptoKeys/one"
 
 
-def main(argv: Sequence[str], emulated: targets.Target | None = None) -> int:
+def main(argv: Sequence[str], emulated: targets.Destination | None = None) -> int:
     """`emulated` is an emulator that is already running, for --emulator."""
     options = _parse(argv)
     for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
     with ExitStack() as stack:
 
-        def connect() -> targets.Target:
+        def connect() -> targets.Destination:
             if options.google:
                 return targets.google()
             return emulated or targets.emulated(
@@ -47,8 +47,8 @@ def main(argv: Sequence[str], emulated: targets.Target | None = None) -> int:
     return 2
 
 
-def _test(options: argparse.Namespace, connect: Callable[[], targets.Target]) -> int:
-    place = Place(options.project, options.zone, runs.new_prefix())
+def _test(options: argparse.Namespace, connect: Callable[[], targets.Destination]) -> int:
+    place = Venue(options.project, options.zone, runs.new_prefix())
     trials = [each for each in TRIALS if each.name in (options.only or [each.name])]
     kms_key = options.kms_key or ("" if options.google else _EMULATED_KEY)
     if not kms_key and (keyed := [each for each in trials if "$kms_key" in str(each.claims)]):
@@ -59,11 +59,11 @@ def _test(options: argparse.Namespace, connect: Callable[[], targets.Target]) ->
     return runs.run(connect(), place, trials, kms_key, options.out)
 
 
-def _sweep(options: argparse.Namespace, connect: Callable[[], targets.Target]) -> int:
+def _sweep(options: argparse.Namespace, connect: Callable[[], targets.Destination]) -> int:
     places = runs.unfinished(options.project, options.out)
     if options.prefix:
         named = [each for each in places if each.prefix == options.prefix]
-        places = named or [Place(options.project, options.zone, options.prefix)]
+        places = named or [Venue(options.project, options.zone, options.prefix)]
     if not places:
         print("This checkout has no unfinished run in that project. For another's, give its ZONE and PREFIX.")
         return 0

@@ -20,7 +20,7 @@ from werkzeug import Request, Response
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from sandbox.emulator.documents import lookup
-from tools.google.targets import Target
+from tools.google.targets import Destination
 
 #: By pulumi-gcp's name for it: each service's host, and the path that its endpoint ends in.
 SERVICES = {
@@ -59,7 +59,7 @@ class Exchange:
 
 
 class Gateway:
-    def __init__(self, target: Target, project: str, name: str) -> None:
+    def __init__(self, target: Destination, project: str, name: str) -> None:
         """It may write only to what is called `name` or `name`-2 in `project`, and to its parts."""
         self.target, self._project, self._names = target, project, (name, f"{name}-2")
         self.exchanges: list[Exchange] = []

@@ -13,7 +13,7 @@ from sandbox.harness import Result, Sandbox, SandboxError
 from tests.cases.test_cases import contains
 from tools.google.gateway import relay
 from tools.google.site import Site, Unconfirmed
-from tools.google.trials import CLUSTER, Claim, Trial, merged
+from tools.google.trials import CLUSTER, Claim, GoogleTrial, merged
 
 
 class _Relayed(Sandbox):
@@ -25,7 +25,7 @@ class _Relayed(Sandbox):
         return super().provider_config() | self._settings
 
 
-def prove(site: Site, trial: Trial, log: TextIO) -> Generator[Claim, None, None]:
+def prove(site: Site, trial: GoogleTrial, log: TextIO) -> Generator[Claim, None, None]:
     """Yields each claim that is confirmed, and raises Unconfirmed for the first that is not."""
     site.prepare()
     quick = not site.gateway.target.real
@@ -42,7 +42,7 @@ def prove(site: Site, trial: Trial, log: TextIO) -> Generator[Claim, None, None]
 
 
 class _Proof:
-    def __init__(self, box: Sandbox, site: Site, trial: Trial, log: TextIO) -> None:
+    def __init__(self, box: Sandbox, site: Site, trial: GoogleTrial, log: TextIO) -> None:
         self._site, self._trial, self._log = site, trial, log
         self._stack, self._arguments = box.stack(""), trial.arguments
         self._stack.set_config("gcp:accessToken", box.provider_config()["accessToken"], secret=True)

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from sandbox import pair
 from tools.google import proof, traffic
-from tools.google.site import Place, Site, Unconfirmed
-from tools.google.targets import Target
-from tools.google.trials import TRIALS, Claim, Trial
+from tools.google.site import Site, Unconfirmed, Venue
+from tools.google.targets import Destination
+from tools.google.trials import TRIALS, Claim, GoogleTrial
 
 #: In a run's folder from before its first write until all is removed. A living run has it locked.
 _UNFINISHED = "unfinished.json"
@@ -24,7 +24,7 @@ def new_prefix() -> str:
     return f"steady-{secrets.token_hex(4)}"
 
 
-def plan(place: Place, trials: Sequence[Trial]) -> str:
+def plan(place: Venue, trials: Sequence[GoogleTrial]) -> str:
     lines = [
         f"This creates billable resources in the project {place.project}, zone {place.zone}.",
         "One trial runs at a time. Each gets a network and a subnetwork, and removes all that it made:\n",
@@ -34,7 +34,7 @@ def plan(place: Place, trials: Sequence[Trial]) -> str:
     return "\n".join(lines)
 
 
-def run(target: Target, place: Place, trials: Sequence[Trial], kms_key: str, out: Path) -> int:
+def run(target: Destination, place: Venue, trials: Sequence[GoogleTrial], kms_key: str, out: Path) -> int:
     """Returns the exit code."""
     (folder := out / place.prefix).mkdir(parents=True)
     results: dict[tuple[str, str], str] = {}
@@ -72,7 +72,7 @@ def run(target: Target, place: Place, trials: Sequence[Trial], kms_key: str, out
     return 2 if not clean else int(any(each != CONFIRMED for each in wanted))
 
 
-def _try(site: Site, trial: Trial, results: dict[tuple[str, str], str], folder: Path) -> None:
+def _try(site: Site, trial: GoogleTrial, results: dict[tuple[str, str], str], folder: Path) -> None:
     print(f"Creating {site.name}.", flush=True)
     done = 0
     with (folder / f"{trial.name}.log").open("w") as log, ExitStack() as ending:
@@ -88,8 +88,8 @@ def _try(site: Site, trial: Trial, results: dict[tuple[str, str], str], folder: 
             print(f"  Not confirmed: {trial.claims[done].text}\n{error}", flush=True)
 
 
-def _table(target: Target, results: dict[tuple[str, str], str]) -> str:
-    def row(trial: Trial, claim: Claim) -> tuple[str, ...]:
+def _table(target: Destination, results: dict[tuple[str, str], str]) -> str:
+    def row(trial: GoogleTrial, claim: Claim) -> tuple[str, ...]:
         return trial.name, claim.route, claim.text, results.get((trial.name, claim.text), "not run")
 
     rows: list[tuple[str, ...]] = [("Trial", "Route", "Claim", "Result"), ("---",) * 4]
@@ -103,11 +103,11 @@ def _table(target: Target, results: dict[tuple[str, str], str]) -> str:
     return "\n".join([f"{where} {pair.describe()}\n", *(f"| {line} |" for line in lines)])
 
 
-def _sweep_command(place: Place) -> str:
+def _sweep_command(place: Venue) -> str:
     return f"make sweep-google PROJECT={place.project} ZONE={place.zone} PREFIX={place.prefix}"
 
 
-def unfinished(project: str, out: Path) -> list[Place]:
+def unfinished(project: str, out: Path) -> list[Venue]:
     """The runs of this checkout that have ended without removing everything."""
     found = []
     for file in sorted(out.glob(f"*/{_UNFINISHED}")):
@@ -116,11 +116,11 @@ def unfinished(project: str, out: Path) -> list[Place]:
                 fcntl.flock(note, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 continue
-            found += [Place(**json.loads(line)) for line in note]
+            found += [Venue(**json.loads(line)) for line in note]
     return [place for place in found if place.project == project]
 
 
-def sweep(target: Target, places: Sequence[Place], out: Path) -> int:
+def sweep(target: Destination, places: Sequence[Venue], out: Path) -> int:
     code = 0
     for place in places:
         print(f"Removing {place.prefix}-*.", flush=True)

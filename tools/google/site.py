@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from tools.google.gateway import Exchange, Gateway
-from tools.google.targets import Target
-from tools.google.trials import ByHand, Trial
+from tools.google.targets import Destination
+from tools.google.trials import ByHand, GoogleTrial
 
 _RANGE = "10.20.0.0/20"
 #: How long a resource may take to appear or to go, in seconds. One that is being created cannot be deleted.
@@ -40,14 +40,14 @@ class Unconfirmed(Exception):
 
 
 @dataclass(frozen=True)
-class Place:
+class Venue:
     project: str
     zone: str
     prefix: str
 
 
 class Site:
-    def __init__(self, target: Target, place: Place, trial: Trial) -> None:
+    def __init__(self, target: Destination, place: Venue, trial: GoogleTrial) -> None:
         self.name, self._trial = f"{place.prefix}-{trial.name}", trial
         self.gateway = Gateway(target, place.project, self.name)
         #: What the trial's placeholders stand for.

@@ -16,7 +16,7 @@ PROPS = ("firewalls", "addresses", "resourcePolicies")
 
 
 @dataclass(frozen=True)
-class Target:
+class Destination:
     real: bool
     #: It adds the credentials.
     session: Any
@@ -26,13 +26,13 @@ class Target:
     pause: float
 
 
-def google() -> Target:
+def google() -> Destination:
     """With the application default credentials, which are renewed for as long as the run lasts."""
     from google.auth import default
     from google.auth.transport.requests import AuthorizedSession
 
     credentials, _ = default(scopes=["https://www.googleapis.com/auth/cloud-platform"])
-    return Target(
+    return Destination(
         True, AuthorizedSession(credentials), lambda to, path: f"https://{to}.googleapis.com{path}", 10
     )
 
@@ -43,7 +43,7 @@ def addresses(emulator: Emulator) -> tuple[str, str]:
     return emulator.url, props.endpoint
 
 
-def emulated(emulator: str, props: str) -> Target:
+def emulated(emulator: str, props: str) -> Destination:
     session = requests.Session()
     session.trust_env, session.headers["Authorization"] = False, f"Bearer {ACCESS_TOKEN}"
 
@@ -51,4 +51,4 @@ def emulated(emulator: str, props: str) -> Target:
         unmodelled = any(f"/{each}" in path for each in PROPS)
         return props + path.removeprefix("/compute/v1/") if unmodelled else emulator + path
 
-    return Target(False, session, url, 0.02)
+    return Destination(False, session, url, 0.02)

@@ -44,7 +44,7 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Trial:
+class GoogleTrial:
     name: str
     #: The component. A pool gets a cluster of its own, and its `live` is that cluster's.
     kind: str
@@ -124,7 +124,7 @@ _ADD, _REMOVE, _ANY = r"\S+ POST nodePools;", r"\S+ DELETE \S+;", r"(route (PUT|
 _A_CLUSTER, _A_DATAPROC = "a GKE cluster with one node", "a Dataproc cluster of 3 e2-standard-4"
 
 TRIALS = (
-    Trial(
+    GoogleTrial(
         "scopes",
         "DataprocCluster",
         _A_DATAPROC,
@@ -132,7 +132,7 @@ TRIALS = (
         (Claim("The scopes that Dataproc adds plan nothing"),),
         ("firewall rule",),
     ),
-    Trial(
+    GoogleTrial(
         "internal-ip",
         "DataprocCluster",
         _A_DATAPROC,
@@ -145,14 +145,14 @@ TRIALS = (
         ),
         ("firewall rule",),
     ),
-    Trial(
+    GoogleTrial(
         "ranges",
         "GkeCluster",
         _A_CLUSTER,
         merged(_before("core-cluster-ranges-and-network-name"), CLUSTER),
         (Claim("A cluster's respelled ranges and network plan nothing"),),
     ),
-    Trial(
+    GoogleTrial(
         "vm-network",
         "ComputeInstance",
         "an e2-medium VM",
@@ -164,7 +164,7 @@ TRIALS = (
             Claim("Nor does writing it by name", _interface()),
         ),
     ),
-    Trial(
+    GoogleTrial(
         "cluster",
         "GkeCluster",
         _A_CLUSTER,
@@ -182,7 +182,7 @@ TRIALS = (
             ),
         ),
     ),
-    Trial(
+    GoogleTrial(
         "disk-key",
         "GkeCluster",
         f"{_A_CLUSTER} and auto-provisioning",
@@ -205,7 +205,7 @@ TRIALS = (
             ),
         ),
     ),
-    Trial(
+    GoogleTrial(
         "inline-pools",
         "GkeCluster",
         "a GKE cluster with two nodes",
@@ -244,7 +244,7 @@ TRIALS = (
             ),
         ),
     ),
-    Trial(
+    GoogleTrial(
         "gpu-driver",
         "GkeNodePool",
         f"{_A_CLUSTER}, and an empty pool for L4 GPUs",
@@ -259,7 +259,7 @@ TRIALS = (
             ),
         ),
     ),
-    Trial(
+    GoogleTrial(
         "rollover",
         "GkeNodePool",
         "a GKE cluster with two nodes",
@@ -275,7 +275,7 @@ TRIALS = (
             ),
         ),
     ),
-    Trial(
+    GoogleTrial(
         "succession",
         "GkeNodePool",
         "a GKE cluster with two nodes",
@@ -291,7 +291,7 @@ TRIALS = (
             ),
         ),
     ),
-    Trial(
+    GoogleTrial(
         "vm",
         "ComputeInstance",
         "an n4-standard-2 VM with a 100 GB Hyperdisk",
@@ -342,7 +342,7 @@ TRIALS = (
         ),
         ("address", "snapshot schedule"),
     ),
-    Trial(
+    GoogleTrial(
         "vm-drift",
         "ComputeInstance",
         "an n2-standard-4 VM",
@@ -386,7 +386,7 @@ TRIALS = (
         ),
         ("second network", "second subnetwork"),
     ),
-    Trial(
+    GoogleTrial(
         "vm-gpu",
         "ComputeInstance",
         "an n1-standard-4 VM with a T4 GPU",
@@ -400,7 +400,7 @@ TRIALS = (
             ),
         ),
     ),
-    Trial(
+    GoogleTrial(
         "workers",
         "DataprocCluster",
         "a Dataproc cluster of 5 e2-standard-4",
@@ -415,7 +415,7 @@ TRIALS = (
         ),
         ("firewall rule",),
     ),
-    Trial(
+    GoogleTrial(
         "drivers",
         "DataprocCluster",
         "a Dataproc cluster of 5 e2-standard-4",
