@@ -9,7 +9,7 @@ from ..fields.handling import UNCLASSIFIED
 from ..fields.route import Step
 from ..fields.rules import STOPS_VM
 from ..fields.values import Tree, dig, put
-from . import diff, holds, rollover, steps, tokens
+from . import diff, holds, resumption, rollover, steps, tokens
 from .change import Change, Verdict
 from .departure import Going, is_given, may_go
 from .facts import PROVIDER, Approval, Cluster, Facts
@@ -133,8 +133,8 @@ def _decide(table: Table, facts: Facts) -> Decision:
         )
         decision = Decision(facts, Plan(table, (), facts.declared, {}, {}, memory))
     else:
-        facts = rollover.caught_up(table, replace(facts, memory=_caught_up(table, facts)))
-        plan = rollover.resumed(facts, diff.compute(table, facts))
+        facts = resumption.caught_up(table, replace(facts, memory=_caught_up(table, facts)))
+        plan = resumption.resumed(facts, diff.compute(table, facts))
         if facts.provider:
             # As for a field that is not classified, the engine decides whether to replace.
             switch = Change(

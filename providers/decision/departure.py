@@ -104,9 +104,8 @@ def is_given(stack: Stack, token: Token | None) -> bool:
 def _is_released(stack: Stack, record: Record) -> bool:
     """Whether it is the old copy from an approved replacement, which its successor has a note of."""
     successor, token = stack.at(record.urn) if record.doomed else None, tokens.to_delete(record)
-    return bool(
-        successor and token and PluginRecord.load(successor.outputs.get(RECORD)).releases == token.value
-    )
+    released = PluginRecord.load(successor.outputs.get(RECORD)).releases.split(",") if successor else ()
+    return bool(token and token.value in released)
 
 
 def _refusal(going: Going) -> Kind:

@@ -1,4 +1,4 @@
-"""Replacing pools: which roll over, what a new pool takes from the old, and what is left of an earlier run.
+"""Replacing pools: which roll over, what a new pool takes from the old, and what to remember of that.
 
 A pool that keeps its name rolls over by a route, so the engine sees an update. One that gets a new name is
 replaced by the engine, and a route comes between the creation and the deletion.
@@ -12,8 +12,8 @@ An entry of `Memory.outgoing` has what `Sighting.found` has, and:
 ``stored``    For a seat that stores nothing until the end: the size that state has.
 ``stray``     The name of a successor that a killed run has created, and that is not in state.
 ``retire``    It rolls over to a new name.
+``before``    For a pool that rolls over: the fingerprint of its arguments before the move.
 ``settings``  For a pool that a route moves: the fingerprint of its new arguments.
-``before``    With that: the fingerprint of its arguments before the move.
 ``moved``     With that: the move has already made this pool, and is now to go back.
 ``abrupt``    With that: rollover is off, and so there is no temporary pool.
 ``leaves``    With that: it is drained, and has no successor.
@@ -22,25 +22,20 @@ An entry of `Memory.outgoing` has what `Sighting.found` has, and:
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from ..fields import paths
 from ..fields.handling import UNCLASSIFIED
-from ..fields.rules import Fixed, Impossible, Rebuilds
-from ..fields.values import Path, Tree, dig, merged, within
-from . import steps
-from .change import NEED_APPROVAL, PENDING, Change, Verdict
+from ..fields.rules import Impossible
+from ..fields.values import Path, Tree, dig, within
+from . import resumption, steps
+from .change import NEED_APPROVAL, PENDING, Verdict
 from .facts import Cluster, Facts, Sighting
-from .memory import Reading, overlaid
 from .notices import Kind, Move, Notice
 from .plan import Plan
-from .table import Table
 
 _ELSEWHERE = ("cluster", "location", "project")
-_SIZES = ("node_count", "initial_node_count")
 _OF_ONE_MOVE = ("settings", "before", "moved", "abrupt", "leaves", "stored")
-_ALREADY_MOVED = "a rollover that did not finish has already given the pool this value"
 
 
 def replaced(plan: Plan) -> dict[str, Path]:
@@ -59,110 +54,6 @@ def drained(plan: Plan) -> dict[str, Path]:
     moves = plan.table.moves
     pools = (plan.table.pool_at(each.path) for each in plan.changes if moves and each.route is moves.drain)
     return {_arguments(plan, pool)["name"]: pool for pool in pools}
-
-
-def _unfinished(table: Table, facts: Facts) -> Iterator[tuple[str, Path, Sighting]]:
-    """The pools in the code that an earlier run began to move."""
-    for name, seen in facts.survey.pools.items() if facts.survey else ():
-        entry = facts.memory.outgoing.get(name, {})
-        pool = table.pools.named(name, facts.declared) if table.pools else ()
-        if "settings" in entry and seen.exists:
-            seen = seen._replace(succeeded=seen.succeeded or "moved" in entry or _is_new(seen, entry))
-        begun = "settings" in entry and (seen.succeeded or not seen.exists or "leaves" in entry)
-        if (pool or table.is_pool) and (seen.temporary or begun or _was_readied(table, facts, name, seen)):
-            yield name, pool, seen
-
-
-def _is_new(seen: Sighting, entry: Tree) -> bool:
-    """Whether the pool was created after `entry` was made."""
-    return "groups" in entry and set(entry["groups"]).isdisjoint(dig(seen.found, "groups") or ())
-
-
-def _was_readied(table: Table, facts: Facts, name: str, seen: Sighting) -> bool:
-    """Whether a run that stored nothing was about to drain the pool, and had stopped its autoscaler."""
-    pool = table.pools.listed(name) if table.pools else ()
-    state = dig(overlaid(facts.stored or {}, facts.stored or {}, facts.readings), pool) or {}
-    scaled = table.moves and "limits" in table.moves.recorded(state)
-    # With ignore_changes, somebody else may have the right to stop it.
-    ours = state.get("name") == name and name not in facts.memory.outgoing
-    return bool(seen.ready_to_go and scaled and ours and not facts.ignore)
-
-
-def caught_up(table: Table, facts: Facts) -> Facts:
-    """`facts` with the live values of the pools that were recreated behind pulumi-gcp's back."""
-    if not facts.survey:
-        return facts
-    fresh, undone = dict(_abandoned(table, facts)), list[Path]()
-    for name, pool, seen in _unfinished(table, facts):
-        live = facts.survey.live if seen.succeeded else {}
-        places = [pool] * bool(live) if pool else [(key,) for key in live if key not in _SIZES]
-        for path in places:
-            prefix = dig(facts.declared, (*path, "name_prefix"))
-            fresh[path] = merged({"name_prefix": prefix} if prefix else None, dig(live, path))
-        undone += places if _goes_back(table, facts, name, pool) else ()
-    kept = (each for each in facts.readings if not any(within(each.path, path) for path in fresh))
-    readings = (*kept, *(Reading(path, value, dig(facts.stored, path)) for path, value in fresh.items()))
-    approval = facts.approval
-    if undone and approval.allowed is not True:
-        # The approval of a move covers giving it up, for as long as it has not ended.
-        approval = replace(approval, allowed=(*(approval.allowed or ()), *undone))
-    return replace(facts, readings=readings, approval=approval)
-
-
-def _abandoned(table: Table, facts: Facts) -> Iterator[tuple[Path, Tree]]:
-    """A pool that leaves the code halfway through a rollover has nodes to remove, whatever state says."""
-    if not (table.pools and table.moves and facts.survey):
-        return
-    for name, seen in facts.survey.pools.items():
-        left = table.pools.named(name, facts.memory.last) and not table.pools.named(name, facts.declared)
-        if seen.temporary and left and dig(facts.stored, table.pools.listed(name)) is None:
-            spare = table.pools.listed(table.moves.temporary_name(name))
-            yield from table.pools.present(name, dig(facts.survey.live, spare) or {}).items()
-
-
-def _goes_back(table: Table, facts: Facts, name: str, pool: Path) -> bool:
-    assert table.moves
-    now, last = (
-        table.moves.fingerprint(table.pool_arguments(pool, code, facts.stored or {}))
-        for code in (facts.declared, facts.memory.last)
-    )
-    return now == facts.memory.outgoing.get(name, {}).get("before", last)
-
-
-def resumed(facts: Facts, plan: Plan) -> Plan:
-    """Once the old pool has gone, going back on the edit replaces the new one."""
-    if not facts.survey:
-        return plan
-    table, changes, rolled = plan.table, plan.changes, set()
-    for name, pool, seen in _unfinished(table, facts):
-        rolled.add(pool)
-        wanted = table.moves and table.moves.fingerprint(_arguments(plan, pool))
-        if seen.succeeded and _made_from(facts, name, seen) != wanted:
-            changes = tuple(_reverted(table, each) if within(each.path, pool) else each for each in changes)
-    if _strays(table, facts) and not replaced(plan):
-        rolled.add(())
-    return replace(plan, changes=changes, rolled=frozenset(rolled))
-
-
-def _strays(table: Table, facts: Facts) -> list[str]:
-    """The pool's name, if a killed run has created its successor and could not store that."""
-    known = {each.id.rpartition("/")[2] for each in facts.stack.members(facts.record.owner)}
-    pools = facts.survey.pools if facts.survey and table.is_pool else {}
-    return [name for name, seen in pools.items() if dig(seen.found, "stray") not in (None, "", *known)]
-
-
-def _made_from(facts: Facts, name: str, seen: Sighting) -> str:
-    """The fingerprint of a new pool's arguments. Empty if it is not known."""
-    entry = facts.memory.outgoing.get(name, {})
-    return str(entry["settings"]) * _is_new(seen, entry) if "settings" in entry else seen.temporary
-
-
-def _reverted(table: Table, change: Change) -> Change:
-    rule = next((each for each in paths.field_at(table.root, change.path).handlings if not each.when), None)
-    if change.verdict is not Verdict.DRIFTED or not isinstance(rule, (Fixed, Rebuilds)):
-        return change
-    verdict = Verdict.REPLACES if table.is_pool else Verdict.REBUILDS
-    return replace(change, verdict=verdict, rule=rule, why=_ALREADY_MOVED, drift=False)
 
 
 def _keeps_name(facts: Facts, plan: Plan) -> bool:
@@ -224,12 +115,12 @@ def arranged(facts: Facts, plan: Plan) -> Plan:
     going, routed = replaced(plan), _keeps_name(facts, plan) and (facts.rollover or _is_unseen(facts, plan))
     rolled = plan.rolled | {pool for pool in going.values() if routed}
     outgoing = {name: entry for name, entry in earlier.items() if _lasts(facts, plan, name, entry)}
-    unfinished = {name: (pool, seen) for name, pool, seen in _unfinished(table, facts)}
+    unfinished = {name: (pool, seen) for name, pool, seen in resumption.unfinished(table, facts)}
     for name, (pool, seen) in unfinished.items():
         outgoing[name] = _routed_entry(facts, plan, name, pool)
         if seen.succeeded:
-            outgoing[name] |= {"groups": [], "settings": _made_from(facts, name, seen)}
-    for name in _strays(table, facts) if rolled and not going else ():
+            outgoing[name] |= {"groups": [], "settings": resumption.made_from(facts, name, seen)}
+    for name in resumption.strays(table, facts) if rolled and not going else ():
         outgoing[name] = _routed_entry(facts, plan, name, ())
     for name, pool in going.items():
         if pool in rolled:
@@ -267,7 +158,9 @@ def _lasts(facts: Facts, plan: Plan, name: str, entry: Tree) -> bool:
     if pools and not pools.named(name, plan.declared):
         return False
     if "settings" in entry:
-        return not facts.survey or any(name == each for each, _, _ in _unfinished(plan.table, facts))
+        return not facts.survey or any(
+            name == each for each, _, _ in resumption.unfinished(plan.table, facts)
+        )
     return not seen.exists or steps.is_succeeded(plan, entry) or facts.stored is None
 
 
@@ -293,7 +186,8 @@ def _entry(facts: Facts, plan: Plan, name: str, pool: Path) -> Tree:
         **{key: value for key, value in earlier.items() if key not in _OF_ONE_MOVE},
         **{key: value for key, value in found.items() if value is not None},
         **({"stored": recorded["size"]} if facts.survey and facts.survey.forgetful else {}),
-        "stray": found["stray"] if name in _strays(table, facts) else "",
+        "stray": found["stray"] if name in resumption.strays(table, facts) else "",
+        **({"before": table.moves.fingerprint(facts.memory.last)} if retires else {}),
         "id": plan.stored.get("id", ""),
         "edited": sorted(edited.union(earlier.get("edited", ()), found.get("edited", ()))),
         "ignored": sorted(ignored.union(table.pools.unsaid(pool) if table.pools else ())),
@@ -334,7 +228,7 @@ def moves(facts: Facts, plan: Plan) -> tuple[Move, ...]:
     for name, pool in replaced(plan).items() if how else ():
         assert how
         values = how.carried(_arguments(plan, pool), _entry(facts, plan, name, pool))
-        size = next((values[key] for key in _SIZES if isinstance(values.get(key), int)), None)
+        size = next((values[key] for key in resumption.SIZES if isinstance(values.get(key), int)), None)
         zones = values["node_locations"] if isinstance(values.get("node_locations"), list) else ()
         rolls = facts.rollover or pool in plan.rolled
         if paths.is_secret("name" if plan.table.is_pool else "node_pools.name", facts.memory.secrets):

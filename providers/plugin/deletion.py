@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ..decision import tokens
 from ..decision.departure import Going, Grounds, may_go
+from ..decision.handover import RECORD, PluginRecord
 from ..decision.notices import Kind, Notice
 from ..decision.stack import Record
 from .notes import Note
@@ -31,7 +32,10 @@ def note_replaced(run: PluginRun, urn: str, record: Record) -> None:
     """The approval lasts for the Create and the Delete that follow, whichever process gets those."""
     token = tokens.to_delete(record)
     run.notes.put(Note.REPLACED, record.type, record.id)
-    run.notes.put(Note.RELEASES, urn, value=token.value if token else "")
+    # A still older copy that waits for its deletion stays released.
+    waiting = any(each.doomed and each.urn == record.urn for each in run.stack().members(record.owner))
+    earlier = PluginRecord.load(record.outputs.get(RECORD)).releases if waiting else ""
+    run.notes.put(Note.RELEASES, urn, value=",".join(filter(None, (token and token.value, earlier))))
 
 
 def is_replaced(run: PluginRun, type_token: str, resource_id: str) -> bool:

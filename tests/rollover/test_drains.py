@@ -1,9 +1,13 @@
 """Whatever may be serving is drained, and only once something else can take its pods. No engine runs."""
 
+import json
 from dataclasses import replace
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
+from pulumi_gcp_steady.providers.decision import wording
 from sandbox.emulator import Fault
 from tests.rollover.direct import CREATE, POLL, SIZE, SPOT, Fleet
 
@@ -66,6 +70,25 @@ def test_a_pool_that_leaves_is_drained_once_the_new_one_runs(cloud, seat):
     cloud.patch(fleet.pool_id("green"), {"status": "RUNNING", "conditions": None})
     assert fleet.up(edit).ok
     assert drained(cloud) == ["blue"] and list(fleet.pools()) == ["green"]
+
+
+@pytest.mark.parametrize("edit", [SPOT, {"names": []}], ids=["rollover", "removal"])
+def test_a_token_that_cannot_be_renewed_is_pointed_out_and_one_that_can_is_renewed(cloud, edit):
+    fleet = Fleet(cloud, "components", "inline")
+
+    def said():
+        (notice,) = fleet.preview(fleet.code(**edit)).refusals
+        return str(wording.word(fleet.table, "main", notice))
+
+    assert "fixed access token" in said()
+    del cloud.settings["access_token"]
+    key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
+    pem = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()).decode()
+    account = {"type": "service_account", "client_email": "ci@example.com", "token_uri": cloud.token_uri}
+    cloud.settings["credentials"] = json.dumps(account | {"private_key": pem})
+    assert "fixed access token" not in said()
+    expiry = cloud.inject(Fault(*POLL, "expiry", skip=1))
+    assert fleet.up(fleet.approve(fleet.code(**edit))).ok and expiry.fired
 
 
 def test_without_rollover_it_is_only_deleted(cloud):

@@ -50,10 +50,6 @@ def test_a_revert_after_a_kill(scene, writes):
     app.approve(app.refused(*app.program(spot=True)))
     killed_up(app, at=WRITE, when="after", skip=writes - 1)
     app.count_nodes()
-    if writes == 5:
-        refusal = app.refused(*app.program())
-        assert "node_config.spot" in refusal.text
-        app.approve(refusal)
     app.up(*app.program())
     app.assert_ends(spot=False, kept=writes == 3)
     app.assert_settled()

@@ -15,6 +15,7 @@ def test_a_pool_rolls_over_at_its_live_size_and_version(scene, shape):
     refusal = app.refused(*app.program(spot=True))
     assert "20 more nodes in each zone (40 in all)" in refusal.text
     assert "cloud.google.com/gke-nodepool" in refusal.text
+    assert "only workloads that have a PodDisruptionBudget" in refusal.text
     app.approve(refusal)
     app.up()
     assert len(app.cloud.drains) == (1 if shape == "generated" else 2)
@@ -43,6 +44,29 @@ def test_a_renamed_pool_is_created_first(scene):
     app.up(*app.program(spot=True, name="other"))
     app.name = "other"
     app.assert_ends(spot=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seat", ["components"])
+def test_it_is_undone_with_rollover_off_and_no_refresh(scene):
+    app = scene("named").approve_all()
+    app.up(*app.program(spot=True))
+    app.rollover = False
+    app.up(*app.program())
+    assert app.writes() == ["DELETE work", "POST nodePools"]
+    app.assert_ends(spot=False, outage=True)
+    app.assert_settled()
+
+
+@pytest.mark.slow
+def test_the_default_pool_is_drained_and_stays_removed(scene):
+    app = scene("default").approve_all()
+    (code,) = app.program()
+    app.up(code[:-1] + ", remove_default_node_pool=True)")
+    assert [tuple(each) for each in app.cloud.drains] == [("default-pool", True, False)]
+    assert not app.assert_settled().warnings
+    app.refresh()
+    app.assert_settled()
 
 
 @mainly_components
