@@ -18,7 +18,7 @@ EXPLAIN_VARIABLE, CHECK_VARIABLE = "PULUMI_STEADY_EXPLAIN", "PULUMI_STEADY_CHECK
 #: Set by `pulumi-steady drift`. A component then logs its ignore_changes as JSON, after IGNORES.
 DRIFT_VARIABLE, IGNORES = "PULUMI_STEADY_DRIFT", "steady-ignores "
 FAIL_ON = ("disrupts", "drift")
-_KEYS = ("approve", "approveAll", "explain", "failOn", "gate", "holdRefused", "rollover")
+_KEYS = ("approve", "approveAll", "explain", "failOn", "gate", "holdRefused", "passThrough", "rollover")
 #: The four types that have a table, and pulumi-gcp's other ways to declare one VM.
 _ALWAYS_GATED = (
     "gcp:container/cluster:Cluster",
@@ -46,6 +46,8 @@ class Config:
     explain: bool = False
     hold_refused: bool = False
     warnings: tuple[str, ...] = ()
+    #: Patterns of the types without a table whose false diffs the plugin leaves alone.
+    pass_through: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, config: Mapping[str, str]) -> Config:
@@ -56,6 +58,10 @@ class Config:
         gate, fail_on = _words(ours.get("gate")), _words(ours.get("failOn"))
         if problem := next(filter(None, map(gate_problem, gate)), ""):
             raise ConfigError(f"steady:gate: {problem}")
+        passed = _words(ours.get("passThrough"))
+        for each in passed:
+            if problem := gate_problem(each) or ("'data' is only for steady:gate." if each == "data" else ""):
+                raise ConfigError(f"steady:passThrough: {problem}")
         if wrong := [each for each in fail_on if each not in FAIL_ON]:
             raise ConfigError(f"steady:failOn: {wrong[0]!r} is not one of {', '.join(FAIL_ON)}.")
         return cls(
@@ -68,14 +74,22 @@ class Config:
             _flag(ours, "explain"),
             _flag(ours, "holdRefused"),
             tuple(_unknown(key) for key in sorted(ours) if key not in _KEYS),
+            passed,
         )
 
     def gates(self, token: str) -> bool:
         """Whether deleting or replacing a resource of this type needs approval."""
         if token in _ALWAYS_GATED or ("data" in self.gate and token in data_types.GATED):
             return True
-        spellings = (token.lower(), short_type(token).lower())
-        return any(fnmatchcase(each, pattern.lower()) for each in spellings for pattern in self.gate)
+        return _matches(token, self.gate)
+
+    def passes_through(self, token: str) -> bool:
+        return _matches(token, self.pass_through)
+
+
+def _matches(token: str, patterns: tuple[str, ...]) -> bool:
+    spellings = (token.lower(), short_type(token).lower())
+    return any(fnmatchcase(each, pattern.lower()) for each in spellings for pattern in patterns)
 
 
 def gate_problem(text: str) -> str:

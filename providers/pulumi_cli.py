@@ -87,6 +87,12 @@ class Invocation:
     def resources(self) -> list[dict[str, Any]]:
         return resources(*self.options, "--show-secrets")
 
+    def may_be_refreshed(self) -> bool:
+        """Whether anything that can rewrite the stored inputs has run since the last successful update."""
+        runs = ask("stack", "history", "--json", *self.options) or []
+        ended = (each for each in runs if each["result"] != "in-progress")
+        return next(((each["kind"], each["result"]) != ("update", "succeeded") for each in ended), True)
+
     def config(self) -> Config:
         """Raises PulumiError or ConfigError."""
         words = ["config", "--json", *self.options]

@@ -7,12 +7,13 @@ from functools import cache
 from typing import Any
 
 from .decision.handover import CODE, RECORD, PluginRecord
-from .decision.recall import Traces
+from .decision.memory import Memory
+from .decision.recall import Traces, recall
 from .decision.stack import Record, Stack
 from .decision.table import Table
 from .fields import secrets, wire
 from .fields.values import Path, dig
-from .kinds import RESOURCES
+from .kinds import RESOURCES, table_for
 from .urns import Urn
 
 Wire = Mapping[str, Any]
@@ -89,6 +90,12 @@ def exposed(table: Table, declared: Wire, stored: Wire) -> frozenset[Path]:
                 field = field.by_wire.get(str(step), field) if field.shape == "block" else field
             found.add(tuple(field.path.split(".")))
     return frozenset(found)
+
+
+def memory_without_table(token: str, resource_id: str, outputs: Wire) -> Memory:
+    """Such a resource has no trace but the plugin's record."""
+    traces = Traces({"id": resource_id}, record=PluginRecord.load(outputs.get(RECORD)))
+    return recall(table_for(token), traces).memory if traces.record.memory else Memory()
 
 
 @cache

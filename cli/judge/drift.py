@@ -5,8 +5,6 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
-from typing import Any
 
 from ...providers import kinds, pulumi_cli
 from ...providers.config import DRIFT_VARIABLE, IGNORES
@@ -15,7 +13,7 @@ from ...providers.decision.memory import FormatError
 from ...providers.decision.recall import recall
 from ...providers.decision.stack import Record, Stack
 from ...providers.decision.table import Table
-from ...providers.decision.wording import Row, shown, subject
+from ...providers.decision.wording import Message, Row, shown, subject
 from ...providers.fields import paths, secrets
 from ...providers.fields.values import Path, overlap
 from ...providers.records import record_of
@@ -51,6 +49,8 @@ class _Seen:
     #: The drift that a component or the plugin has announced, by URN. They see into secrets.
     announced: dict[str, list[Row]] = field(default_factory=dict)
     refreshed_since: bool = False
+    #: All that they have said, by URN.
+    messages: dict[str, list[Message]] = field(default_factory=dict)
 
     def ignored(self, urn: str) -> list[Path]:
         """What a component has said of its ignore_changes."""
@@ -69,10 +69,10 @@ def run(arguments: Sequence[str], everything: bool) -> Report:
         return Report(errors=heard.errors or [Remark("The refresh did not finish.")])
     try:
         stack = Stack(state.config_of(preview, (), ()), [*map(record_of, preview.run.resources())])
-        history = pulumi_cli.ask("stack", "history", "--json", *preview.run.options) or []
-        seen = _Seen(preview, stack, refreshed_since=_may_be_refreshed(history))
+        seen = _Seen(preview, stack, refreshed_since=preview.run.may_be_refreshed())
         for urn, message in heard.messages:
             seen.announced.setdefault(urn, []).extend(row for row in message.rows if row.drift)
+            seen.messages.setdefault(urn, []).append(message)
         found = list(_findings(seen))
     except (pulumi_cli.PulumiError, FormatError) as error:
         raise Unreadable(f"The stack's state cannot be read: {error}") from None
@@ -124,6 +124,7 @@ def _of_resource(seen: _Seen, record: Record, step: Planned, plan: Planned | Non
     guarded = bool(record.component or step.was_marked)
     if table := kinds.RESOURCES.get(step.type):
         drifted, benign = _by_the_table(seen, table, record, step, None if guarded else plan, guarded)
+        either = _pending(table, plan, record) if seen.refreshed_since and not guarded else []
         for name, is_new in _strangers(seen.stack, table, record, step):
             since = (
                 "was added outside this stack"
@@ -133,18 +134,16 @@ def _of_resource(seen: _Seen, record: Record, step: Planned, plan: Planned | Non
             text = f"The pool {shown(name)} {since}. Import it, delete it, or save a refresh to accept it."
             yield finding(Grade.HELD, text, [], Status.DRIFT if is_new else Status.OK)
     else:
-        rows, benign = drift_of_others.rows(record, step, plan)
+        said = seen.messages.get(step.urn, ())
+        rows, benign, either = drift_of_others.sort(record, step, plan, said, seen.refreshed_since)
         drifted = [(_by_the_engine(plan, row), row) for row in rows]
     if benign:
         yield Finding(step.urn, step.type, step.name, Grade.HELD, Action.HOLD, _BENIGN, [], benign)
     if drifted:
         yield graded(drifted, _SIDES)
-    if seen.refreshed_since and not (table and guarded):
-        known = {row.field for _, row in drifted}
-        if older := [
-            (_by_the_engine(plan, row), row) for row in _pending(plan, record) if row.field not in known
-        ]:
-            yield graded(older, f"{_EITHER} {_SIDES}", Status.DRIFT_OR_EDIT)
+    known = {row.field for _, row in drifted}
+    if older := [(_by_the_engine(plan, row), row) for row in either if row.field not in known]:
+        yield graded(older, f"{_EITHER} {_SIDES}", Status.DRIFT_OR_EDIT)
 
 
 def _by_the_table(
@@ -210,18 +209,10 @@ def _by_the_engine(plan: Planned | None, row: Row, disruption: str = "") -> Grad
     return Grade.HELD
 
 
-def _pending(plan: Planned | None, record: Record) -> list[Row]:
+def _pending(table: Table, plan: Planned | None, record: Record) -> list[Row]:
     """Where the code differs from the state that an earlier refresh left."""
     if plan is None or plan.op not in ("update", *REPLACING):
         return []
-    if table := kinds.RESOURCES.get(plan.type):
-        review = Review(table, plan, replace(record, raw={**record.raw, **plan.old}))
-        changes = (each for each in review.changes if each.verdict not in (Verdict.HELD, Verdict.NO_EFFECT))
-        return [Row.of(replace(each, drift=False, why="")) for each in changes]
-    return properties.rows(plan, plan.diffs or plan.causes)
-
-
-def _may_be_refreshed(history: list[dict[str, Any]]) -> bool:
-    """Whether anything that can save a refresh has run since the last update that succeeded."""
-    since = list(takewhile(lambda run: (run["kind"], run["result"]) != ("update", "succeeded"), history))
-    return bool(since) or not history
+    review = Review(table, plan, replace(record, raw={**record.raw, **plan.old}))
+    changes = (each for each in review.changes if each.verdict not in (Verdict.HELD, Verdict.NO_EFFECT))
+    return [Row.of(replace(each, drift=False, why="")) for each in changes]

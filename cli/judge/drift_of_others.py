@@ -1,19 +1,77 @@
-"""Drift in a type without a table."""
+"""Drift in a type without a table: what `up` would change after a refresh, and no edit has caused.
+
+pulumi-gcp's own plan knows the spellings that mean the same, `ignore_changes`, and what the plugin holds.
+"""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Sequence
+from typing import NamedTuple
 
+from ...providers.decision.notices import Kind
+from ...providers.decision.sides import Difference, LastCode, Sides
 from ...providers.decision.stack import Record
-from ...providers.decision.wording import SECRET, Row
-from ..preview.document import Planned
+from ...providers.decision.wording import Message, Row
+from ...providers.fields import secrets
+from ...providers.fields.paths import segments
+from ...providers.fields.values import Path, dig, within
+from ...providers.records import memory_without_table
+from ..preview.document import REPLACING, Planned
 from . import properties
 
+#: The plugin keeps all these out of the plan, and says so. It has seen a write leave only the last two.
+_UNEXPLAINED = (Kind.FALSE_REPLACEMENT.value, Kind.UNTOLD_REPLACEMENT.value)
+_KNOWN = (Kind.HELD.value, Kind.KNOWN_REPLACEMENT.value)
 
-def rows(record: Record, step: Planned, plan: Planned | None) -> tuple[list[Row], list[Row]]:
-    """What has drifted, and what only differs. `step` is the refresh, and `plan` what `up` would then do."""
-    # A refresh rewrites the inputs from the cloud.
-    code, cloud = (side.get("inputs", {}) for side in (step.old, step.new))
-    moved = [key for key in code if not key.startswith("__") and code[key] != cloud.get(key)]
-    found = properties.rows(replace(step, old=step.new, new=step.old), step.diffs or moved)
-    return [row for row in found if row.old != row.new or SECRET in row.old], []
+
+class Sorted(NamedTuple):
+    drifted: list[Row]
+    #: They differ, and nobody has changed them.
+    benign: list[Row]
+    #: Drift that a saved refresh has found, or an edit that is not applied.
+    either: list[Row]
+
+
+def sort(
+    record: Record, step: Planned, plan: Planned | None, said: Sequence[Message], refreshed_since: bool
+) -> Sorted:
+    """`step` is the refresh, and `plan` what `up` would then do."""
+    unexplained, known = (
+        [row for each in said if each.kind in kinds for row in each.rows] for kinds in (_UNEXPLAINED, _KNOWN)
+    )
+    if plan is None or plan.op not in ("update", *REPLACING):
+        return Sorted(unexplained, known, [])
+    now, last = Sides(plan.new["inputs"], step.new["outputs"]), LastCode.read(dict(record.inputs))
+    # The preview masks the code's secrets, which are taken to be those of the last update.
+    now = Sides(secrets.unmasked(now.code, last.inputs), now.state)
+    exact, any_edit = (
+        last.settings is not None or not refreshed_since,
+        last.as_sides(now).written != now.written,
+    )
+    learned = [each.path for each in memory_without_table(record.type, record.id, record.outputs).learned]
+    drifted, benign, either = [], [], []
+    for text in plan.diffs or plan.causes:
+        place = now.place(text)
+        if _has_moved(step, place):
+            drifted.append(text)
+        elif not exact:
+            either.append(text)
+        elif last.edits(now, Difference(place)) or secrets.has_secret(dig(now.code, place[:1])):
+            continue
+        elif any_edit and dig(now.declared, place) is None:
+            # It may follow from the edit.
+            either += [text] * refreshed_since
+        elif refreshed_since and not any(within(place, each) for each in learned):
+            drifted.append(text)
+        else:
+            benign.append(text)
+    found = Sorted(*(properties.rows(plan, texts) for texts in (drifted, benign, either)))
+    return Sorted(unexplained + found.drifted, known + found.benign, found.either)
+
+
+def _has_moved(step: Planned, place: Path) -> bool:
+    before, after = (Sides({}, side["outputs"]) for side in (step.old, step.new))
+    # Newer engines name what the refresh has changed, also inside a secret.
+    named = any(segments(text)[:1] == place[:1] for text in step.diffs)
+    masked = secrets.has_masked(dig(after.state, place[:1]))
+    return (named and masked) or before.state_digest(place) != after.state_digest(place)

@@ -33,7 +33,8 @@ _MEANINGS = {
     Kind.NO_EFFECT: (Grade.HELD, Action.NO_EFFECT, Status.OK),
     Kind.NOT_IN_FORCE: (Grade.HELD, Action.NOT_IN_FORCE, Status.OK),
     **dict.fromkeys((Kind.DRIFTED, Kind.FALSE_REPLACEMENT), (Grade.HELD, Action.DRIFT, Status.OK)),
-    Kind.HELD: (Grade.HELD, Action.HOLD, Status.OK),
+    Kind.UNTOLD_REPLACEMENT: (Grade.HELD, Action.NOT_IN_FORCE, Status.OK),
+    **dict.fromkeys((Kind.HELD, Kind.KNOWN_REPLACEMENT), (Grade.HELD, Action.HOLD, Status.OK)),
 }
 #: For a refusal that no approval would lift.
 _CANNOT = (Grade.IMPOSSIBLE, Action.UPDATE, Status.REFUSED)

@@ -27,6 +27,21 @@ def check_format(version: Any) -> None:
         )
 
 
+class Learned(NamedTuple):
+    """A difference that a write has left, in a type without a table. See learned.py."""
+
+    path: Path
+    #: Digests of the code and of the state there.
+    code: str
+    state: str
+    #: It forces a replacement.
+    forces: bool
+    held: bool = False
+    #: How many updates with that code have not removed it, and pulumi-gcp's version at the last.
+    futile: int = 0
+    release: str = ""
+
+
 @dataclass(frozen=True)
 class Memory:
     #: The code, field by field, when it was last known to be in force.
@@ -66,6 +81,8 @@ class Memory:
     generation: int = 0
     #: By name, the pools whose replacement has begun and not ended, as they were. See rollover.py.
     outgoing: Mapping[str, Tree] = field(default_factory=dict)
+    #: What writes have left different, where no table says what to expect.
+    learned: tuple[Learned, ...] = ()
 
     def dump(self) -> str:
         record = {
@@ -84,6 +101,7 @@ class Memory:
             "predecessor": self.predecessor,
             "generation": self.generation,
             "outgoing": self.outgoing,
+            "learned": self.learned,
         }
         record = {key: value for key, value in record.items() if value}
         if self.intent is not None:
@@ -114,6 +132,7 @@ class Memory:
                 predecessor=record.get("predecessor", ""),
                 generation=record.get("generation", 0),
                 outgoing=dict(record.get("outgoing", {})),
+                learned=tuple(Learned(tuple(path), *rest) for path, *rest in record.get("learned", ())),
             )
         except (TypeError, ValueError, AttributeError):
             raise FormatError(_DAMAGED) from None

@@ -136,11 +136,23 @@ _TEXTS: dict[Kind, tuple[str, ...]] = {
         "The cloud has the value on the left, and the code the one on the right. The {noun} is kept.",
         "Write the cloud's value in the code, or let it be replaced: {command}",
     ),
-    Kind.UNEDITED: (
-        ": {count} that no edit caused will replace this {noun}.",
-        _BOTH_VALUES,
-        "To keep it, write the cloud's value in the code, or list its type in steady:gate.",
+    Kind.UNTOLD_REPLACEMENT: (
+        ": {count} would replace this {noun}, and will be held back.",
+        f"{_BOTH_VALUES} A refresh or an import has overwritten the earlier code, so this may be your edit.",
+        "If it is, let the {noun} be replaced: {command}",
     ),
+    Kind.KNOWN_REPLACEMENT: (
+        ": {count} did not take effect, and will not replace this {noun}.",
+        f"{_BOTH_VALUES} A new {{noun}} would get the same.",
+        "Write the cloud's value in the code, or list the field in ignore_changes.",
+        "{all_the_same}",
+    ),
+    Kind.KNOWN: (": {known} held. To list what is held, set steady:explain.",),
+    Kind.UNSETTLED: (
+        ": {count} did not take effect yet.",
+        f"{_BOTH_VALUES} Some values need a second write, so the next `pulumi up` sends it once more.",
+    ),
+    Kind.NOT_READ_BACK: (" was written, but could not be read back to see what the cloud has made of it.",),
     Kind.SPENT: (
         " has a token in the config that approves nothing now.",
         "To remove it: pulumi config rm --path {quoted}",
@@ -293,6 +305,8 @@ def word(table: Table, name: str, notice: Notice, label: str = "") -> Message:
     owner = notice.about if notice.kind in (Kind.DELETION, Kind.UNDELETABLE) else ""
     values = {
         "count": f"{len(changes)} change" + "s" * (len(changes) != 1),
+        "known": f"{len(changes)} known difference" + (" is" if len(changes) == 1 else "s are"),
+        "all_the_same": f"To replace it all the same: {command(name, notice.token)}" if notice.token else "",
         "problems": len(notice.problems),
         "s": "s" * (len(notice.problems) != 1),
         "noun": table.noun,
@@ -394,7 +408,7 @@ def _offer(move: Move, label: str) -> str:
 
 def severity(notice: Notice) -> str:
     """For a notice that is not a refusal."""
-    return "info" if notice.kind in (Kind.IN_PLACE, Kind.HELD, Kind.SPENT) else "warning"
+    return "info" if notice.kind in (Kind.IN_PLACE, Kind.HELD, Kind.KNOWN, Kind.SPENT) else "warning"
 
 
 def subject(label: str, name: str) -> str:

@@ -1,112 +1,272 @@
-"""The types without a table. Only what they would be replaced for is looked at."""
+"""The types without a table: gathers what `decision.learned` judges, and carries its answers out."""
 
 from __future__ import annotations
 
-import hashlib
+import json
+from dataclasses import replace
 from typing import Any
 
-from ..decision import tokens
+import grpc
+
+from ..cloud.deadline import CANCELLED
+from ..decision import learned, tokens
 from ..decision.departure import Going, may_go
 from ..decision.handover import CODE, RECORD, PluginRecord
+from ..decision.learned import Cause, Evidence, Outlook
+from ..decision.memory import Memory
 from ..decision.notices import Kind, Notice
-from ..fields import wire
-from ..fields.paths import segments
+from ..decision.sides import INHERITED, LastCode, Sides, note_after_refresh, note_for
+from ..decision.stack import Record
+from ..fields import secrets, wire
 from ..kinds import forcing_change
-from . import deletion, secrets
-from .protocol import replacing
-from .run import PluginRun
+from ..records import memory_without_table, record_of
+from . import deletion
+from .comparison import Comparison
+from .facts import record_in
+from .notes import Note
+from .protocol import DIFF_NONE, DIFF_SOME, MESSAGES, replacing
+from .run import PluginRun, type_of
 from .upstream import Partial, Upstream
 
-_INHERITED = ("project", "region", "zone", "location")
-
-
-def code_of(news: Any) -> Any:
-    """A short hash of each argument, by which a later run tells an edit from a difference in the cloud."""
-    if wire.UNKNOWN_TEXT.encode() in news.SerializeToString():
-        # An update plan accepts any value for it. Until the update, everything counts as edited.
-        return wire.UNKNOWN_TEXT
-    hashes = (
-        _hash(key.encode()) + _hash(value.SerializeToString(deterministic=True))
-        for key, value in news.fields.items()
-    )
-    text = " ".join(sorted(hashes))
-    return wire.secret(text) if secrets.has_secret(news) else text
-
-
-def _hash(data: bytes) -> str:
-    return hashlib.blake2s(data, digest_size=4).hexdigest()
-
-
-def _unedited(request: Any, arguments: list[str]) -> bool:
-    """Whether it is certain that the code has not changed in any of `arguments`."""
-    if CODE not in request.old_inputs or CODE not in request.news:
-        return False
-    old, new = (
-        wire.unwrapped(wire.plain_value(side.fields[CODE]))[0] for side in (request.old_inputs, request.news)
-    )
-    if not (isinstance(old, str) and isinstance(new, str)):
-        return False
-    edited = {each[:8] for each in set(old.split()) ^ set(new.split())}
-    given = {each[:8] for each in new.split()}
-    # An argument that is left out follows the provider's setting, so that is what has changed.
-    inherited = any(name in _INHERITED and _hash(name.encode()) not in given for name in arguments)
-    return not inherited and edited.isdisjoint(_hash(name.encode()) for name in arguments)
+_AS_PLAIN = (Cause.EDIT, Cause.PROVIDER)
+_HELD_AS = {Cause.UNEDITED: Kind.FALSE_REPLACEMENT, Cause.UNTOLD: Kind.UNTOLD_REPLACEMENT}
 
 
 class Others:
     def __init__(self, run: PluginRun, upstream: Upstream) -> None:
         self._run, self._upstream = run, upstream
-        self._held: dict[str, list[str]] = {}
+        self._settings: dict[str, Any] = {}
+        self._release = ""
+        #: Our input on each of these resources.
+        self.note = note_for({})
+
+    def configure(self, given: dict[str, Any]) -> None:
+        """`given` are the provider's inputs."""
+        known = self._run.settings | {"default_labels": _decoded(given.get("defaultLabels"))}
+        self._settings = {name: known[name] for name in INHERITED if known.get(name)}
+        self._release = str((given | (given.get("__internal") or {})).get("version") or "")
+        self.note = note_for(self._settings)
 
     def diff(self, request: Any) -> Any:
         run, urn, reply = self._run, request.urn, self._upstream.call("Diff", request)
-        if not (paths := replacing(reply)):
+        if not self._is_at_stake(request, reply):
             return reply
-        arguments = sorted({str(segments(path)[0]) for path in paths} - {"__meta"})
-        olds, unedited = wire.plain(request.olds), bool(arguments) and _unedited(request, arguments)
-        news = wire.plain(request.news)
-        changes = tuple(forcing_change(name, olds.get(name), news.get(name)) for name in arguments)
-        if not run.guards(urn):
-            if unedited:
-                run.say(urn, Notice(Kind.UNEDITED, changes))
+        comparison, evidence = self._gather(request, reply)
+        outlook = learned.judge(evidence)
+        if self._passes_through(urn):
+            return self._replace(request, reply, self._going(request, evidence, outlook, asks=False))
+        if outlook.cause is None or (outlook.cause is Cause.KNOWN and not self._wants_token()):
+            return self._keep(request, reply, comparison, evidence, outlook)
+        if outlook.cause in _AS_PLAIN and not run.guards(urn):
             return reply
 
-        record = run.record(request)
-        going = Going(
-            record, True, tokens.to_replace_with(record, changes) or (None,), changes, unedited=unedited
-        )
-        ruling = may_go(run.stack(), going)
-        if unedited and ruling.refusals:
-            request.ignore.extend(arguments)
-            if not replacing(held := self._upstream.call("Diff", request)):
-                self._held[urn] = arguments
-                run.say(urn, Notice(Kind.FALSE_REPLACEMENT, changes, token=going.tokens[0]))
-                return held
-        run.refuse(urn, ruling.refusals)
-        deletion.note_replaced(run, urn, record)
-        if not ruling.refusals:
-            run.say(urn, Notice(Kind.APPROVED, changes, token=going.tokens[0]))
-        return reply
+        going = self._going(request, evidence, outlook, asks=outlook.cause not in _AS_PLAIN)
+        if going and self._may_hold(urn, comparison, outlook) and may_go(run.stack(), going).refusals:
+            if outlook.cause is not Cause.KNOWN:
+                run.say(urn, Notice(_HELD_AS[outlook.cause], outlook.forcing, token=going.tokens[0]))
+            elif run.explain:
+                run.say(urn, Notice(Kind.KNOWN_REPLACEMENT, outlook.forcing, token=going.tokens[0]), "info")
+                outlook = replace(outlook, held=tuple(each for each in outlook.held if not each.why))
+            return self._keep(request, reply, comparison, evidence, outlook)
+        return self._replace(request, reply, going)
+
+    def undeclared_diff(self, request: Any) -> Any:
+        """For a refresh's display, and for the engine's search for what a replacement takes with it."""
+        reply = self._upstream.call("Diff", request)
+        searching = wire.UNKNOWN_TEXT.encode() in request.news.SerializeToString()
+        if not (searching or RECORD in request.olds) or not self._is_at_stake(request, reply):
+            return reply
+        if self._passes_through(request.urn):
+            return reply
+        comparison, evidence = self._gather(request, reply)
+        outlook = learned.judge(evidence)
+        if searching:
+            kept = outlook.cause in (Cause.KNOWN, Cause.UNEDITED)
+            return (comparison.kept or _no_changes()) if kept else reply
+        return _no_changes() if outlook.quiet and outlook.cause in (None, Cause.KNOWN) else reply
 
     def create(self, request: Any, replaces: str) -> Any:
+        passes = self._passes_through(request.urn)
         reply = self._upstream.call("Create", request)
-        if replaces and reply.id:
-            reply.outputs[RECORD] = PluginRecord(releases=replaces).dump()
+        memory = Memory() if request.preview or passes else self._learn(request, reply, reply.id, Memory())
+        _store(reply.outputs, PluginRecord(releases=replaces if reply.id else ""), memory)
         return reply
 
     def update(self, request: Any) -> Any:
-        request.ignore.extend(self._held.get(request.urn, ()))
+        record, passes, sent = record_in(request.olds), self._passes_through(request.urn), _copy(request)
+        asked = _diff_request(request, request.id, request.olds)
+        if not passes and replacing(diff := self._upstream.call("Diff", asked)):
+            # The engine asks for an update, so whatever would replace the resource is held.
+            sent.ignore.extend(Comparison(self._upstream, asked, diff, self._sides(asked)).holds)
+        memory = Memory() if passes else _memory(request)
         try:
-            return _keeping_record(self._upstream.call("Update", request), request)
+            reply = self._upstream.call("Update", sent)
         except Partial as failure:
-            _keeping_record(failure.state, request)
+            _store(failure.state.outputs, record, memory)
             raise
+        if not (request.preview or passes):
+            memory = self._learn(request, reply, request.id, memory, asked)
+        _store(reply.outputs, record, memory)
+        return reply
 
     def read(self, request: Any, reply: Any) -> None:
-        _keeping_record(reply, request)
+        stored = wire.plain(request.old_inputs)
+        if RECORD in request.olds:
+            sides = Sides(LastCode.read(stored).inputs, _plain(reply.outputs))
+            _store(reply.outputs, record_in(request.olds), learned.after_read(_memory(request), sides))
+        if reply.HasField("inputs"):
+            reply.inputs.fields.pop(CODE, None)
+            if note := note_after_refresh(stored, wire.plain(reply.inputs)):
+                reply.inputs[CODE] = note
+
+    def _is_at_stake(self, request: Any, reply: Any) -> bool:
+        """Most resources end here, at no cost."""
+        return bool(replacing(reply) or (reply.changes == DIFF_SOME and RECORD in request.olds))
+
+    def _passes_through(self, urn: str) -> bool:
+        return self._run.config().passes_through(type_of(urn))
+
+    def _wants_token(self) -> bool:
+        """A known replacement's token costs a read of the state, and matters only if it is set or shown."""
+        return bool(self._run.config().tokens) or self._run.explain
+
+    def _sides(self, request: Any) -> Sides:
+        return Sides(wire.plain(request.news), _plain(request.olds), self._settings, self._release)
+
+    def _gather(self, request: Any, reply: Any) -> tuple[Comparison, Evidence]:
+        sides, last = self._sides(request), LastCode.read(wire.plain(request.old_inputs))
+        comparison = Comparison(self._upstream, request, reply, sides)
+        evidence = Evidence(
+            sides, comparison.with_computed(comparison.with_unlisted()), _memory(request), last
+        )
+        if not learned.needs_earlier_diff(evidence):
+            return comparison, evidence
+        earlier = _copy(request)
+        earlier.news.Clear()
+        earlier.news.update(last.inputs)
+        try:
+            found = Comparison(
+                self._upstream, earlier, self._upstream.call("Diff", earlier), last.as_sides(sides)
+            )
+            forced = [each.path for each in found.differences if each.forces]
+        except grpc.RpcError:
+            # This release rejects the earlier code, so nothing is put down to the edit alone.
+            forced = [()]
+        return comparison, replace(evidence, forced_before=forced)
+
+    def _going(self, request: Any, evidence: Evidence, outlook: Outlook, asks: bool) -> Going | None:
+        """None if nothing is replaced, or nobody has to approve that."""
+        if outlook.cause is None or not (asks or self._run.guards(request.urn)):
+            return None
+        record = self._run.record(request)
+        # approveAll is for edits. It does not ask for a replacement that nobody wants.
+        allowed = outlook.cause is Cause.ENTANGLED and self._run.config().approve_all
+        return Going(record, True, _tokens(record, evidence), outlook.forcing, allowed=allowed, unedited=asks)
+
+    def _may_hold(self, urn: str, comparison: Comparison, outlook: Outlook) -> bool:
+        if not (outlook.quiet or comparison.kept):
+            return False
+        if outlook.cause is Cause.UNTOLD:
+            # With no refresh to blame, it is most likely an edit, which is refused rather than left out.
+            return bool(self._run.notes.get(Note.IMPORTED, urn)) or self._run.may_be_refreshed()
+        return outlook.cause in (Cause.UNEDITED, Cause.KNOWN)
+
+    def _keep(
+        self, request: Any, reply: Any, comparison: Comparison, evidence: Evidence, outlook: Outlook
+    ) -> Any:
+        if not (outlook.quiet or comparison.kept):
+            return self._replace(request, reply, self._going(request, evidence, outlook, asks=True))
+        if outlook.held:
+            self._run.say(request.urn, Notice(Kind.HELD if self._run.explain else Kind.KNOWN, outlook.held))
+        return _no_changes() if outlook.quiet else comparison.kept
+
+    def _replace(self, request: Any, reply: Any, going: Going | None) -> Any:
+        if going:
+            run, refusals = self._run, may_go(self._run.stack(), going).refusals
+            run.refuse(request.urn, refusals)
+            deletion.note_replaced(run, request.urn, going.record)
+            if not refusals:
+                run.say(request.urn, Notice(Kind.APPROVED, going.changes, token=going.tokens[0]))
+        return reply
+
+    def _learn(
+        self, request: Any, reply: Any, resource_id: str, memory: Memory, update: Any = None
+    ) -> Memory:
+        """Reads what was written, and leaves in `reply` the outputs to store. The write must not be lost."""
+        asked = _diff_request(request, resource_id, reply.outputs)
+        try:
+            # A write's outputs repeat the code for sets, so only a read shows what the cloud has.
+            if not CANCELLED.is_set() and (read := self._read(asked)).id:
+                asked.olds.CopyFrom(read.outputs)
+            sides, diff = self._sides(asked), self._upstream.call("Diff", asked)
+            differs = diff.changes == DIFF_SOME
+            differences = Comparison(self._upstream, asked, diff, sides).with_unlisted() if differs else []
+            last = update and LastCode.read(wire.plain(update.old_inputs))
+            evidence = Evidence(sides, differences, memory, last)
+            memory, notices = learned.settle(evidence, update and self._sides(update))
+            # Outputs that show no difference are kept, so that the plugin can be switched off, unless
+            # the next update has something to send.
+            settled = differs and all(each.held for each in memory.learned) and memory.learned
+            written = _diff_request(request, resource_id, reply.outputs)
+            if not settled or self._upstream.call("Diff", written).changes == DIFF_SOME:
+                reply.outputs.CopyFrom(asked.olds)
+            record = record_of({"urn": request.urn, "id": resource_id, "outputs": sides.state}, whole=False)
+            for notice in notices:
+                token = _tokens(record, evidence)[0] if notice.kind is Kind.KNOWN_REPLACEMENT else None
+                self._run.say(request.urn, replace(notice, token=token))
+        except (grpc.RpcError, Partial):
+            self._run.say(request.urn, Notice(Kind.NOT_READ_BACK))
+        return memory
+
+    def _read(self, asked: Any) -> Any:
+        fields = {"id": asked.id, "urn": asked.urn, "olds": asked.olds, "old_inputs": asked.news}
+        return self._upstream.call("Read", MESSAGES["ReadRequest"](**fields))
 
 
-def _keeping_record(reply: Any, request: Any) -> Any:
-    if RECORD in request.olds:
-        reply.outputs.fields[RECORD].CopyFrom(request.olds.fields[RECORD])
-    return reply
+def _tokens(record: Record, evidence: Evidence) -> tuple[Any, ...]:
+    """They name whole arguments, as `check` sees them on a stack without the plugin."""
+    sides = evidence.sides
+    names = sorted({str(each.path[0]) for each in evidence.differences if each.forces and each.path})
+    changes = [
+        forcing_change(name, sides.state.get(name), sides.code.get(name)) for name in names or sides.written
+    ]
+    return tokens.to_replace_with(record, changes) or (None,)
+
+
+def _memory(request: Any) -> Memory:
+    return memory_without_table(type_of(request.urn), request.id, _plain(request.olds))
+
+
+def _store(outputs: Any, record: PluginRecord, memory: Memory) -> None:
+    """A resource without a false diff gets no output of ours."""
+    record = replace(record, memory=Memory(learned=memory.learned).dump() if memory.learned else "")
+    outputs.fields.pop(RECORD, None)
+    if record != PluginRecord():
+        outputs[RECORD] = record.dump()
+
+
+def _plain(outputs: Any) -> dict[str, Any]:
+    """Without the bulky notes that the real plugin keeps there."""
+    kept = (key for key in outputs.fields if key == RECORD or not key.startswith("__"))
+    return {key: wire.plain_value(outputs.fields[key]) for key in kept}
+
+
+def _diff_request(write: Any, resource_id: str, outputs: Any) -> Any:
+    known = {
+        name: getattr(write, name) for name in ("urn", "news", "ignore", "old_inputs") if hasattr(write, name)
+    }
+    return MESSAGES["DiffRequest"](id=resource_id, olds=outputs, **known)
+
+
+def _no_changes() -> Any:
+    return MESSAGES["DiffResponse"](changes=DIFF_NONE, has_details=True)
+
+
+def _copy(message: Any) -> Any:
+    return type(message).FromString(message.SerializeToString())
+
+
+def _decoded(value: Any) -> Any:
+    """A setting that is not text travels as JSON, or as it is."""
+    value = json.loads(value) if isinstance(value, str) and value.startswith("{") else value
+    return secrets.unmarked(wire.without_defaults(value)) if isinstance(value, dict) else value

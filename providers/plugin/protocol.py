@@ -14,7 +14,7 @@ from google.protobuf import any_pb2, descriptor_pb2, descriptor_pool, message_fa
 SERVICE = "/pulumirpc.ResourceProvider/"
 DIFF_NONE, DIFF_SOME = 1, 2
 UPDATE, UPDATE_REPLACE = 4, 5
-REPLACING = (1, 3, 5)
+REPLACING, REMOVING = (1, 3, 5), (2, 3)
 SEVERITIES = {"info": 1, "warning": 2, "error": 3}
 #: No limit on a message's size, room for a partial state in an error, and no proxy on the way to loopback.
 CHANNEL = [

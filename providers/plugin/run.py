@@ -102,6 +102,9 @@ class PluginRun:
             "this ID, so that is not the state of this run.\nGive --stack the full name."
         )
 
+    def may_be_refreshed(self) -> bool:
+        return self._ask("history", self.invocation.may_be_refreshed)
+
     def guards(self, urn: str) -> bool:
         return self.config().gates(type_of(urn))
 

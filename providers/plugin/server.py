@@ -22,7 +22,7 @@ from ..kinds import NODE_POOL, RESOURCES
 from . import deletion
 from .facts import mark_for
 from .notes import Note
-from .others import Others, code_of
+from .others import Others
 from .process import Failure
 from .protocol import CHANNEL, MESSAGES, SERVICE, replacing
 from .run import PluginRun, type_of
@@ -61,6 +61,7 @@ class Plugin:
     def Configure(self, request: Any) -> Any:
         given = self._start(request.args)
         self._run.settings, self._mark = of_provider(given.get), mark_for(given)
+        self._others.configure(given)
         if self._run.reviewed:
             self._run.log("info", SPEAKS_DATA)
         reply = MESSAGES["ConfigureResponse"].FromString(
@@ -99,8 +100,7 @@ class Plugin:
         reply = self._upstream.call("Check", request)
         # What an import stores as inputs is the cloud's word, not the code's.
         if reply.HasField("inputs") and not notes.get(Note.IMPORTED, request.urn):
-            request.news.fields.pop(CODE, None)
-            reply.inputs[CODE] = self._mark if type_of(request.urn) in RESOURCES else code_of(request.news)
+            reply.inputs[CODE] = self._mark if type_of(request.urn) in RESOURCES else self._others.note
             self._tabled.pools.name_successor(request.urn, reply.inputs)
         return reply
 
@@ -110,7 +110,8 @@ class Plugin:
             return self._seat(urn).diff(request)
         # A refresh asks only to display drift. Before a deletion, the engine asks with unknown inputs which
         # dependents have to go first.
-        reply = self._upstream.call("Diff", request)
+        tabled = type_of(urn) in RESOURCES
+        reply = self._upstream.call("Diff", request) if tabled else self._others.undeclared_diff(request)
         if (
             replacing(reply)
             and wire.UNKNOWN_TEXT.encode() in request.news.SerializeToString()

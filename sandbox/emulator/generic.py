@@ -52,6 +52,11 @@ class GenericApi:
         return self.url + self.root + _SPARE
 
     @property
+    def _number(self) -> str:
+        """Compute's other name for the newest resource."""
+        return str(1000 + self._created)
+
+    @property
     def document(self) -> Json:
         """The newest resource."""
         return self.stored[-1].document
@@ -123,6 +128,7 @@ class GenericApi:
             path = f"{path}/{names[0]}"
         else:
             names = [_last(path)]
+        names.append(self._number)
         names += [_last(self.server[key]) for key in ("name", "id", "email") if self.server.get(key)]
         self.stored.append(
             Stored(_last(path.rpartition("/")[0]), set(names), self.endpoint + path, {"name": path} | sent)
@@ -132,7 +138,13 @@ class GenericApi:
     def _reply(self, document: Json, link: str) -> Json:
         if not self.operation:
             return clone(document)
-        done = {"done": True, "status": "DONE", "targetLink": link, "response": clone(document)}
+        done = {
+            "done": True,
+            "status": "DONE",
+            "targetLink": link,
+            "targetId": self._number,
+            "response": clone(document),
+        }
         self._last_operation = {"name": "operation-1", **done}
         return self._last_operation
 

@@ -16,7 +16,7 @@ from typing import Any
 from sandbox.standin import inputs as input_rules
 from sandbox.standin.attribution import Attribution
 from sandbox.standin.paths import to_path, to_segments
-from sandbox.standin.plan import Plan, conclude, propose
+from sandbox.standin.plan import Plan, conclude, propose, with_holds
 from sandbox.standin.schema import Resource, Schema
 from sandbox.standin.settings import Settings
 from sandbox.standin.state import from_outputs, to_outputs
@@ -212,7 +212,12 @@ class Bridge:
         label = self._attribution(resource, prior, config)
         labelled, config = label.into_state(prior), label.into_config(config)
         proposed = propose(resource.block, labelled.values, config)
-        planned, forcing = self._terraform.plan(resource.type_name, labelled, proposed, config)
+        planned, forcing, older_sdk = self._terraform.plan(resource.type_name, labelled, proposed, config)
+        if holds and prior.values and not older_sdk:
+            # For the newer SDK, the real plugin applies holds to the arguments and not to the plan.
+            config, holds = with_holds(resource.block, prior.values, config, holds), ()
+            proposed = propose(resource.block, labelled.values, config)
+            planned, forcing, _ = self._terraform.plan(resource.type_name, labelled, proposed, config)
         planned = label.out_of_state(planned, prior)
         if prior.values is None:
             return Plan(planned, True, {})

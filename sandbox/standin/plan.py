@@ -55,6 +55,15 @@ def _set_partners(block: Block, old: list[Any], new: list[Any]) -> list[Any]:
     return partners
 
 
+def with_holds(block: Block, prior: Object, config: Object, holds: Sequence[str]) -> Object:
+    """`config` with the prior value at each held path."""
+    held = copy.deepcopy(config)
+    for hold in holds:
+        if steps := to_steps(block, hold.replace('.["', '["')):
+            _restore(block, held, steps, _at(prior, steps))
+    return held
+
+
 def conclude(block: Block, prior: State, planned: State, forcing: list[Steps], holds: Sequence[str]) -> Plan:
     """Take the held paths out of the provider's plan for an existing resource, and describe the rest."""
     assert prior.values is not None

@@ -161,7 +161,7 @@ def _probe(terraform: Terraform, resource: Resource) -> None:
     for depth in range(_depth(resource.block) + 1):
         config = _skeleton(resource.block, depth)
         try:
-            planned, _ = terraform.plan(resource.type_name, State(None), config, config)
+            planned, *_ = terraform.plan(resource.type_name, State(None), config, config)
         except ProviderError:
             # It rejects the placeholders. Its plans have the defaults even if our inputs lack them.
             continue

@@ -134,8 +134,8 @@ class Terraform:
 
     def plan(
         self, type_name: str, prior: State, proposed: Object, config: Object
-    ) -> tuple[State, list[Steps]]:
-        """Return the planned state and the paths that force a replacement."""
+    ) -> tuple[State, list[Steps], bool]:
+        """Return the planned state, the paths that force a replacement, and whether the older SDK planned."""
         reply = self._call(
             "PlanResourceChange",
             type_name=type_name,
@@ -145,7 +145,7 @@ class Terraform:
             config=_pack(config),
         )
         planned = State(_unpack(_checked(reply).planned_state), reply.planned_private)
-        return planned, [_steps(path) for path in reply.requires_replace]
+        return planned, [_steps(path) for path in reply.requires_replace], reply.legacy_type_system
 
     def apply(
         self, type_name: str, prior: State, planned: State, config: Object | None

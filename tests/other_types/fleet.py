@@ -32,6 +32,8 @@ class Fleet:
             for name, case in cases.items()
         }
         self.approved = {}
+        #: Of pulumi-gcp, if not the installed one.
+        self.version = None
         if plugin:
             self.switch("init")
 
@@ -59,9 +61,15 @@ class Fleet:
             settings = providers.setdefault(key, self.box.provider_args() | case.get("provider", {}))
             settings[f"{case['service']}_custom_endpoint"] = self.apis[name].endpoint
             opts = f"pulumi.ResourceOptions(provider=providers[{key!r}], {case.get('options', '')})"
-            lines.append(f"gcp.{case['resource']}({name!r}, opts={opts}, **{self.arguments[name]!r})")
-        head = f"providers = {{key: gcp.Provider(key, **each) for key, each in {providers!r}.items()}}"
-        self.stack.write("\n".join(["import pulumi", "import pulumi_gcp as gcp", head, *lines, ""]))
+            declared = f"gcp.{case['resource']}({name!r}, opts={opts}, **{self.arguments[name]!r})"
+            lines.append(f"{name.replace('-', '_')} = {declared}")
+        version = f"pulumi.ResourceOptions(version={self.version!r})"
+        head = f"providers = {{k: gcp.Provider(k, {version}, **v) for k, v in {providers!r}.items()}}"
+        self.stack.write(
+            "\n".join(
+                ["import pulumi", "import pulumi_gcp as gcp", "from pulumi import Output", head, *lines, ""]
+            )
+        )
         self.box.cloud.clear_requests()
 
     def attempt(self, command, *args):
@@ -72,6 +80,10 @@ class Fleet:
         result = self.attempt(command, *args)
         assert result.ok, result.text
         return result
+
+    def steady(self, *args):
+        self.write()
+        return self.stack.steady(*args)
 
     def approve(self, text):
         found = dict(re.findall(r"steady:approve\.(\S+) ([a-z]+-[0-9a-f]{12}\S*)", text))

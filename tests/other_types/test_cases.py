@@ -2,10 +2,28 @@
 
 import pytest
 
+from sandbox import pair
 from sandbox.harness import Sandbox
 from tests.other_types.fleet import CASES, Fleet, Trial
 
-pytestmark = pytest.mark.slow
+#: A replacement and an update.
+IN_CI = ("monitoring-uptime-label-respelled", "pubsub-in-transit-enforced")
+#: pulumi-gcp 9.35 has mended these, which the stand-in's provider has not.
+MENDED = ("apigee-key-expiry", "run-cpu-limit-added", "sql-pooling-off-dropped")
+#: What pulumi-gcp 9.35 does not send, with or without the plugin. Before it updates a Cloud SQL instance it
+#: reads the cloud's values over the code's. And it finds no difference in a CPU limit that the code omits.
+NOT_SENT = {
+    "control-second-write-applies": ["a value never arrived"],
+    "sql-pooling-off-dropped": ["the edit was not sent"],
+    "sql-secondary-zone-added": ["the drift stayed", "the edit was not sent"],
+    "run-cpu-limit-added": ["the drift stayed"],
+}
+
+
+@pytest.fixture(scope="module")
+def faults(tmp_path_factory):
+    with Sandbox(tmp_path_factory.mktemp("steady"), warm=True) as box:
+        return Trial(Fleet(box, CASES)).create().drift().edit().faults
 
 
 @pytest.fixture(scope="module")
@@ -14,6 +32,28 @@ def plain_faults(tmp_path_factory):
         return Trial(Fleet(box, CASES, plugin=False)).create().faults
 
 
+def test_a_few_cases_settle_after_the_create_and_after_drift(box):
+    trial = Trial(Fleet(box, {name: CASES[name] for name in IN_CI})).create().drift()
+    assert trial.faults == {name: [] for name in IN_CI}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", CASES)
+def test_the_case_settles_and_nothing_real_is_hidden(faults, name):
+    assert faults[name] == (NOT_SENT.get(name, []) if pair.real_plugin() else [])
+
+
+@pytest.mark.slow
+@pytest.mark.real_plugin("the stand-in's provider sends these")
+def test_what_is_not_sent_is_not_sent_by_plain_pulumi_gcp_either(box):
+    trial = Trial(Fleet(box, {name: CASES[name] for name in NOT_SENT}, plugin=False)).create().drift().edit()
+    assert all(set(missed) <= set(trial.faults[name]) for name, missed in NOT_SENT.items()), trial.faults
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
 def test_plain_pulumi_gcp_gets_only_the_controls_right(plain_faults, name):
-    assert bool(plain_faults[name]) != name.startswith("control-"), plain_faults[name]
+    right = name.startswith("control-")
+    if pair.real_plugin():
+        right = name in MENDED or (right and name not in NOT_SENT)
+    assert bool(plain_faults[name]) != right, plain_faults[name]

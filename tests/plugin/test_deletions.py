@@ -91,12 +91,13 @@ def test_a_gated_type_needs_approval_for_an_edit_and_is_held_without_one(app):
     assert app.deletions() == ["data"]
 
 
-def test_other_types_behave_as_before(app):
+def test_an_ungated_type_is_held_too_but_deleted_freely(app):
     app.stack.set_config("steady:gate", [])
     app.up(disk(description="one"))
     app.cloud.patch(app.record("data")["id"], {"description": "by hand"})
     app.refresh()
-    assert "no edit caused will replace" in app.up().text
+    assert "no edit caused would replace" in app.up().text
+    assert app.writes() == []
     app.up("")
     assert app.deletions() == ["data"]
 
