@@ -61,9 +61,12 @@ def recall(table: Table, traces: Traces) -> Recalled:
     marked = frozenset() if text and traces.journal else traces.secrets
     memory = replace(memory, incarnation=marks, secrets=memory.secrets | marked)
     # An update that needs no write stores no memory, but it does store the code as the inputs.
-    given = traces.mark is not None and (traces.mark.startswith(AS_GIVEN) or not text)
-    if given and traces.inputs is not None and not (traces.record.failed or memory.offered):
+    as_given, strays = (traces.mark or "").startswith(AS_GIVEN), memory.strays
+    usable = as_given or (traces.mark is not None and not text)
+    if usable and traces.inputs is not None and not (traces.record.failed or memory.offered):
         memory = advanced(table, memory, traces.inputs, stored, readings)
+    # The run that adopts or upgrades spares older drift, and only that one.
+    memory = memory.refreshed() if as_given else replace(memory, strays=strays)
     if traces.unfinished:
         offered = memory.last
         for path, value in traces.unfinished.items():

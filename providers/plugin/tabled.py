@@ -225,7 +225,7 @@ def _with_inputs(table: Table, request: Any) -> PluginRecord:
         return traces.record
     memory, readings, _ = recall(table, traces)
     readings = readings or steps.watched(table, memory.last, traces.stored or {}, ())
-    return replace(traces.record, memory=memory.dump(), readings=dump_readings(readings))
+    return replace(traces.record, memory=memory.refreshed().dump(), readings=dump_readings(readings))
 
 
 def _unless_secret(decision: Decision, path: Path) -> Any:
