@@ -14,11 +14,16 @@ from .errors import SteadyError
 
 
 def project_has_plugin(engine: Engine) -> bool | None:
-    """None where the project's file is not above the program, as with `main:` or an inline program."""
+    """None if that takes asking: the project has other plugins, or its file is not above the program."""
     folders = () if engine.inline else (Path.cwd(), *Path.cwd().parents)
     if (project := next((file for each in folders for file in each.glob("Pulumi.y*ml")), None)) is None:
         return None
-    return any(FOLDER.encode() in line.partition(b"#")[0] for line in project.read_bytes().splitlines())
+    text = b" ".join(line.partition(b"#")[0] for line in project.read_bytes().splitlines())
+    if b"plugins" not in text:
+        return False
+    # For older engines, the entry names the project's own folder, which has a stub.
+    stub = project.with_name("pulumi-resource-gcp")
+    return FOLDER.encode() in text or (stub.is_file() and FOLDER.encode() in stub.read_bytes()) or None
 
 
 async def answers(engine: Engine, goal: Goal) -> bool:

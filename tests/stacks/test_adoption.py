@@ -153,7 +153,7 @@ def test_a_revert_that_also_removes_the_library_writes_nothing(app, tmp_path):
     uninstall = "import sys; sys.meta_path[:] = [it for it in sys.meta_path if 'steady' not in repr(it)]"
     (tmp_path / "sitecustomize.py").write_text(uninstall)
     app.stack.env["PYTHONPATH"] = str(tmp_path)
-    assert "No module named" in app.failing_preview(*program(plain=True)).text
+    assert "No module named" in app.run("preview", *program(plain=True)).text
     source.write_text(re.sub(r"from pulumi_gcp_steady.*", "", source.read_text()))
     assert_untouched(app, app.up())
     assert {each["urn"] for each in app.state() if "pulumi:providers" not in each["urn"]} <= before
