@@ -163,9 +163,6 @@ def test_every_claim_holds_and_the_traffic_replays(project):
     assert len(files) == len(TRIALS)
     for file in files:
         assert ACCESS_TOKEN not in file.read_text()
-        if file.stem == "compute-vm-drift":
-            # The replay does not swap the fingerprints of metadata and interfaces.
-            continue
         verdicts = [verdict for fields in compare(file) for verdict, *_ in fields]
         assert verdicts.count("equal") > len(verdicts) / 2
 

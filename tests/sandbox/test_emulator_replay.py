@@ -159,6 +159,10 @@ class Replay:
             else:
                 version = live["maintenancePolicy"]["resourceVersion"]
                 body = {"maintenancePolicy": {**body["maintenancePolicy"], "resourceVersion": version}}
+        if path.endswith(("/setMetadata", "/updateNetworkInterface")):
+            live = self.cloud.get(re.search(r"projects/.*(?=/)", path)[0])
+            part = live["metadata"] if path.endswith("Metadata") else live["networkInterfaces"][0]
+            body = {**body, "fingerprint": part["fingerprint"]}
         reply = self.session.request(exchange["method"], f"{self.cloud.url}{path}?{url.query}", json=body)
         assert reply.status_code == exchange["status"], (exchange["url"], reply.text)
         self.learn_names(exchange, reply.json())

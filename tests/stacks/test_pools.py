@@ -121,7 +121,8 @@ def test_inline_pools_are_added_removed_and_updated_by_name(app):
     a, b, c = ({"name": name, "node_config": {"machine_type": "e2-medium"}} for name in "abc")
     app.up(inline(a, b, {"name": "work", "node_config": gpu()}))
     bigger = {"name": "b", "node_config": {"machine_type": "e2-standard-4", "disk_size_gb": 200}}
-    result = app.up(inline(c, {"name": "work", "node_config": gpu("LATEST")}, bigger))
+    app.approve(app.refused(inline(c, {"name": "work", "node_config": gpu("LATEST")}, bigger)))
+    result = app.up()
     assert result.ops("gcp:") == []
     assert any("will delete a pool" in warning for warning in result.warnings)
     assert (app.writes()[0], app.writes()[-1]) == ("POST nodePools", "DELETE a")
