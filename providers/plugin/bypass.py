@@ -16,6 +16,7 @@ from typing import Any
 
 import grpc
 
+from ..decision.handover import HAND_OVER
 from ..fields import wire
 from .process import BYPASS_ASKED, BYPASS_OBEYED, BYPASS_VARIABLE, Failure
 from .protocol import CHANNEL, MESSAGES, SERVICE
@@ -46,6 +47,9 @@ class _Relay(grpc.GenericRpcHandler):
     def _pass(self, name: str, payload: bytes, context: Any) -> Any:
         if name == "GetPluginInfo":
             return MESSAGES["PluginInfo"](version="9999.0.0").SerializeToString()
+        if name == "Invoke" and MESSAGES["InvokeRequest"].FromString(payload).tok == HAND_OVER:
+            # Not taken, so a component decides by itself in a preview, and stops an update.
+            return b""
         if name == "Cancel" and not self._upstream.started:
             return b""
         if name == "Delete" or (
