@@ -77,7 +77,7 @@ class Guard:
         self.past.rollover = self.options.rollover if self.table.is_pool else None
 
     async def decide(self, goal: Goal) -> None:
-        self.provider = Provider.parse(goal.provider)
+        self.provider = Provider.of(goal)
         self.settings = await self.run.provider_settings(self.provider.urn)
         self.timeout = float(seconds(goal.timeout) or 0)
         self._declared = declared = self._read(goal)

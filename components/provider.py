@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 
 from ..providers.urns import Urn
+from .engine.registration import Goal
 from .past import Past
 
 _DEFAULT = re.compile(r"default(_\d.*)?")
@@ -21,6 +22,12 @@ class Provider:
     def parse(cls, reference: str) -> Provider:
         urn, _, identifier = reference.rpartition("::")
         return cls(urn, identifier)
+
+    @classmethod
+    def of(cls, goal: Goal) -> Provider:
+        """Newer engines hand a child the provider of its parent, also where that is the default one."""
+        found = cls.parse(goal.provider)
+        return cls() if goal.provider_is_implied and _DEFAULT.fullmatch(found.name) else found
 
     @property
     def name(self) -> str:

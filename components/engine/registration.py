@@ -104,6 +104,8 @@ class Goal:
             options.protect,
             options.retain_on_delete,
         )
+        #: The program has named no provider, so any is a transform's or the parent's.
+        self.provider_is_implied = not request.provider
         self.timeout, self.imports = options.custom_timeouts.update, bool(getattr(options, "import", ""))
         #: What leads an invoke to the same provider.
         self.via = {

@@ -54,6 +54,27 @@ def test_a_format_1_stack_moves_to_plain_urns_with_its_users_children_and_can_th
     assert app.cloud.requests == []
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("first", ["ends early", "is targeted", "has the plugin"])
+def test_the_first_update_of_a_format_1_stack_may_be_a_partial_one(app, first):
+    program = restore(app, FOLDER / "format-1-children")
+    if first == "ends early":
+        end = """
+            def end(it):
+                if it.name == "of-a-team" and it.type_.startswith("gcp:"):
+                    raise pulumi.RunError("unrelated")
+            pulumi.runtime.register_resource_transform(end)
+        """
+        assert not app.run("up --skip-preview", end, program, "declare(edited=True)").ok
+    elif first == "is targeted":
+        app.up(program, "declare(edited=True)", args=["--target", app.record("prod")["urn"]])
+    else:
+        app.switch("init")
+    assert app.cloud.requests == []
+    assert (app.up(program, "declare(edited=True)").steps, app.cloud.requests) == ([], [])
+    assert app.preview(program, "declare(edited=False)").ops() == ["update"]
+
+
 def test_a_ledger_from_a_newer_release_gets_a_clear_error(app):
     def from_the_future(resource):
         if resource["urn"].endswith("::etl-ledger"):
