@@ -201,6 +201,7 @@ def _describe(rule: Rule) -> str:
         rules.Sturdy: "Not held under `up --refresh`",
         rules.Identified: "Matched by position and kind",
         rules.Unsent: "Routed after the creation",
+        rules.Dormant: "Not held while it is off",
         rules.Sparse: "Empty entries are ignored",
         rules.Emptied: "Never left out of an update",
         rules.Container: "Only a group",

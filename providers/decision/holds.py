@@ -12,7 +12,7 @@ from ..fields.meanings import Range, Reference, Scopes
 from ..fields.paths import field_at, holding
 from ..fields.rules import NoEffect, Routed, Updatable
 from ..fields.scopes import scope_url
-from ..fields.values import UNKNOWN, Path, Tree, dig, is_word, put, within
+from ..fields.values import UNKNOWN, Path, Tree, dig, is_word, leaves, put, within
 from .change import PENDING, Change, Verdict
 from .facts import Facts
 from .plan import Plan
@@ -227,6 +227,8 @@ def _needs_hold(node: Field, declared: Any, stored: Any, secrets: Collection[str
 
 def _agrees(node: Field, declared: Any, stored: Any) -> bool:
     """Whether pulumi-gcp, which compares as written, would plan nothing."""
+    if declared is None and node.dormant:
+        return all(not leaf or str(leaf).endswith("UNSPECIFIED") for leaf in leaves(stored))
     if declared is None:
         return node.computed or node.output or (stored or None) == node.provider_default
     if node.shape == "block" and isinstance(declared, dict) and isinstance(stored, dict):

@@ -17,6 +17,7 @@ from ..fields.rules import (
     Carried,
     Container,
     Default,
+    Dormant,
     Emptied,
     Enumerated,
     Filled,
@@ -253,6 +254,8 @@ def _describe(target: Field, rule: Rule) -> None:
         target.fragile_by = rule.unless
     elif isinstance(rule, Unsent):
         target.unsent = rule.why
+    elif isinstance(rule, Dormant):
+        target.dormant = True
     elif isinstance(rule, Sparse):
         target.sparse = True
     elif isinstance(rule, Emptied):

@@ -62,6 +62,7 @@ class Field:
     identified_by: str = ""
     #: Why its route follows a creation, if it does.
     unsent: str = ""
+    dormant: bool = False
     sparse: bool = False
     emptied: bool = False
     container: bool = False

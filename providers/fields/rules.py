@@ -259,6 +259,11 @@ class Sturdy(Rule):
 
 
 @dataclass(frozen=True)
+class Dormant(Rule):
+    """A block for which pulumi-gcp plans nothing while the code leaves it out and all in it is off."""
+
+
+@dataclass(frozen=True)
 class Unsent(Rule):
     """A routed field that pulumi-gcp leaves out at creation, yet reports as declared. Its route follows."""
 

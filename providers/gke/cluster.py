@@ -57,6 +57,7 @@ from ..fields.rules import (
     Carried,
     Context,
     Default,
+    Dormant,
     Fixed,
     Impossible,
     Means,
@@ -348,6 +349,11 @@ _FEATURES: tuple[Rule, ...] = (
         When("left out, and kube-dns is in use", lambda here: here.values[::2] == (None, "KUBE_DNS")),
     ),
     Sparse("node_pool_defaults.node_config_defaults.containerd_config.registry_hosts.hosts.cas", DROPS_EMPTY),
+    Dormant(
+        """binary_authorization network_policy pod_security_policy_config secret_manager_config
+        secret_sync_config""",
+        "pulumi-gcp takes a block that is off for none",
+    ),
     Supplied("private_cluster_config", "GKE repeats here what the pools and the endpoints are set to"),
     Owned(
         "node_version",

@@ -27,17 +27,35 @@ _LISTED = (
         "Missing required",
         "no drift: the sample is an empty block",
     ),
+    ("dns_config.cluster_dns", "the provider plans", "plain pulumi-gcp plans it for ever, repair or not"),
+    *(
+        (
+            part,
+            LATE,
+            "held, since pulumi-gcp would plan an update for the code as it is; the next update repairs it",
+        )
+        for part in (
+            "binary_authorization.enabled",
+            "fleet.project",
+            "node_pool_auto_config",
+            "resource_policies",
+        )
+    ),
     *(
         (part, LATE, _HELD_WHOLE)
         for part in (
             "advanced_machine_features",
             "boot_disk.auto_delete",
+            "dns_config",
             "initialize_params.labels",
+            "ip_allocation_policy",
             "network_interfaces.igmp_query",
             "network_interfaces.ipv6_address",
             "network_interfaces.network",
             "network_interfaces.stack_type",
             "network_interfaces.subnetwork",
+            "private_cluster_config",
+            "user_managed_keys_config",
         )
     ),
 )
