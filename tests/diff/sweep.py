@@ -32,6 +32,7 @@ _BROKEN = {
     "exclusion_until_end_of_supports.end_time": "only the API sets it",
     "tpu_config.ipv4_cidr_block": "only the API sets it",
     "access_configs.security_policy": "only the API sets it",
+    "network_interfaces.vlan": "needs a second interface, which test_lists.py has",
     "mac_address": "only the API sets it",
     "erase_windows_vss_signature": "not in the emulator",
     "network_interfaces.security_policy": "not in the emulator",
