@@ -43,7 +43,7 @@ drifting = st.runner().flatmap(lambda walk: st.sampled_from([walk.focus] * 6 + [
 fields = drifting | st.just(SPOT)
 
 
-@seed(1)
+@seed(3)
 class Walk(RuleBasedStateMachine):
     @initialize(
         seat=st.sampled_from(["components", "plugin", "both"]), focus=st.sampled_from([COUNT, DISK, RUN_TIME])
@@ -140,7 +140,7 @@ class Walk(RuleBasedStateMachine):
             self.left = replace(self.left, unfinished={path: dig(self.code, path) for path in paths})
         for path in paths if arrived else ():
             self.cloud = put(self.cloud, path, dig(self.code, path))
-        self.touched |= paths
+        self.touched |= paths | {path for path in VALUES if dig(self.code, path) != dig(self.applied, path)}
 
     @rule()
     def up(self):

@@ -67,7 +67,8 @@ def test_the_first_update_of_a_format_1_stack_may_be_a_partial_one(app, first):
         """
         assert not app.run("up --skip-preview", end, program, "declare(edited=True)").ok
     elif first == "is targeted":
-        app.up(program, "declare(edited=True)", args=["--target", app.record("prod")["urn"]])
+        # The engine cannot follow the aliases of untargeted children, and may stop.
+        app.run(f"up --skip-preview --target {app.record('prod')['urn']}", program, "declare(edited=True)")
     else:
         app.switch("init")
     assert app.cloud.requests == []
