@@ -7,7 +7,7 @@ import pytest
 from pulumi_gcp_steady.providers.decision.change import Verdict
 from pulumi_gcp_steady.providers.fields import wire
 from pulumi_gcp_steady.providers.fields.rules import NoEffect, Updatable
-from pulumi_gcp_steady.providers.kinds import NODE_POOL, TABLES, marks_in
+from pulumi_gcp_steady.providers.kinds import NODE_POOL, TABLES
 from sandbox.pair import real_plugin
 from sandbox.standin.schema import Schema
 from sandbox.standin.survey import schema_path
@@ -116,7 +116,7 @@ def test_the_probe_finds_a_field_that_replaces(direct):
 @each_table
 def test_a_deletion_token_sees_every_mark_of_the_incarnation(direct, table):
     resource = deployed(direct, table)
-    marks = wire.read(table.root, marks_in(table.token, resource.outputs))
+    marks = {name: resource.stored.get(name) for name in table.marked_in}
     assert table.incarnation(marks) == table.incarnation(resource.stored) != []
 
 

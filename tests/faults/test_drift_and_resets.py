@@ -29,7 +29,8 @@ def test_access_added_in_the_console_is_taken_back(app, plain, commands):
         "serviceAccounts": [{"email": "owner@demo-project.iam.gserviceaccount.com", "scopes": []}],
     }
     app.cloud.patch(vm_id(), by_hand)
-    assert all(app.run(command).ok for command in commands)
+    for command in commands:
+        assert (result := app.run(command)).ok, result.text
     live = str(app.cloud.get(vm_id()))
     assert [each for each in ("203.0.113.9", "open-ssh", "ssh-rsa", "owner@") if each in live] == []
 
@@ -42,7 +43,8 @@ def test_an_autoscaler_turned_on_by_hand_is_not_left_to_fight_the_count(app, pla
     app.given(cluster(plain=plain), pool(plain=plain, node_count=2))
     scaling = {"enabled": True, "minNodeCount": 1, "maxNodeCount": 30}
     app.cloud.patch(pool_id(), {"autoscaling": scaling, "_targetSize": 12})
-    assert all(app.run(command).ok for command in commands)
+    for command in commands:
+        assert (result := app.run(command)).ok, result.text
     assert not app.cloud.get(pool_id()).get("autoscaling", {}).get("enabled")
 
 

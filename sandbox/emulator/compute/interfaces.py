@@ -119,6 +119,19 @@ def set_access_config(call: Call) -> Operation:
     return begin(call)
 
 
+@routes.on("POST", INSTANCE, "InstancesSetSecurityPolicyRequest", verb="setSecurityPolicy")
+def set_security_policy(call: Call) -> Operation:
+    """The policy shows on the access configs. The beta provider sends this whenever one of those changes."""
+    interfaces = {each["name"]: each for each in common.edit(call.tx, call.id)["networkInterfaces"]}
+    for name in call.body.get("networkInterfaces", []):
+        if name not in interfaces:
+            raise invalid(f"Invalid value for field 'resource.networkInterfaces': '{name}'.")
+        for kind in ("accessConfigs", "ipv6AccessConfigs"):
+            for access in interfaces[name].get(kind, []):
+                assign(access, "securityPolicy", call.body.get("securityPolicy"))
+    return begin(call)
+
+
 @routes.on("POST", INSTANCE, verb="deleteAccessConfig")
 def delete_access_config(call: Call) -> Operation:
     interface, name = _addressed(call), call.query.get("accessConfig")
