@@ -18,6 +18,16 @@ from sandbox.harness import Result, Sandbox, SandboxError, Stack
 _PLAIN_CLASSES = """import pulumi_gcp as gcp
 GkeCluster, GkeNodePool = gcp.container.Cluster, gcp.container.NodePool
 DataprocCluster, ComputeInstance = gcp.dataproc.Cluster, gcp.compute.Instance"""
+_SHARE = """import pulumi_gcp as gcp
+gcp.filestore.Instance(
+    "share",
+    location="us-central1-a",
+    tier="BASIC_HDD",
+    file_shares={"name": "vol", "capacity_gb": 1024},
+    networks=[{"network": "projects/demo-project/global/networks/app", "modes": ["MODE_IPV4"]}],
+)"""
+#: Filestore answers with the network's bare name.
+_SHARES_ANSWER = {"networks": [{"network": "app", "modes": ["MODE_IPV4"], "connectMode": "DIRECT_PEERING"}]}
 
 
 def plain_program() -> str:
@@ -72,6 +82,20 @@ class Demo:
         _title("7. Under the plugin, a deletion needs approval too.")
         refusal = self.plain.destroy("--target", self._urn("bastion"))
         print(textwrap.indent(refusal.errors[0], "    "))
+
+        _title("8. The plugin learns the false diffs of any other type, here of a Filestore instance.")
+        self._learn()
+
+    def _learn(self) -> None:
+        for name in ("plain pulumi-gcp", "pulumi-gcp-steady"):
+            api = self.box.cloud.generic(operation=True, server=_SHARES_ANSWER)
+            stack = self.box.stack(_SHARE, "share", {"gcp:filestoreCustomEndpoint": api.endpoint})
+            if name == "pulumi-gcp-steady":
+                stack.steady("init")
+            created = _require(stack.up())
+            print(f"  {f'{name}:':20}unchanged code {_planned(_require(stack.preview()), 'share')}")
+        print("\n  The create had said:")
+        print(textwrap.indent(next(each for each in created.warnings if '"share"' in each), "    "))
 
     def _urn(self, name: str) -> str:
         records = self.plain.export()["deployment"]["resources"]
