@@ -88,10 +88,11 @@ class Invocation:
         return resources(*self.options, "--show-secrets")
 
     def may_be_refreshed(self) -> bool:
-        """Whether anything that can rewrite the stored inputs has run since the last successful update."""
+        """Whether the last run can have stored the cloud's values as inputs, by a refresh or an import."""
         runs = ask("stack", "history", "--json", *self.options) or []
-        ended = (each for each in runs if each["result"] != "in-progress")
-        return next(((each["kind"], each["result"]) != ("update", "succeeded") for each in ended), True)
+        last: dict[str, Any] = next((each for each in runs if each["result"] != "in-progress"), {})
+        imported = "import" in (last.get("resourceChanges") or ())
+        return imported or (last.get("kind"), last.get("result")) != ("update", "succeeded")
 
     def config(self) -> Config:
         """Raises PulumiError or ConfigError."""

@@ -204,19 +204,23 @@ class Others:
             last = update and LastCode.read(wire.plain(update.old_inputs))
             evidence = Evidence(sides, differences, memory, last)
             memory, notices = learned.settle(evidence, update and self._sides(update))
-            # Outputs that show no difference are kept, so that the plugin can be switched off, unless
-            # the next update has something to send.
-            settled = differs and all(each.held for each in memory.learned) and memory.learned
-            written = _diff_request(request, resource_id, reply.outputs)
-            if not settled or self._upstream.call("Diff", written).changes == DIFF_SOME:
+            if asked.olds != reply.outputs and self._needs_the_read(request, resource_id, reply, memory):
                 reply.outputs.CopyFrom(asked.olds)
             record = record_of({"urn": request.urn, "id": resource_id, "outputs": sides.state}, whole=False)
             for notice in notices:
                 token = _tokens(record, evidence)[0] if notice.kind is Kind.KNOWN_REPLACEMENT else None
                 self._run.say(request.urn, replace(notice, token=token))
-        except (grpc.RpcError, Partial):
+        except Exception:
+            # Any error from here would keep the engine from storing a resource that exists.
             self._run.say(request.urn, Notice(Kind.NOT_READ_BACK))
         return memory
+
+    def _needs_the_read(self, request: Any, resource_id: str, reply: Any, memory: Memory) -> bool:
+        """The write's own outputs are kept unless they hide a second write or have a false diff."""
+        if not all(each.held for each in memory.learned):
+            return True
+        written = _diff_request(request, resource_id, reply.outputs)
+        return bool(self._upstream.call("Diff", written).changes == DIFF_SOME)
 
     def _read(self, asked: Any) -> Any:
         fields = {"id": asked.id, "urn": asked.urn, "olds": asked.olds, "old_inputs": asked.news}

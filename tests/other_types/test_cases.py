@@ -37,6 +37,17 @@ def test_a_few_cases_settle_after_the_create_and_after_drift(box):
     assert trial.faults == {name: [] for name in IN_CI}
 
 
+def test_a_write_costs_one_more_read_and_an_unchanged_preview_no_call(box):
+    calls = {}
+    for plugin in (False, True):
+        fleet = Fleet(box, {"it": CASES["pubsub-in-transit-enforced"]}, plugin=plugin)
+        for write in ("create", "update"):
+            fleet.run("up")
+            calls[plugin, write] = [each.method for each in fleet.requests("it")]
+    assert all(calls[True, write] == [*calls[False, write], "GET"] for write in ("create", "update")), calls
+    assert (fleet.run("preview").steps, box.cloud.requests) == ([], [])
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
 def test_the_case_settles_and_nothing_real_is_hidden(faults, name):

@@ -104,14 +104,11 @@ def test_a_value_that_never_arrives_is_reported_counted_and_listed(box):
         fleet.run("refresh")
 
 
-def test_a_write_costs_one_more_read_than_without_the_plugin(box):
-    calls = {}
-    for plugin in (False, True):
-        fleet, _, _ = alone(box, STUBBORN, plugin)
-        calls[plugin] = [methods(fleet)]
-        fleet.run("up")
-        calls[plugin].append(methods(fleet))
-    assert calls[True] == [[*each, "GET"] for each in calls[False]]
+def test_a_read_that_fails_after_the_create_loses_nothing(box):
+    box.cloud.inject(Fault("GET", "uptimeCheckConfigs", "status", skip=1, status=403))
+    fleet, _, created = alone(box, RESPELT)
+    assert "[not-read-back]" in said(created, "it")
+    assert (ops(fleet.run("up"), "it"), fleet.writes("it")) == ([], [])
 
 
 def test_an_edit_under_a_key_with_dots_and_one_inside_a_noisy_set_are_sent(box):
@@ -182,7 +179,7 @@ def test_an_imported_resource_is_not_replaced(box):
     fleet.stack.require("state", "delete", "--yes", record["urn"])
     fleet.switch("init")
     fleet.cases = {"it": fleet.cases["it"] | {"options": f"import_={record['id']!r}"}}
-    for _ in ("the import", "the next update"):
+    for _ in ("the import", "the next update", "one that knows the code"):
         assert "steady:approve" in said(fleet.run("up"), "it")
         assert "DELETE" not in methods(fleet)
 
@@ -269,7 +266,7 @@ def test_no_secret_shows_in_a_message_or_in_state(box):
     fleet = Fleet(box, {"trigger": trigger, "probe": probe})
     fleet.stack.set_config("steady:explain", "true")
     results = [fleet.run(command) for command in ("up", "up", "refresh", "preview")]
-    messages = json.dumps([each.get("diagnosticEvent") for result in results for each in result.events])
+    messages = "".join(result.text for result in results)
     assert "[secret]" in messages
     assert results[-1].steps == []
     fleet.run("refresh")
