@@ -3,7 +3,7 @@
 import pytest
 
 from sandbox.emulator import Fault
-from tests.stacks.app import killed_up
+from tests.stacks.app import killed_up, opts
 
 WRITE = ("POST|PUT|DELETE", "/clusters/")
 WRITES = ["creation", "budgets", "autoscaler", "deletion"]
@@ -29,3 +29,13 @@ def test_at_every_write(scene, write, fault, then):
         app.cloud.remove(app.pool_id(stray))
     app.up(*app.program(spot=then == "carry-on"))
     app.assert_ends(spot=then == "carry-on", kept=unstored and then == "revert")
+
+
+@pytest.mark.slow
+def test_limits_that_the_engine_ignores_reach_the_new_pool(scene):
+    app = scene("generated").approve_all()
+    app.cloud.patch(app.pool_id(app.name), {"autoscaling": {"maxNodeCount": 70}})
+    app.up(*app.program(spot=True, most=3, opts=opts("ignore_changes=['autoscaling']")))
+    app.assert_ends(spot=True)
+    assert [pool["autoscaling"]["maxNodeCount"] for pool in app.pools().values()] == [70]
+    app.assert_settled()
