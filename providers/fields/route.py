@@ -31,6 +31,8 @@ class Route:
     takes: float = 0
     #: If it creates the resource itself again: the outputs that then change, whatever the edit.
     renews: tuple[str, ...] = ()
+    #: And whether another edited field arrives with that. Some are known to pulumi-gcp alone.
+    brings: Callable[[str], bool] = field(repr=False, default=lambda field: False)
 
 
 @dataclass(frozen=True)
@@ -65,5 +67,6 @@ class Step:
             return self.paths
         if self.pool_path:
             return (self.pool_path, *(path for path in self.paths if not within(path, self.pool_path)))
-        renewed = ((name,) for name in self.route.renews)
+        brought = (each.partition(".")[0] for each in self.fields if self.route.brings(each))
+        renewed = ((name,) for name in (*self.route.renews, *brought))
         return tuple(dict.fromkeys((*renewed, *(path[:1] for path in self.paths))))

@@ -186,6 +186,7 @@ POOL_ROLLOVER = Route(
     deletes=True,
     takes=2 * DRAIN_TIME,
     renews=("instance_group_urls", "node_config"),
+    brings=POOL_UPDATE.carries,
 )
 POOL_SUCCESSION = Route("pool-succession", _succeed, bool, order=-1, takes=DRAIN_TIME)
 MOVES = Moves(

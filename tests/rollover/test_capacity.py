@@ -152,6 +152,13 @@ def test_without_rollover_the_size_outlives_a_failed_creation(cloud, seat, fault
     assert not cloud.get(CLUSTER.id).get("resourceLabels")
 
 
+def test_an_edit_that_came_with_a_rollover_can_be_undone(cloud):
+    fleet = Fleet(cloud, "components", "named")
+    moved(fleet, autoscaling={"max_node_count": 60})
+    assert fleet.preview(fleet.code(**SPOT, autoscaling={"max_node_count": 60})).plan.empty
+    assert moved(fleet)["autoscaling"]["maxNodeCount"] == 50
+
+
 def test_a_rollover_is_undone_with_rollover_off_and_no_refresh(cloud):
     fleet = Fleet(cloud, "components", "named")
     moved(fleet)

@@ -76,6 +76,7 @@ def test_at_every_call(cloud, seat, shape, kind, then):
     "case",
     [
         ("components", "named", "killed", 2, "revert", False),
+        ("components", "named", "killed", 2, "carry-on", True),
         ("components", "named", "killed", 6, "revert", False),
         ("components", "default", "stockout", 1, "carry-on", True),
         ("components", "two", "stockout", 3, "carry-on", False),
