@@ -336,7 +336,14 @@ _FEATURES: tuple[Rule, ...] = (
         control_plane_endpoints_config.dns_endpoint_config.endpoint""",
         REPORTED_ONLY,
     ),
-    RepairedBy("cluster_autoscaling", FOUND_LATE, AUTOPROVISIONING),
+    # Not the upgrade settings, to which the route adds a surge that would then count as drift.
+    RepairedBy(
+        f"""cluster_autoscaling.{{auto_provisioning_locations autoscaling_profile enabled resource_limits
+        default_compute_class_enabled}} {NAP}.{{disk_size disk_type image_type management min_cpu_platform
+        oauth_scopes service_account shielded_instance_config}}""",
+        FOUND_LATE,
+        AUTOPROVISIONING,
+    ),
     Supplied(
         """cluster_autoscaling.auto_provisioning_defaults control_plane_endpoints_config dns_config
         node_pool_auto_config.linux_node_config node_pool_defaults rbac_binding_config""",

@@ -35,7 +35,10 @@ _LISTED = (
             "held, since pulumi-gcp would plan an update for the code as it is; the next update repairs it",
         )
         for part in (
+            "autopilot_privileged_admissions",
             "binary_authorization.enabled",
+            "in_transit_encryption_config",
+            "node_config_defaults.containerd_config.registry_hosts.hosts.clients",
             "fleet.project",
             "node_pool_auto_config",
             "resource_policies",
@@ -45,10 +48,12 @@ _LISTED = (
         (part, LATE, _HELD_WHOLE)
         for part in (
             "advanced_machine_features",
+            "auto_provisioning_defaults.upgrade_settings",
             "boot_disk.auto_delete",
             "dns_config",
             "initialize_params.labels",
             "ip_allocation_policy",
+            "network_interfaces.alias_ipv6_ranges",
             "network_interfaces.igmp_query",
             "network_interfaces.ipv6_address",
             "network_interfaces.network",
