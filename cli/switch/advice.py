@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from ...providers.decision.wording import shown
-from ...providers.fields import secrets
+from ...providers.fields import paths, secrets
 from ...providers.fields.catalog import snake
 from ...providers.fields.wire import UNKNOWN_TEXT
 from ...providers.urns import short_type
 from ..preview.document import Planned
-
-#: As far as a path consists of names and positions.
-_PLAIN_PATH = re.compile(r"\w+(?:\.\w+(?![^.\[])|\[\d+\])*")
 
 
 def for_step(stack: str, step: Planned, refreshed: bool) -> Iterator[str]:
@@ -27,17 +24,17 @@ def for_step(stack: str, step: Planned, refreshed: bool) -> Iterator[str]:
     )
     if not replaced:
         yield "  Put it back in the code, or approve its deletion and run `pulumi up` first."
-    elif not (paths := sorted({path for cause in step.causes if (path := _holdable(cause, step))})):
+    elif not (held := sorted({path for cause in step.causes if (path := _holdable(cause, step))})):
         yield "  No argument of its own causes that. Look at its provider, its options and its dependencies."
     else:
-        yield from (f"  {_difference(path, step)}" for path in paths)
-        yield f"  To keep it as it is, add the option ignore_changes={json.dumps([*map(_spelled, paths)])}"
+        yield from (f"  {_difference(path, step)}" for path in held)
+        yield f"  To keep it as it is, add the option ignore_changes={json.dumps([*map(_spelled, held)])}"
 
 
 def _holdable(cause: str, step: Planned) -> tuple[str | int, ...]:
     """The part of a path that `ignore_changes` can name."""
-    plain = found[0] if (found := _PLAIN_PATH.match(cause)) and cause != "provider" else ""
-    path = [int(each[1:]) if each[0] == "[" else each for each in re.findall(r"\[\d+|\w+", plain)]
+    steps = paths.segments(cause) if cause != "provider" else ()
+    path = list(takewhile(lambda each: isinstance(each, int) or each.isidentifier(), steps))
     # Older engines fail on a path whose parent is missing.
     sides = (step.old.get("inputs"), step.new.get("inputs"))
     while len(path) > 1 and not all(isinstance(_at(side, path[:-1]), (dict, list)) for side in sides):
