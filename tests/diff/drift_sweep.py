@@ -37,6 +37,7 @@ _LISTED = (
         for part in (
             "autopilot_privileged_admissions",
             "binary_authorization.enabled",
+            "disruption_budget",
             "in_transit_encryption_config",
             "node_config_defaults.containerd_config.registry_hosts.hosts.clients",
             "fleet.project",
