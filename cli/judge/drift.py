@@ -135,14 +135,14 @@ def _of_resource(seen: _Seen, record: Record, step: Planned, plan: Planned | Non
             yield finding(Grade.HELD, text, [], Status.DRIFT if is_new else Status.OK)
     else:
         said = seen.messages.get(step.urn, ())
-        rows, benign, either = drift_of_others.sort(record, step, plan, said, seen.refreshed_since)
-        drifted = [(_by_the_engine(plan, row), row) for row in rows]
+        rows, benign, untold = drift_of_others.sort(record, step, plan, said, seen.refreshed_since)
+        drifted, either = ([(_by_the_engine(plan, row), row) for row in each] for each in (rows, untold))
     if benign:
         yield Finding(step.urn, step.type, step.name, Grade.HELD, Action.HOLD, _BENIGN, [], benign)
     if drifted:
         yield graded(drifted, _SIDES)
     known = {row.field for _, row in drifted}
-    if older := [(_by_the_engine(plan, row), row) for row in either if row.field not in known]:
+    if older := [(grade, row) for grade, row in either if row.field not in known]:
         yield graded(older, f"{_EITHER} {_SIDES}", Status.DRIFT_OR_EDIT)
 
 
@@ -209,10 +209,11 @@ def _by_the_engine(plan: Planned | None, row: Row, disruption: str = "") -> Grad
     return Grade.HELD
 
 
-def _pending(table: Table, plan: Planned | None, record: Record) -> list[Row]:
+def _pending(table: Table, plan: Planned | None, record: Record) -> list[Graded]:
     """Where the code differs from the state that an earlier refresh left."""
     if plan is None or plan.op not in ("update", *REPLACING):
         return []
     review = Review(table, plan, replace(record, raw={**record.raw, **plan.old}))
     changes = (each for each in review.changes if each.verdict not in (Verdict.HELD, Verdict.NO_EFFECT))
-    return [Row.of(replace(each, drift=False, why="")) for each in changes]
+    rows = ((Row.of(replace(each, drift=False, why="")), each.disruption) for each in changes)
+    return [(_by_the_engine(plan, row, disruption), row) for row, disruption in rows]
