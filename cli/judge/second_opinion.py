@@ -154,7 +154,7 @@ class Review:
 
     def unchanged_but(self, name: str) -> bool:
         """Whether it is certain that no other argument asks for more than pulumi-gcp's own update."""
-        if self._changes is None or any(map(self._secret_at, self._step.new["inputs"])):
+        if self._changes is None or any(map(self._secret_at, self._step.new.get("inputs", ()))):
             return False
         quiet = (*_HARMLESS, Verdict.PASSED)
         return all(each.verdict in quiet for path, each in self._changes if path != name)

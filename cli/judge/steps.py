@@ -12,7 +12,7 @@ from ...providers.decision.departure import Going
 from ...providers.decision.notices import Token
 from ...providers.decision.stack import Record, Stack
 from ...providers.fields import paths, secrets, wire
-from ...providers.fields.values import UNKNOWN, leaves, overlap
+from ...providers.fields.values import UNKNOWN, dig, leaves, overlap
 from ..preview.document import REPLACING, Planned, Preview
 from ..report.findings import Action, Finding, Grade, Need, Status
 from . import properties, state, updates
@@ -159,7 +159,7 @@ def _deletion(step: Planned, record: Record) -> Finding:
 def _replacement(step: Planned, record: Record, wrapped: bool) -> Finding:
     finding, table = _destroying(step, Action.REPLACE, _loss(record)), kinds.RESOURCES.get(step.type)
     changes = () if wrapped else _forcing(step)
-    unseen = any(secrets.has_masked(step.new["inputs"].get(name)) for name in _arguments(step) if changes)
+    unseen = any(secrets.has_masked(dig(step.new, ("inputs", name))) for name in _arguments(step) if changes)
     asked: tuple[Token | None, ...] = () if unseen else tokens.to_replace_with(record, changes)
     if table is None or wrapped:
         finding.rows = properties.rows(step, step.causes, "forces the replacement")

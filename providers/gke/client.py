@@ -121,7 +121,7 @@ class Gke(Client):
     def is_done(self, step: Step) -> bool:
         if not (step.route.creates or step.route.deletes):
             return not step.outgoing
-        if step.route.creates and step.route.deletes and not step.paths:
+        if step.route.creates and step.route.deletes and not step.replaces:
             # No value shows whether what is left of a move has been done.
             return False
         pools = self.pools()

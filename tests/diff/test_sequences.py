@@ -19,9 +19,9 @@ def steady(resource, *, adopting=False):
     return (news, seen.upstream.details) == ([], {})
 
 
-def edit(resource, changes):
+def edit(resource, changes, **options):
     """Applies the changes, and checks that nothing is left to do, with or without a refresh."""
-    sent = resource.up(merged(resource.arguments, changes))
+    sent = resource.up(merged(resource.arguments, changes), **options)
     assert steady(resource)
     resource.refresh()
     assert steady(resource)
@@ -108,7 +108,7 @@ def test_inline_pools_with_different_fields_survive_a_removal_and_a_refresh(dire
     special = {"name": "a", "node_config": {"linux_node_config": {"cgroup_mode": "CGROUP_MODE_V1"}}}
     plain = {"name": "b", "node_config": {"linux_node_config": {"sysctls": {"net.core.somaxconn": "4096"}}}}
     cluster = direct.deploy(CLUSTER, {"location": "us-central1-a", "node_pools": [special, plain]})
-    assert [each.method for each in edit(cluster, {"node_pools": [plain]})] == ["DELETE"]
+    assert [each.method for each in edit(cluster, {"node_pools": [plain]}, approved=True)] == ["DELETE"]
 
 
 def test_an_autoscaled_count_stays_when_a_sibling_is_edited(direct):

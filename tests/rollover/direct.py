@@ -5,7 +5,7 @@ pulumi-gcp's outputs as they were. The plugin stores nothing until the end, and 
 """
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pulumi_gcp_steady.providers.config import Config
 from pulumi_gcp_steady.providers.decision import settle, steps
@@ -56,6 +56,8 @@ class Fleet:
         self.stored = self._read()
         born = decide(self.table, Facts(self.code()))
         self.memory, _ = settle.to_store(settle.settle(born, self.stored, True, None))
+        # These pools were created with their zones, which pulumi-gcp leaves to a route.
+        self.memory = replace(self.memory, doubted=frozenset())
         for name in self.names:
             cloud.patch(self.pool_id(name), {"_targetSize": size})
         self.old = {name: pool["instanceGroupUrls"] for name, pool in self.pools().items()}

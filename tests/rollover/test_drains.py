@@ -129,6 +129,19 @@ def test_a_removal_can_be_given_up(cloud, seat, writes):
     fleet.assert_ends(code, spot=False)
 
 
+@both_seats
+def test_giving_up_restarts_the_autoscaler_beside_an_edit_that_has_already_arrived(cloud, seat):
+    fleet = Fleet(cloud, seat, "inline", ("blue", "green"))
+    fleet.refresh()
+    cloud.inject(Fault(*POLL, "expiry", skip=1))
+    fleet.up(fleet.approve(fleet.code(["green"])), killed=True)
+    fleet.heal()
+    assert not fleet.pools()["blue"]["autoscaling"]
+    fleet.memory = replace(fleet.memory, doubted=frozenset({("node_pools", "blue", "node_locations")}))
+    assert fleet.up(fleet.code()).ok
+    assert fleet.pools()["blue"]["autoscaling"]["enabled"]
+
+
 @pytest.mark.parametrize("killed", [False, True])
 @pytest.mark.parametrize("shape", ["inline", "default"])
 @both_seats

@@ -21,6 +21,9 @@ from pulumi_gcp_steady.components.past import Past
 from pulumi_gcp_steady.components.run import Run
 from pulumi_gcp_steady.providers.config import Config
 from pulumi_gcp_steady.providers.decision.facts import Survey
+from pulumi_gcp_steady.providers.decision.handover import CODE
+from pulumi_gcp_steady.providers.decision.sides import note_for
+from pulumi_gcp_steady.providers.fields import wire
 from pulumi_gcp_steady.providers.kinds import CLUSTER, RESOURCES
 from pulumi_gcp_steady.providers.plugin import engine
 from pulumi_gcp_steady.providers.plugin.process import Failure
@@ -121,7 +124,10 @@ class _RealPlugin:
             return MESSAGES["CheckResponse"](inputs=request.news)
         if method != "Diff":
             return b""
-        shown = [key for key in self._edit or () if key not in request.ignore]
+        news, olds = wire.plain(request.news), wire.plain(request.olds)
+        shown = [
+            key for key in self._edit or () if key not in request.ignore and news.get(key) != olds.get(key)
+        ]
         return (
             MESSAGES["DiffResponse"](changes=DIFF_SOME, replaces=shown)
             if shown
@@ -138,7 +144,8 @@ def plugin(situation):
         return Plugin(_RealPlugin(situation), "127.0.0.1:1")
 
     def request(kind, record, **others):
-        sides = {"olds": record["outputs"], "old_inputs": record["inputs"]}
+        mark = {} if record["type"] in RESOURCES else {CODE: note_for({})}
+        sides = {"olds": record["outputs"], "old_inputs": record["inputs"] | mark}
         return MESSAGES[f"{kind}Request"](urn=record["urn"], id=record["id"], **sides, **others)
 
     with (
