@@ -176,4 +176,6 @@ def test_writing_out_an_empty_value_plans_nothing(direct, table):
             field.output or entry or (field.default and empty == 0) or field in taken
         ):
             found += planned(resource, field, empty)
-    assert found == []
+    # These blocks have a required field, so pulumi-gcp rejects them when they are empty.
+    invalid = ("cluster_telemetry.type", "protect_config.workload_config.audit_mode")
+    assert [each for each in found if each[0] not in invalid] == []
