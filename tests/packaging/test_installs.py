@@ -96,6 +96,7 @@ def outdated(wheel, tmp_path_factory):
         "providers/gke/cluster.tsv": line,
         "components/signatures.pyi": line,
         "providers/gke/cluster.py": r"\bcost_management_config\b",
+        "providers/gke/cluster_removals.py": r"\b(cost_management|gcs_fuse_csi_driver)_config\b",
     }.items():
         text, count = re.subn(pattern, "", (venv.package / name).read_text())
         assert count, name
