@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...providers.decision.notices import Kind
-from ...providers.decision.sides import Difference, LastCode, Sides
+from ...providers.decision.sides import CodeAndState, Difference, LastCode
 from ...providers.decision.stack import Record
 from ...providers.decision.wording import Message, Row
 from ...providers.fields import secrets
@@ -41,9 +41,9 @@ def sort(
     )
     if plan is None or plan.op not in ("update", *REPLACING):
         return Sorted(unexplained, known, [])
-    now, last = Sides(plan.new["inputs"], step.new["outputs"]), LastCode.read(dict(record.inputs))
+    now, last = CodeAndState(plan.new["inputs"], step.new["outputs"]), LastCode.read(dict(record.inputs))
     # The preview masks the code's secrets, which are taken to be those of the last update.
-    now = Sides(secrets.unmasked(now.code, last.inputs), now.state)
+    now = CodeAndState(secrets.unmasked(now.code, last.inputs), now.state)
     exact, any_edit = (
         last.settings is not None or not refreshed_since,
         last.as_sides(now).written != now.written,
@@ -70,7 +70,7 @@ def sort(
 
 
 def _has_moved(step: Planned, place: Path) -> bool:
-    before, after = (Sides({}, side["outputs"]) for side in (step.old, step.new))
+    before, after = (CodeAndState({}, side["outputs"]) for side in (step.old, step.new))
     # Newer engines name what the refresh has changed, also inside a secret.
     named = any(segments(text)[:1] == place[:1] for text in step.diffs)
     masked = secrets.has_masked(dig(after.state, place[:1]))

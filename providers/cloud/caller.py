@@ -17,7 +17,7 @@ from google.auth.transport.requests import AuthorizedSession
 from ..fields.route import RouteError
 from . import credentials, failures
 from .deadline import Deadline
-from .failures import Kind
+from .failures import Fate
 from .mapping import Json
 from .settings import Settings
 
@@ -97,7 +97,7 @@ class Caller:
     def read(self, action: str, call: Callable[[], T]) -> T:
         """Make a call that is safe to repeat."""
         return self._retry(
-            action, call, lambda error: failures.classify(error) in (Kind.REJECTED, Kind.AMBIGUOUS)
+            action, call, lambda error: failures.classify(error) in (Fate.REJECTED, Fate.AMBIGUOUS)
         )
 
     def write(
@@ -132,13 +132,13 @@ class Caller:
                 return write.send(request_id)
             except Exception as error:
                 kind = failures.classify(error)
-                doubts += kind is Kind.DOUBTFUL
-                if kind is Kind.AMBIGUOUS:
+                doubts += kind is Fate.DOUBTFUL
+                if kind is Fate.AMBIGUOUS:
                     unanswered.append(write)
                 raise
 
         return self._retry(
-            action, attempt, lambda error: failures.classify(error) is not Kind.FINAL and doubts < _DOUBTS
+            action, attempt, lambda error: failures.classify(error) is not Fate.FINAL and doubts < _DOUBTS
         )
 
     def wait(self, subject: str, finished: Callable[[], bool]) -> None:

@@ -13,7 +13,7 @@ from ..fields.route import RouteError
 from .errors import Denied, NotFound, one_line
 
 
-class Kind(enum.Enum):
+class Fate(enum.Enum):
     #: Turned away for now; nothing was applied.
     REJECTED = enum.auto()
     #: The call may have taken effect.
@@ -42,19 +42,19 @@ _NETWORK = (
 )
 
 
-def classify(error: BaseException) -> Kind:
+def classify(error: BaseException) -> Fate:
     if isinstance(error, GoogleAPICallError):
         status, body = int(error.code or 0), _body(error)
         if status in (408, 500, 502, 503, 504):
-            return Kind.AMBIGUOUS
+            return Fate.AMBIGUOUS
         if status == 429 or (status in _PASSING and _PASSING[status].search(body)):
-            return Kind.REJECTED
-        return Kind.DOUBTFUL if status == 400 and "FAILED_PRECONDITION" in body else Kind.FINAL
+            return Fate.REJECTED
+        return Fate.DOUBTFUL if status == 400 and "FAILED_PRECONDITION" in body else Fate.FINAL
     if isinstance(error, auth.GoogleAuthError):
-        return Kind.REJECTED if error.retryable or isinstance(error, auth.TransportError) else Kind.FINAL
+        return Fate.REJECTED if error.retryable or isinstance(error, auth.TransportError) else Fate.FINAL
     if isinstance(error, _NETWORK) and "CERTIFICATE_VERIFY_FAILED" not in str(error):
-        return Kind.AMBIGUOUS
-    return Kind.FINAL
+        return Fate.AMBIGUOUS
+    return Fate.FINAL
 
 
 def cause(error: BaseException) -> str:

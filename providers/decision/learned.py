@@ -10,7 +10,7 @@ from ..fields.values import Path, has_unknown, within
 from .change import Change, Verdict
 from .memory import Learned, Memory
 from .notices import Kind, Notice
-from .sides import Difference, LastCode, Sides, digest
+from .sides import CodeAndState, Difference, LastCode, digest
 
 FORCES = "forces the replacement"
 
@@ -36,7 +36,7 @@ class Cause(enum.Enum):
 class Evidence:
     """What a seat has gathered about one resource."""
 
-    sides: Sides
+    sides: CodeAndState
     differences: Sequence[Difference]
     memory: Memory = field(default_factory=Memory)
     #: None for a resource that has just been created.
@@ -101,7 +101,7 @@ def _known(evidence: Evidence, difference: Difference) -> Learned | None:
     )
 
 
-def _code_digest(sides: Sides, difference: Difference) -> str:
+def _code_digest(sides: CodeAndState, difference: Difference) -> str:
     # An update's state may move, so there the provider's own paths say whether it is still the same.
     return digest([sides.source(difference), () if difference.forces else difference.listed])
 
@@ -126,7 +126,7 @@ def _cause(evidence: Evidence, difference: Difference, left: Sequence[Difference
     return Cause.PROVIDER if all(each.computed for each in left) and not remembered else Cause.UNEDITED
 
 
-def settle(evidence: Evidence, before: Sides | None = None) -> tuple[Memory, list[Notice]]:
+def settle(evidence: Evidence, before: CodeAndState | None = None) -> tuple[Memory, list[Notice]]:
     """The memory after a write, and what to say. `evidence` is about a read that followed it.
 
     `before` has the state that an update started from.
@@ -170,7 +170,11 @@ def _forcing(
 
 
 def _in_place(
-    evidence: Evidence, difference: Difference, fresh: Learned, known: Learned | None, before: Sides | None
+    evidence: Evidence,
+    difference: Difference,
+    fresh: Learned,
+    known: Learned | None,
+    before: CodeAndState | None,
 ) -> Learned | None:
     """Some values arrive only with a second write, so an update with the same code has to be futile first."""
     sides, last = evidence.sides, evidence.last
@@ -186,13 +190,13 @@ def _in_place(
     return fresh._replace(held=held, futile=min(futile, 2), release=sides.release)
 
 
-def after_read(memory: Memory, sides: Sides) -> Memory:
+def after_read(memory: Memory, sides: CodeAndState) -> Memory:
     """A difference that was learnt from a stale read must not hide the same drift later."""
     kept = tuple(each for each in memory.learned if each.state == sides.state_digest(each.path))
     return replace(memory, learned=kept)
 
 
-def _changes(sides: Sides, differences: Sequence[Difference], verdict: Verdict) -> tuple[Change, ...]:
+def _changes(sides: CodeAndState, differences: Sequence[Difference], verdict: Verdict) -> tuple[Change, ...]:
     """Without the outputs that any change makes unknown, unless they are all that there is."""
     telling = [each for each in differences if each.forces or not sides.is_opaque(each)] or differences
     return tuple(sides.change(each, verdict, FORCES * each.forces) for each in telling)

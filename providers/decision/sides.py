@@ -52,7 +52,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Sides:
+class CodeAndState:
     """In Pulumi's wire form. `code` is as Check returns it."""
 
     code: Tree = field(repr=False)
@@ -159,17 +159,17 @@ class LastCode:
         inputs.pop(CODE, None)
         return cls(inputs, tuple(note["given"].split()) if "given" in note else None)
 
-    def as_sides(self, sides: Sides) -> Sides:
-        return Sides(self.inputs, sides.state, sides.settings, sides.release)
+    def as_sides(self, sides: CodeAndState) -> CodeAndState:
+        return CodeAndState(self.inputs, sides.state, sides.settings, sides.release)
 
-    def edits(self, sides: Sides, difference: Difference) -> bool:
+    def edits(self, sides: CodeAndState, difference: Difference) -> bool:
         """Whether an argument has changed that is the difference's own, or that it follows."""
         path, before = difference.path, self.as_sides(sides).written
         followed = _FOLLOWS.get(str(path[0]), ((), ()))[0] if path else ()
         places = [*([path] if path else []), *((name,) for name in followed)]
         return any(dig(before, each) != dig(sides.written, each) for each in places)
 
-    def edits_setting(self, sides: Sides, difference: Difference) -> bool:
+    def edits_setting(self, sides: CodeAndState, difference: Difference) -> bool:
         """Whether a setting of the provider has changed that the difference follows."""
         path = difference.path
         if not path or path[0] in sides.written or self.settings is None:
@@ -251,7 +251,7 @@ def _without_zeros(value: Any) -> Any:
     return ([_without_zeros(item) for item in value] if isinstance(value, list) else value) or None
 
 
-def _is_list(sides: Sides, path: Path) -> bool:
+def _is_list(sides: CodeAndState, path: Path) -> bool:
     values = (dig(side, path) for side in (sides.declared, sides.stored))
     return any(isinstance(each, list) or each is UNKNOWN for each in values)
 

@@ -15,17 +15,17 @@ from ..decision.handover import CODE, RECORD, PluginRecord
 from ..decision.learned import Cause, Evidence, Outlook
 from ..decision.memory import Memory
 from ..decision.notices import Kind, Notice
-from ..decision.sides import INHERITED, LastCode, Sides, note_after_refresh, note_for
+from ..decision.sides import INHERITED, CodeAndState, LastCode, note_after_refresh, note_for
 from ..decision.stack import Record
 from ..fields import secrets, wire
 from ..kinds import forcing_change
 from ..records import memory_without_table, record_of
 from . import deletion
-from .comparison import Comparison
 from .facts import record_in
 from .notes import Note
 from .protocol import DIFF_NONE, DIFF_SOME, MESSAGES, replacing
 from .run import PluginRun, type_of
+from .their_diff import TheirDiff
 from .upstream import Partial, Upstream
 
 _AS_PLAIN = (Cause.EDIT, Cause.PROVIDER)
@@ -97,7 +97,7 @@ class Others:
         asked = _diff_request(request, request.id, request.olds)
         if not passes and replacing(diff := self._upstream.call("Diff", asked)):
             # The engine asks for an update, so whatever would replace the resource is held.
-            sent.ignore.extend(Comparison(self._upstream, asked, diff, self._sides(asked)).holds)
+            sent.ignore.extend(TheirDiff(self._upstream, asked, diff, self._sides(asked)).holds)
         memory = Memory() if passes else _memory(request)
         try:
             reply = self._upstream.call("Update", sent)
@@ -112,7 +112,7 @@ class Others:
     def read(self, request: Any, reply: Any) -> None:
         stored = wire.plain(request.old_inputs)
         if RECORD in request.olds:
-            sides = Sides(LastCode.read(stored).inputs, _plain(reply.outputs))
+            sides = CodeAndState(LastCode.read(stored).inputs, _plain(reply.outputs))
             _store(reply.outputs, record_in(request.olds), learned.after_read(_memory(request), sides))
         if reply.HasField("inputs"):
             reply.inputs.fields.pop(CODE, None)
@@ -130,12 +130,12 @@ class Others:
         """A known replacement's token costs a read of the state, and matters only if it is set or shown."""
         return bool(self._run.config().tokens) or self._run.explain
 
-    def _sides(self, request: Any) -> Sides:
-        return Sides(wire.plain(request.news), _plain(request.olds), self._settings, self._release)
+    def _sides(self, request: Any) -> CodeAndState:
+        return CodeAndState(wire.plain(request.news), _plain(request.olds), self._settings, self._release)
 
-    def _gather(self, request: Any, reply: Any) -> tuple[Comparison, Evidence]:
+    def _gather(self, request: Any, reply: Any) -> tuple[TheirDiff, Evidence]:
         sides, last = self._sides(request), LastCode.read(wire.plain(request.old_inputs))
-        comparison = Comparison(self._upstream, request, reply, sides)
+        comparison = TheirDiff(self._upstream, request, reply, sides)
         evidence = Evidence(
             sides, comparison.with_computed(comparison.with_unlisted()), _memory(request), last
         )
@@ -145,7 +145,7 @@ class Others:
         earlier.news.Clear()
         earlier.news.update(last.inputs)
         try:
-            found = Comparison(
+            found = TheirDiff(
                 self._upstream, earlier, self._upstream.call("Diff", earlier), last.as_sides(sides)
             )
             forced = [each.path for each in found.differences if each.forces]
@@ -163,7 +163,7 @@ class Others:
         allowed = outlook.cause is Cause.ENTANGLED and self._run.config().approve_all
         return Going(record, True, _tokens(record, evidence), outlook.forcing, allowed=allowed, unedited=asks)
 
-    def _may_hold(self, urn: str, comparison: Comparison, outlook: Outlook) -> bool:
+    def _may_hold(self, urn: str, comparison: TheirDiff, outlook: Outlook) -> bool:
         if not (outlook.quiet or comparison.kept):
             return False
         if outlook.cause is Cause.UNTOLD:
@@ -172,7 +172,7 @@ class Others:
         return outlook.cause in (Cause.UNEDITED, Cause.KNOWN)
 
     def _keep(
-        self, request: Any, reply: Any, comparison: Comparison, evidence: Evidence, outlook: Outlook
+        self, request: Any, reply: Any, comparison: TheirDiff, evidence: Evidence, outlook: Outlook
     ) -> Any:
         if not (outlook.quiet or comparison.kept):
             return self._replace(request, reply, self._going(request, evidence, outlook, asks=True))
@@ -200,7 +200,7 @@ class Others:
                 asked.olds.CopyFrom(read.outputs)
             sides, diff = self._sides(asked), self._upstream.call("Diff", asked)
             differs = diff.changes == DIFF_SOME
-            differences = Comparison(self._upstream, asked, diff, sides).with_unlisted() if differs else []
+            differences = TheirDiff(self._upstream, asked, diff, sides).with_unlisted() if differs else []
             last = update and LastCode.read(wire.plain(update.old_inputs))
             evidence = Evidence(sides, differences, memory, last)
             memory, notices = learned.settle(evidence, update and self._sides(update))

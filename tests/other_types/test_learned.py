@@ -14,9 +14,9 @@ from pulumi_gcp_steady.providers.decision.learned import Cause, Evidence
 from pulumi_gcp_steady.providers.decision.memory import Memory
 from pulumi_gcp_steady.providers.decision.notices import Kind
 from pulumi_gcp_steady.providers.decision.sides import (
+    CodeAndState,
     Difference,
     LastCode,
-    Sides,
     note_after_refresh,
     note_for,
 )
@@ -37,13 +37,13 @@ class Resource:
             self.write(state, *listed)
 
     def evidence(self, listed, **more):
-        sides = Sides(self.code, self.state, self.settings, self.release)
+        sides = CodeAndState(self.code, self.state, self.settings, self.release)
         texts = ((each.strip("!?"), each) for each in listed)
         found = [Difference(sides.place(t), (t,), "!" in each, computed="?" in each) for t, each in texts]
         return Evidence(sides, found, self.memory, self.inputs and LastCode.read(self.inputs), **more)
 
     def write(self, state, *listed):
-        before, self.state = self.inputs and Sides(self.code, self.state), state
+        before, self.state = self.inputs and CodeAndState(self.code, self.state), state
         memory, self.said = learned.settle(self.evidence(listed), before)
         self.memory, self.inputs = Memory.load(memory.dump()), self.code | {CODE: note_for(self.settings)}
         return self
@@ -51,7 +51,7 @@ class Resource:
     def refresh(self, state):
         rewritten = {key: state[key] for key in self.code if key in state}
         self.state, self.inputs = state, rewritten | {CODE: note_after_refresh(self.inputs, rewritten)}
-        self.memory = learned.after_read(self.memory, Sides(self.code, state))
+        self.memory = learned.after_read(self.memory, CodeAndState(self.code, state))
         return self
 
     def judge(self, *listed, **more):

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
-from ..decision.sides import Difference, Sides
+from ..decision.sides import CodeAndState, Difference
 from ..fields import wire
 from ..fields.values import UNKNOWN, Path, dig, within
 from .protocol import DIFF_SOME, MESSAGES, REMOVING, REPLACING, replacing
@@ -18,10 +18,10 @@ from .upstream import Upstream
 _NO_PROPERTY = ("__meta", "id")
 
 
-class Comparison:
+class TheirDiff:
     """Its diffs are computed from the state, without a look at the cloud."""
 
-    def __init__(self, upstream: Upstream, request: Any, reply: Any, sides: Sides) -> None:
+    def __init__(self, upstream: Upstream, request: Any, reply: Any, sides: CodeAndState) -> None:
         """`reply` is the real plugin's to `request`, a DiffRequest."""
         self._upstream, self._request, self._sides = upstream, request, sides
         self._listed = self._differences(reply)
@@ -49,7 +49,7 @@ class Comparison:
         if not any(each.forces for each in opaque):
             return differences
         request = MESSAGES["CreateRequest"](urn=self._request.urn, news=self._request.news, preview=True)
-        planned = Sides({}, wire.plain(self._upstream.call("Create", request).outputs)).stored
+        planned = CodeAndState({}, wire.plain(self._upstream.call("Create", request).outputs)).stored
         return [
             replace(each, computed=each in opaque and dig(planned, each.path) is UNKNOWN)
             for each in differences
