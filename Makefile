@@ -17,7 +17,7 @@ test: lint typecheck
 	$(RUN)/pytest -q -rs --numprocesses=3 --dist=loadscope
 
 test-slow: setup
-	$(RUN)/pytest -q -m slow
+	$(RUN)/pytest -q -rs --numprocesses=3 --dist=loadscope -m slow
 
 # Both reach Google Cloud, unless EMULATOR is set. See docs/google.md.
 GOOGLE = $(if $(EMULATOR),--emulator,--google) --project="$$PROJECT" $(if $(ZONE),--zone="$$ZONE") $(if $(filter 1,$(YES)),--yes)
