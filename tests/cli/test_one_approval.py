@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.stacks.app import App, Code, cluster, cluster_id, declare, disk, dns, opts, pool, tokens, vm
 
 
@@ -27,6 +29,7 @@ def test_a_token_from_a_plain_stack_serves_the_plugin(box):
     assert app.check().stdout.count("pulumi config rm --path steady:approve.") == 3
 
 
+@pytest.mark.slow
 def test_fail_on_blocks_disruption_and_drift_and_a_flag_overrides_the_config(box):
     app = App(box)
     app.up(cluster(addons_config=dns(False)))

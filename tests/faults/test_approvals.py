@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from tests.faults.programs import cluster, dataproc, disk, gpu, inline, opts, pool, secret, tokens, vm
 
 PROD = cluster(plain=True)
@@ -62,6 +64,7 @@ def test_a_token_for_one_secret_value_of_a_gated_type_approves_no_other(guarded)
     assert guarded.deletions() == []
 
 
+@pytest.mark.slow
 def test_a_clusters_token_does_not_let_a_target_delete_a_pool_alone(guarded):
     guarded.given(PROD, WORK)
     guarded.approve(guarded.check(""), only="prod")
@@ -76,6 +79,7 @@ def test_approving_the_targeted_deletion_of_a_pool_does_not_approve_its_clusters
     assert "prod" not in guarded.deletions()
 
 
+@pytest.mark.slow
 def test_the_token_for_deleting_a_dataproc_cluster_does_not_approve_a_later_namesake(app):
     app.given(dataproc(plain=True))
     app.approve(app.check(""))
@@ -84,6 +88,7 @@ def test_the_token_for_deleting_a_dataproc_cluster_does_not_approve_a_later_name
     assert app.check("").returncode == 1
 
 
+@pytest.mark.slow
 def test_the_token_for_a_resource_that_was_not_diffed_approves_no_other_change(app):
     def program(seed, host):
         unknown = "request_reason=seed.id.apply(lambda _: 'audit')"
@@ -102,6 +107,7 @@ def test_the_token_for_an_avoidable_replacement_does_not_approve_a_deletion(app)
     assert app.check(PROD).returncode == 1
 
 
+@pytest.mark.slow
 def test_the_token_for_a_disruption_approves_it_once(app):
     def program(size):
         return vm(machine_type=size, allow_stopping_for_update=True)
@@ -114,12 +120,14 @@ def test_the_token_for_a_disruption_approves_it_once(app):
     assert app.check(program("e2-medium")).returncode == 1
 
 
+@pytest.mark.slow
 def test_check_blocks_the_pools_of_a_cluster_that_prevents_its_deletion(guarded):
     guarded.given(cluster(plain=True, deletion_policy="PREVENT"), WORK)
     guarded.approve(guarded.check(""), only="prod")
     assert guarded.check().returncode == 1
 
 
+@pytest.mark.slow
 def test_check_and_the_plugin_agree_on_a_pool_that_has_another_provider_than_its_cluster(guarded):
     provider = f"p = gcp.Provider('p', **{guarded.box.provider_args()!r})"
     guarded.given(provider, PROD, pool(plain=True, opts=opts("provider=p")))

@@ -1,5 +1,7 @@
 """What is remembered of the code is lost or wrong, so an edit is lost or unchanged code acts."""
 
+import pytest
+
 from tests.faults.programs import cluster, cluster_id, gpu, pool, pool_id, scaling, vm, vm_id
 
 PROD = cluster(plain=True)
@@ -49,6 +51,7 @@ def test_a_block_that_was_copied_from_the_cloud_into_the_code_can_be_removed(gua
     assert not dns_cache(guarded)
 
 
+@pytest.mark.slow
 def test_a_block_that_was_added_under_the_plugin_can_be_removed_after_uninstall_and_refresh(app):
     app.given(cluster())
     app.switch("init")
@@ -78,6 +81,7 @@ def test_a_revert_after_a_run_that_was_killed_after_its_last_write_is_not_lost(g
     assert not result.ok or card["gpuDriverInstallationConfig"]["gpuDriverVersion"] == "DEFAULT"
 
 
+@pytest.mark.slow
 def test_no_drift_once_the_clouds_value_is_written_in_the_code(guarded):
     guarded.given(vm(plain=True))
     bigger = guarded.cloud.get(vm_id())["machineType"].replace("standard-2", "standard-4")
@@ -87,6 +91,7 @@ def test_no_drift_once_the_clouds_value_is_written_in_the_code(guarded):
     assert guarded.drift().returncode == 0
 
 
+@pytest.mark.slow
 def test_no_drift_after_a_run_that_died_between_a_creation_and_its_ledger(app):
     app.given(cluster(), pool())
     # The state that such a run leaves.

@@ -1,5 +1,7 @@
 """Nothing that is guarded goes without approval, whatever the cause."""
 
+import pytest
+
 from tests.stacks.app import Code, cluster, cluster_id, dataproc, declare, disk, opts, pool, tokens, vm
 
 PROD, WORK = cluster(plain=True), pool(plain=True)
@@ -46,6 +48,7 @@ def test_pools_go_on_their_clusters_token_only_if_it_goes(app):
     assert app.deletions() == ["work", "prod"]
 
 
+@pytest.mark.slow
 def test_a_replaced_cluster_takes_its_pools_on_one_token(app):
     app.up(PROD, WORK)
     refusal = app.refused(cluster(plain=True, description="new"), WORK)

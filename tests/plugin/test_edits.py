@@ -56,6 +56,7 @@ def test_a_replacement_needs_its_token_and_spends_it(app):
     app.refused(PROD, pool(plain=True, node_config={"spot": False}))
 
 
+@pytest.mark.slow
 def test_plans_targets_and_refreshes_work(app):
     app.up(PROD, pool(plain=True, node_config=gpu()))
     edited = (cluster(plain=True, addons_config=dns(True)), pool(plain=True, node_config=gpu("LATEST")))
@@ -139,6 +140,7 @@ def test_ctrl_c_ends_a_route_and_every_process(app):
     assert [each for each in psutil.wait_procs(started, timeout=10)[1] if each.status() != "zombie"] == []
 
 
+@pytest.mark.slow
 def test_a_missing_or_broken_real_plugin_is_named(app):
     app.up(PROD)
     (script,) = (app.box.directory / "home" / "plugins").glob("resource-gcp-*/pulumi-resource-gcp")

@@ -20,6 +20,7 @@ def test_switching_writes_nothing_and_keeps_every_urn(box, plain):
         assert {each["urn"] for each in app.state()} == urns
 
 
+@pytest.mark.slow
 def test_an_edit_and_its_revert_across_each_switch(box):
     def program(on):
         return cluster(addons_config=dns(on)), pool(node_config=gpu("LATEST" if on else "DEFAULT"))

@@ -27,8 +27,8 @@ def test_a_pool_that_cannot_be_created_leaves_the_old_one(scene, shape):
     assert app.writes() == []
 
 
-@mainly_components
-@pytest.mark.parametrize("shape", ["named", slow("inline")])
+@pytest.mark.slow
+@pytest.mark.parametrize("shape", ["named", "inline"])
 def test_killed_after_each_write_it_goes_on(scene, shape):
     app = scene(shape)
     app.approve(app.refused(*app.program(spot=True)))

@@ -94,6 +94,7 @@ def test_import(app):
     app.refused(*program(plain=False)[::2], pool(node_config=gpu(spot=True)))
 
 
+@pytest.mark.slow
 def test_renaming_or_reparenting_keeps_the_memory_and_the_guard(app):
     def program(moved, **edit):
         if not moved:

@@ -147,6 +147,7 @@ def test_namesakes_have_config_keys_of_their_own(app):
     assert len(tokens(app.failing_preview(*program(description="new")))) == 2
 
 
+@pytest.mark.slow
 def test_another_provider_needs_approval_even_with_the_same_settings(app):
     def program(name="other", alias="", **others):
         provider = declare("gcp.Provider", name, **app.box.provider_args(), opts=opts(alias))

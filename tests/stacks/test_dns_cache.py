@@ -1,5 +1,7 @@
 """The DNS cache goes through the ledger's provider, in one narrow call."""
 
+import pytest
+
 from tests.stacks.app import Code, cluster, cluster_id, dns, pool, pool_id
 
 EXPORT = "pulumi.export('cache', prod.addons_config.dns_cache_config.enabled)"
@@ -27,6 +29,7 @@ def test_on_off_and_on_again_all_arrive_and_the_cluster_survives(app):
     assert (app.cloud.get(cluster_id())["id"], app.cloud.get(pool_id())["instanceGroupUrls"]) == born
 
 
+@pytest.mark.slow
 def test_another_add_on_never_switches_it_back_and_drift_is_repaired(app):
     balancing = {"http_load_balancing": {"disabled": True}}
     app.up(cluster("a", addons_config=dns(False)), cluster("b"), cluster("c", addons_config=dns(False)))

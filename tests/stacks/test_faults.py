@@ -119,6 +119,7 @@ def test_routes_on_a_cluster_and_its_pools_never_overlap(app):
     assert "Starting to switch the DNS cache of GKE cluster prod" in result.text
 
 
+@pytest.mark.slow
 def test_an_unrelated_failure_loses_no_edit_and_replaces_nothing_twice(app):
     def fail_after(method, path):
         """The unrelated resource fails while our resource's own write is under way."""

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from sandbox.emulator import Fault
 from tests.stacks.app import Code, cluster, dataproc, dataproc_id, dns, opts, vm
 
@@ -21,6 +23,7 @@ def program(app, token, cache, users=USERS):
     )
 
 
+@pytest.mark.slow
 def test_routes_use_the_resources_provider_and_a_rotated_token_changes_nothing(app):
     app.stack.set_config("gcp:accessToken", "first-default", secret=True)
     app.up(*program(app, "first-explicit", False))

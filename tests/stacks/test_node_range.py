@@ -1,5 +1,7 @@
 """`node_ipv4_cidr_block`, and subnetworks that are replaced under a cluster."""
 
+import pytest
+
 from tests.stacks.app import REGION, Code, cluster, cluster_id, declare, opts, pool, pool_id
 
 
@@ -27,6 +29,7 @@ def test_the_range_becomes_a_subnetwork_that_widens_in_place(app):
     assert "a subnetwork cannot shrink" in app.refused(*ranged("10.160.0.0/22", allow_replace=True)).errors[0]
 
 
+@pytest.mark.slow
 def test_another_range_replaces_the_cluster_only_with_approval(app):
     app.up(*ranged("10.160.0.0/21"))
     for result in (app.failing_preview(*ranged("10.170.0.0/21")), app.refused()):

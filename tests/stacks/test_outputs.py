@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.stacks.app import Code, cluster, cluster_id, dataproc, declare, dns, gpu, opts, pool, tokens
 
 WATCH = "prod.kubeconfig.apply(lambda text: pulumi.log.warn('kubeconfig is known'))"
@@ -35,6 +37,7 @@ def test_the_kubeconfig_has_no_token_and_stays_known_unless_the_cluster_is_new(a
     assert "kubeconfig is known" not in app.preview(replaced, WATCH, export).warnings
 
 
+@pytest.mark.slow
 def test_a_value_unknown_at_preview_is_judged_by_the_update(app):
     def program(source, **others):
         bucket = Code(f"{source}.cluster_config.bucket")

@@ -1,5 +1,7 @@
 """Values are read as pulumi-gcp reads them."""
 
+import pytest
+
 from tests.stacks.app import (
     cluster,
     pool,
@@ -39,6 +41,7 @@ def test_an_account_without_email_or_scopes_is_no_account(app):
     assert result.ok and "stop" not in result.text
 
 
+@pytest.mark.slow
 def test_text_that_ends_in_unspecified_is_text(app):
     app.up(vm(description="team a"))
     assert app.run("up", vm(description="owner: UNSPECIFIED")).ok
