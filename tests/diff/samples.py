@@ -232,6 +232,9 @@ _SIBLINGS = {
     "sandbox_type": {"type": None},
     "batch_soak_duration": {"batch_node_count": 1},
     "blue_green_settings": {"strategy": "BLUE_GREEN"},
+    "auto_provisioning_defaults.upgrade_settings.blue_green_settings.node_pool_soak_duration": {
+        "standard_rollout_policy": {"batch_node_count": 1}
+    },
     "disk_encryption_service_account": {"kms_key_self_link": KEY + "one"},
     "disruption_budget": _WINDOW,
     "initialize_params.provisioned_iops": {"type": "hyperdisk-balanced"},

@@ -109,6 +109,8 @@ _KNOWN = {
     "rotation_interval": "_config: ends as ['3600s']",
     # pulumi-gcp itself turns an empty list into gke://*.
     "autopilot_privileged_admissions": "empty: ",
+    # Those are the partners' lists, which a new cluster allows. The emulator does not report them.
+    "privileged_admissions": "ends as ['gke://*'], not []",
     # A refresh drops a required block that is empty from the inputs, and Check rejects them.
     "clients.cert.gcp_secret_manager_secret_uri": "Missing required argument",
 }
