@@ -1,6 +1,7 @@
 """Publicly reported false diffs of types without a table, under the plugin and without it."""
 
 import pytest
+from packaging.version import Version
 
 from sandbox import pair
 from sandbox.harness import Sandbox
@@ -18,6 +19,10 @@ NOT_SENT = {
     "sql-secondary-zone-added": ["the drift stayed", "the edit was not sent"],
     "run-cpu-limit-added": ["the drift stayed"],
 }
+
+
+def since_9_35():
+    return bool(pair.real_plugin()) and Version(pair.plugin_version()) >= Version("9.35")
 
 
 @pytest.fixture(scope="module")
@@ -51,12 +56,13 @@ def test_a_write_costs_one_more_read_and_an_unchanged_preview_no_call(box):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
 def test_the_case_settles_and_nothing_real_is_hidden(faults, name):
-    assert faults[name] == (NOT_SENT.get(name, []) if pair.real_plugin() else [])
+    assert faults[name] == (NOT_SENT.get(name, []) if since_9_35() else [])
 
 
 @pytest.mark.slow
-@pytest.mark.real_plugin("the stand-in's provider sends these")
 def test_what_is_not_sent_is_not_sent_by_plain_pulumi_gcp_either(box):
+    if not since_9_35():
+        pytest.skip("needs pulumi-gcp 9.35: older ones send these")
     trial = Trial(Fleet(box, {name: CASES[name] for name in NOT_SENT}, plugin=False)).create().drift().edit()
     assert all(set(missed) <= set(trial.faults[name]) for name, missed in NOT_SENT.items()), trial.faults
 
@@ -65,6 +71,6 @@ def test_what_is_not_sent_is_not_sent_by_plain_pulumi_gcp_either(box):
 @pytest.mark.parametrize("name", CASES)
 def test_plain_pulumi_gcp_gets_only_the_controls_right(plain_faults, name):
     right = name.startswith("control-")
-    if pair.real_plugin():
+    if since_9_35():
         right = name in MENDED or (right and name not in NOT_SENT)
     assert bool(plain_faults[name]) != right, plain_faults[name]

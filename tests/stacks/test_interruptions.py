@@ -183,8 +183,11 @@ def test_continue_on_error_keeps_a_failed_resource_from_its_routes(app):
     program = cluster(addons_config=dns(True), resource_labels={"a": "b"}), dataproc(labels={"a": "b"})
     app.failing_up(*program, args=["--continue-on-error"])
     assert sorted(app.writes()) == ["PATCH etl", "POST prod:setResourceLabels"]
+    # The provider stores a resource's first labels even when it has failed to send them.
+    app.refresh()
     app.up()
     assert app.dns_cache()
+    assert app.cloud.get(cluster_id())["resourceLabels"]["a"] == "b"
     app.assert_settled()
 
 
@@ -209,7 +212,7 @@ def test_drift_that_only_the_ledgers_refresh_finds_is_named_and_kept(app):
     for name in ("prod", "edited"):
         app.cloud.patch(cluster_id(name), {"addonsConfig": {"dnsCacheConfig": {"enabled": False}}})
     result = app.up(*program(True, resource_labels={"a": "b"}), args=["--refresh"])
-    assert sum("left for the next `pulumi up`: addons_config" in each for each in result.warnings) == 2
+    assert sum("[left-over]" in each and "dns_cache_config" in each for each in result.warnings) == 2
     app.up()
     assert [app.dns_cache(name) for name in ("prod", "edited")] == [True, True]
 
@@ -239,6 +242,7 @@ def test_killed_after_a_route_added_something_that_is_then_given_up(app):
     app.up(program("a"))
     assert killed_up(app, program("a", "work"), at=("POST", "/nodePools$"), when="after")
     assert app.cloud.get(pool_id())
-    app.up(program("a"))
+    app.approve(app.refused(program("a")))
+    app.up()
     assert app.cloud.get(pool_id()) is None
     app.assert_settled()
