@@ -28,6 +28,12 @@ _LISTED = (
         "no drift: the sample is an empty block",
     ),
     ("dns_config.cluster_dns", "the provider plans", "plain pulumi-gcp plans it for ever, repair or not"),
+    (
+        "node_pools.node_config.taints.key",
+        LATE,
+        "state omits a taint that a route sent, so only the ledger's refresh sees it go; the next update "
+        "repairs it",
+    ),
     *(
         (
             part,

@@ -9,20 +9,22 @@ from tests.other_types.fleet import CASES, Fleet, Trial
 
 #: A replacement and an update.
 IN_CI = ("monitoring-uptime-label-respelled", "pubsub-in-transit-enforced")
-#: pulumi-gcp 9.35 has mended these, which the stand-in's provider has not.
-MENDED = ("apigee-key-expiry", "run-cpu-limit-added", "sql-pooling-off-dropped")
-#: What pulumi-gcp 9.35 does not send, with or without the plugin. Before it updates a Cloud SQL instance it
-#: reads the cloud's values over the code's. And it finds no difference in a CPU limit that the code omits.
-NOT_SENT = {
-    "control-second-write-applies": ["a value never arrived"],
-    "sql-pooling-off-dropped": ["the edit was not sent"],
-    "sql-secondary-zone-added": ["the drift stayed", "the edit was not sent"],
-    "run-cpu-limit-added": ["the drift stayed"],
-}
-
-
-def since_9_35():
-    return bool(pair.real_plugin()) and Version(pair.plugin_version()) >= Version("9.35")
+REAL = bool(pair.real_plugin())
+SINCE_9_35 = REAL and Version(pair.plugin_version()) >= Version("9.35")
+#: What the real plugin has mended, and the stand-in's provider has not.
+MENDED = ["apigee-key-expiry", "sql-pooling-off-dropped"] * REAL + ["run-cpu-limit-added"] * SINCE_9_35
+#: What the real plugin does not send, with or without ours.
+NOT_SENT = {}
+if REAL:
+    # Before it updates a Cloud SQL instance, it reads the cloud's values over the code's.
+    NOT_SENT["control-second-write-applies"] = ["a value never arrived"]
+if SINCE_9_35:
+    # That read now overwrites `settings` too, and a CPU limit that the code omits is no difference.
+    NOT_SENT |= {
+        "sql-pooling-off-dropped": ["the edit was not sent"],
+        "sql-secondary-zone-added": ["the drift stayed", "the edit was not sent"],
+        "run-cpu-limit-added": ["the drift stayed"],
+    }
 
 
 @pytest.fixture(scope="module")
@@ -56,13 +58,12 @@ def test_a_write_costs_one_more_read_and_an_unchanged_preview_no_call(box):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
 def test_the_case_settles_and_nothing_real_is_hidden(faults, name):
-    assert faults[name] == (NOT_SENT.get(name, []) if since_9_35() else [])
+    assert faults[name] == NOT_SENT.get(name, [])
 
 
 @pytest.mark.slow
+@pytest.mark.real_plugin("the stand-in's provider sends these")
 def test_what_is_not_sent_is_not_sent_by_plain_pulumi_gcp_either(box):
-    if not since_9_35():
-        pytest.skip("needs pulumi-gcp 9.35: older ones send these")
     trial = Trial(Fleet(box, {name: CASES[name] for name in NOT_SENT}, plugin=False)).create().drift().edit()
     assert all(set(missed) <= set(trial.faults[name]) for name, missed in NOT_SENT.items()), trial.faults
 
@@ -70,7 +71,5 @@ def test_what_is_not_sent_is_not_sent_by_plain_pulumi_gcp_either(box):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
 def test_plain_pulumi_gcp_gets_only_the_controls_right(plain_faults, name):
-    right = name.startswith("control-")
-    if since_9_35():
-        right = name in MENDED or (right and name not in NOT_SENT)
+    right = name in MENDED or (name.startswith("control-") and name not in NOT_SENT)
     assert bool(plain_faults[name]) != right, plain_faults[name]
