@@ -48,6 +48,8 @@ class Walk:
         self.excused: set[str] = set()
         self._reported = self._strict = False
         self._by_token: set[str] = set()
+        #: A run that was cut off may have added the extra pool, so it counts as there.
+        self._pool_in_doubt = False
         # Odd seeds start by adopting what plain pulumi-gcp has deployed.
         if plugin and not seed % 2:
             self.app.switch("init")
@@ -239,7 +241,9 @@ class Walk:
 
     def _program(self, approved: Collection[str] = ()) -> list[str]:
         """For plain classes the stack's config approves, as it does everywhere for a pool that leaves."""
-        lacks_pool = not self.code["extra_pool"] and self.app.cloud.get(pool_id("b", "inline"))
+        self._pool_in_doubt |= self.code["extra_pool"]
+        has_pool = self._pool_in_doubt or self.app.cloud.get(pool_id("b", "inline"))
+        lacks_pool = has_pool and not self.code["extra_pool"]
         everything = (approved and self.plain) or (lacks_pool and not self._strict)
         self.app.stack.set_config("steady:approveAll", bool(everything))
         return program(self.code, () if self.plain else approved, self.plain, self.version)
@@ -299,6 +303,7 @@ class Walk:
                 self._compare(knob, result)
         if self.app.cloud.get(vm_id())["status"] != "RUNNING":
             raise Broken(f"The VM was left stopped:\n{result.text}")
+        self._pool_in_doubt = False
         self.app.write(*self._program())
         preview = self._require(self.app.stack.preview())
         if preview.steps or (preview.warnings and not self.excused):
