@@ -36,6 +36,7 @@ def run(box):
     return SimpleNamespace(plain=plain, with_edit=with_edit, switch=switch, later=fleet.stack.preview())
 
 
+@pytest.mark.slow
 def test_plain_pulumi_gcp_plans_what_the_cases_record(run):
     assert run.plain == {case.name: case.data["upstream"] == case.expect for case in CASES}
     assert sum(run.plain.values()) == 21

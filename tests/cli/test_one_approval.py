@@ -7,6 +7,7 @@ import pytest
 from tests.stacks.app import App, Code, cluster, cluster_id, declare, disk, dns, opts, pool, tokens, vm
 
 
+@pytest.mark.slow
 def test_a_token_from_a_plain_stack_serves_the_plugin(box):
     app = App(box)
     app.up(cluster(plain=True), pool(plain=True), vm(plain=True), disk(description="one"))

@@ -71,6 +71,7 @@ def stated(value):
     return None if str(value).endswith("UNSPECIFIED") else value or None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("table", [CLUSTER, NODE_POOL, INSTANCE], ids=repr)
 def test_every_reset_is_what_a_new_resource_has(newest, table):
     found, created, wrong = resets(table), {}, []

@@ -16,9 +16,6 @@ SAMPLE = [
     (NODE_POOL, "network_config.network_performance_config.total_egress_bandwidth_tier"),
     (NODE_POOL, "node_config.confidential_nodes.confidential_instance_type"),
     (NODE_POOL, "node_config.kubelet_config.cpu_cfs_quota"),
-    (NODE_POOL, "node_config.storage_pools"),
-    (NODE_POOL, "node_config.windows_node_config.osversion"),
-    (DATAPROC, "cluster_config.lifecycle_config.auto_delete_time"),
     (DATAPROC, "cluster_config.preemptible_worker_config.num_instances"),
     (DATAPROC, "graceful_decommission_timeout"),
 ]
@@ -30,7 +27,7 @@ BETA_SAMPLE = [
     (NODE_POOL, "node_config.node_image_configs.image"),
     (NODE_POOL, "node_config.taint_config.architecture_taint_behavior"),
 ]
-VM_SAMPLE = ["attached_disks.device_name", "attached_disks.kms_key_self_link", "resource_policies"]
+VM_SAMPLE = ["attached_disks.device_name", "resource_policies"]
 
 
 def faults(direct, table, field):

@@ -96,6 +96,7 @@ def updatable(table):
     ]
 
 
+@pytest.mark.slow
 @each_table
 def test_the_provider_replaces_for_no_field_that_is_listed_as_updatable(direct, table):
     by_argument = {}

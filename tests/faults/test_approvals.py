@@ -20,6 +20,7 @@ def test_the_plugin_does_not_replace_a_cluster_over_a_pool_that_prevents_its_del
     assert guarded.deletions() == []
 
 
+@pytest.mark.slow
 def test_a_pool_that_names_its_cluster_as_text_survives_the_clusters_replacement(guarded):
     literal = pool(plain=True, cluster="prod")
     guarded.given(PROD)
@@ -31,6 +32,7 @@ def test_a_pool_that_names_its_cluster_as_text_survives_the_clusters_replacement
     assert "work" in guarded.pools()
 
 
+@pytest.mark.slow
 def test_a_protected_pool_is_not_rolled_over_in_the_update_that_renames_it(guarded):
     guarded.stack.set_config("steady:rollover", True)
     guarded.given(PROD, pool(plain=True, opts=opts("protect=True")))
@@ -49,6 +51,7 @@ def test_a_component_does_not_delete_an_inline_pool_without_approval(app):
     assert app.deletions() == []
 
 
+@pytest.mark.slow
 def test_approve_all_in_the_usual_file_does_not_count_under_another_config_file(guarded):
     guarded.given(vm(plain=True))
     shutil.copy(guarded.stack.config_file, guarded.stack.dir / "strict.yaml")
@@ -57,6 +60,7 @@ def test_approve_all_in_the_usual_file_does_not_count_under_another_config_file(
     assert guarded.deletions() == []
 
 
+@pytest.mark.slow
 def test_a_token_for_one_secret_value_of_a_gated_type_approves_no_other(guarded):
     guarded.given(disk(description=secret("one")))
     guarded.approve(guarded.run("preview", disk(description=secret("two"))))
@@ -136,6 +140,7 @@ def test_check_and_the_plugin_agree_on_a_pool_that_has_another_provider_than_its
     assert passed == guarded.stack.up().ok
 
 
+@pytest.mark.slow
 def test_check_and_the_plugin_agree_on_tokens_in_a_list(guarded):
     guarded.given(dataproc(plain=True), vm(plain=True))
     guarded.stack.set_config("steady:approve", list(tokens(guarded.check("")).values()))
@@ -143,6 +148,7 @@ def test_check_and_the_plugin_agree_on_tokens_in_a_list(guarded):
     assert passed == guarded.stack.up().ok
 
 
+@pytest.mark.slow
 def test_an_approved_replacement_goes_ahead_in_the_update_that_upgrades_pulumi_gcp(guarded, older_sdk):
     guarded.given(PROD, pool(plain=True, opts=older_sdk))
     guarded.approve(guarded.run("preview", PROD, pool(plain=True, node_config={"spot": True})))
@@ -170,6 +176,7 @@ def test_a_refusal_stops_the_updates_of_a_stack_of_ten_components(app):
     assert "POST c8:setResourceLabels" not in app.writes()
 
 
+@pytest.mark.slow
 def test_check_and_the_plugin_agree_on_a_token_that_is_set_as_a_secret(guarded):
     guarded.given(disk())
     (token,) = tokens(guarded.check("")).values()

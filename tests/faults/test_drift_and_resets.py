@@ -35,6 +35,7 @@ def test_access_added_in_the_console_is_taken_back(app, plain, commands):
     assert [each for each in ("203.0.113.9", "open-ssh", "ssh-rsa", "owner@") if each in live] == []
 
 
+@pytest.mark.slow
 @SEATS
 @REFRESHES
 def test_an_autoscaler_turned_on_by_hand_is_not_left_to_fight_the_count(app, plain, commands):

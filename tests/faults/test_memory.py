@@ -28,6 +28,7 @@ def test_unchanged_code_does_not_shrink_a_pool_whose_size_was_once_copied_into_t
     assert guarded.nodes() == 20
 
 
+@pytest.mark.slow
 def test_unchanged_code_does_not_shrink_a_pool_after_uninstall_and_refresh(app):
     def program(count):
         return cluster(remove_default_node_pool=True), scaling(initial_node_count=None, node_count=count)
@@ -42,6 +43,7 @@ def test_unchanged_code_does_not_shrink_a_pool_after_uninstall_and_refresh(app):
     assert app.nodes() == 20
 
 
+@pytest.mark.slow
 def test_a_block_that_was_copied_from_the_cloud_into_the_code_can_be_removed(guarded):
     guarded.given(PROD)
     guarded.cloud.patch(cluster_id(), {"addonsConfig": {"dnsCacheConfig": {"enabled": True}}})
@@ -62,6 +64,7 @@ def test_a_block_that_was_added_under_the_plugin_can_be_removed_after_uninstall_
     assert not dns_cache(app)
 
 
+@pytest.mark.slow
 def test_an_edit_that_hold_refused_has_held_is_made_once_it_is_approved(app):
     app.given(PROD, pool(plain=True, node_config={"spot": False}))
     app.switch("init")

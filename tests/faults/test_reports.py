@@ -1,5 +1,7 @@
 """A report misleads the person who has to decide."""
 
+import pytest
+
 from tests.faults.programs import cluster, gpu, opts, pool, pool_id, secret, vm
 
 PROD = cluster(plain=True)
@@ -15,6 +17,7 @@ def test_check_blocks_a_disruptive_edit_of_a_block_whose_output_is_secret(app):
     assert app.check(*program("e2-medium"), args=["--fail-on", "disrupts"]).returncode == 1
 
 
+@pytest.mark.slow
 def test_no_drift_after_a_routed_edit_beside_a_secret(app):
     for driver in ("DEFAULT", "LATEST"):
         app.given(cluster(), pool(node_config=gpu(driver, metadata=HIDDEN)))
@@ -29,6 +32,7 @@ def test_drift_finds_a_change_beside_a_secret(app):
     assert app.drift().returncode == 1
 
 
+@pytest.mark.slow
 def test_a_refusal_shows_where_two_long_texts_differ(app):
     script = "".join(f"echo step {each}\n" for each in range(31))
     app.given(vm(metadata_startup_script=script + "start blue"))

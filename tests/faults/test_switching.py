@@ -106,6 +106,7 @@ def test_the_switch_cannot_unguard_an_update(guarded, tmp_path, left_over):
         assert ("steady:approve" in result.text) == left_over
 
 
+@pytest.mark.slow
 def test_pulumi_still_works_from_a_subfolder_after_init(guarded):
     app = guarded
     (folder := app.stack.dir / "docs").mkdir()

@@ -26,6 +26,7 @@ def test_removal_rename_and_destroy_need_a_token(app):
     assert sorted(app.deletions()) == ["box", "etl", "renamed"]
 
 
+@pytest.mark.slow
 def test_a_forced_replacement_is_refused_before_its_twin_exists(app):
     app.up(vm(plain=True, name=None))
     force = ["--replace", app.record("box")["urn"]]
@@ -78,6 +79,7 @@ def test_a_subnetwork_does_not_take_a_cluster_with_it(app):
     assert "prod" in app.refused(*program("two")).text
 
 
+@pytest.mark.slow
 def test_a_gated_type_needs_approval_for_an_edit_and_is_held_without_one(app):
     app.up(disk(description="one"))
     where = app.record("data")["id"]
@@ -94,6 +96,7 @@ def test_a_gated_type_needs_approval_for_an_edit_and_is_held_without_one(app):
     assert app.deletions() == ["data"]
 
 
+@pytest.mark.slow
 def test_an_ungated_type_is_held_too_but_deleted_freely(app):
     app.stack.set_config("steady:gate", [])
     app.up(disk(description="one"))
@@ -117,6 +120,7 @@ def test_an_inline_pool_needs_a_token_too(app):
     assert app.deletions() == ["a"]
 
 
+@pytest.mark.slow
 def test_a_retained_resource_leaves_freely(app):
     app.up(vm(plain=True, opts=opts("retain_on_delete=True")))
     app.up("")

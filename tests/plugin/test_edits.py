@@ -71,6 +71,7 @@ def test_plans_targets_and_refreshes_work(app):
     assert (app.dns_cache(), app.deletions()) == (True, [])
 
 
+@pytest.mark.slow
 def test_import(app):
     app.up(vm(plain=True))
     app.stack.require("state", "delete", "--yes", app.record("box")["urn"])
@@ -95,6 +96,7 @@ def test_a_secret_stays_one(app):
     assert "hunter2" not in json.dumps(app.record("work"))
 
 
+@pytest.mark.slow
 def test_a_failed_route_keeps_state_and_is_tried_again(app):
     app.up(PROD, pool(plain=True, node_config=gpu()))
     app.cloud.inject(Fault("PUT", "nodePools", "operation_error", message="No GPUs left"))
@@ -126,6 +128,7 @@ def test_a_vm_is_started_after_a_kill_in_pulumi_gcps_own_update(app):
     app.assert_settled()
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_a_route_and_every_process(app):
     app.up(PROD, pool(plain=True, node_config=gpu()))
     reached = threading.Event()

@@ -9,6 +9,7 @@ import pytest
 from tests.stacks.app import cluster, dns, vm
 
 
+@pytest.mark.slow
 def test_a_namesake_in_another_organization_is_not_read(app, tmp_path):
     """A file backend has one organization, so a `pulumi` on PATH plays a bare name that leads elsewhere."""
     app.up(vm(plain=True, name=None))

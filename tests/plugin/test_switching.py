@@ -9,7 +9,9 @@ import pytest
 from tests.stacks.app import App, cluster, dataproc, disk, dns, gpu, pool, tokens, vm
 
 
-@pytest.mark.parametrize("plain", [True, False], ids=["plain", "components"])
+@pytest.mark.parametrize(
+    "plain", [True, pytest.param(False, marks=pytest.mark.slow)], ids=["plain", "components"]
+)
 def test_switching_writes_nothing_and_keeps_every_urn(box, plain):
     app = App(box)
     app.up(cluster(plain=plain), pool(plain=plain), vm(plain=plain), disk())
@@ -34,6 +36,7 @@ def test_an_edit_and_its_revert_across_each_switch(box):
     app.assert_settled()
 
 
+@pytest.mark.slow
 def test_a_component_decides_once_and_keeps_its_options(app):
     app.up(cluster(), pool(), dataproc())
     refusal = app.refused(cluster(), pool(node_config={"spot": True}), dataproc())
@@ -55,6 +58,7 @@ PolicyPack("sizes", [ResourceValidationPolicy("small", "small pools", small)], E
 """
 
 
+@pytest.mark.slow
 def test_a_policy_pack_sees_a_routed_edit(app, tmp_path):
     (tmp_path / "PulumiPolicy.yaml").write_text("runtime: python\n")
     (tmp_path / "__main__.py").write_text(_POLICY)

@@ -13,6 +13,7 @@ WRITE = ("POST|PUT|DELETE", "/clusters/")
 slow = partial(pytest.param, marks=pytest.mark.slow)
 
 
+@mainly_components
 @pytest.mark.parametrize("shape", ["named", slow("inline")])
 def test_a_pool_that_cannot_be_created_leaves_the_old_one(scene, shape):
     app = scene(shape).approve_all()
@@ -71,6 +72,7 @@ def test_no_temporary_pool_is_left_after_a_stockout_in_the_gap(scene, then):
         app.assert_settled()
 
 
+@pytest.mark.slow
 @mainly_components
 def test_a_generated_name_survives_a_stockout(scene):
     app = scene("generated").approve_all()
@@ -86,6 +88,7 @@ def test_a_generated_name_survives_a_stockout(scene):
     app.assert_settled()
 
 
+@mainly_components
 def test_without_rollover_a_stockout_never_costs_the_old_pool(scene):
     app = scene("generated", rollover=False).approve_all()
     app.cloud.inject(Fault(*CREATE, "stockout"))

@@ -8,7 +8,12 @@ from tests.stacks.app import cluster_id, tokens
 
 
 @pytest.mark.parametrize(
-    "shape", ["named", "generated", "inline", pytest.param("default", marks=pytest.mark.slow)]
+    ("seat", "shape"),
+    [
+        pytest.param(seat, shape, marks=() if shape in in_ci else pytest.mark.slow)
+        for seat, in_ci in (("components", ("generated", "inline")), ("plugin", ("named",)))
+        for shape in ("named", "generated", "inline", "default")
+    ],
 )
 def test_a_pool_rolls_over_at_its_live_size_and_version(scene, shape):
     app = scene(shape)

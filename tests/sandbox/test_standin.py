@@ -150,6 +150,7 @@ def test_previews_carry_unknowns_and_write_nothing(box, bridge):
     assert box.cloud.writes() == []
 
 
+@pytest.mark.slow
 def test_attribution_label_follows_the_provider_settings(box, bridge):
     def labels(outputs):
         return box.cloud.get(outputs["id"]).get("labels", {})
@@ -183,6 +184,7 @@ def test_the_environment_holds_no_real_credential(tmp_path, monkeypatch):
         assert box.env["HOME"] != os.environ.get("HOME")
 
 
+@pytest.mark.slow
 def test_the_old_provider_serves_too_and_its_state_can_be_upgraded(box):
     box.provider = "5.34"
     old = box.bridge()

@@ -63,6 +63,7 @@ def test_an_edit_made_while_adopting_is_not_hidden(app):
     app.assert_settled()
 
 
+@pytest.mark.slow
 def test_import(app):
     def program(plain, **ids):
         def importing(name):
@@ -175,6 +176,7 @@ def test_adopting_while_the_parent_moves(app):
     assert_untouched(app, app.up(moved, cluster(name=None, opts=opts("parent=team"))))
 
 
+@pytest.mark.slow
 def test_a_move_that_we_cannot_follow_changes_nothing_until_it_is_adopted(app):
     under = opts("parent=Team('team', Opts(parent=unit))")
     app.up("unit = Team('unit')", cluster(plain=True, name=None, opts=under), dataproc())
@@ -189,6 +191,7 @@ def test_a_move_that_we_cannot_follow_changes_nothing_until_it_is_adopted(app):
     assert "description" in app.refused().errors[0]
 
 
+@pytest.mark.slow
 def test_a_namesake_in_another_project_is_a_new_resource(app):
     app.up(cluster())
     provider = declare("gcp.Provider", "staging", **app.box.provider_args() | {"project": "staging-project"})

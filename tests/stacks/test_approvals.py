@@ -20,6 +20,7 @@ from tests.stacks.app import (
 EDIT = {"description": "new", "enable_kubernetes_alpha": False, "default_max_pods_per_node": 32}
 
 
+@pytest.mark.slow
 def test_one_message_names_every_fixed_field_and_nothing_is_written(app):
     app.up(cluster(description="old"), dataproc("leaving"))
     edited = cluster(**EDIT, addons_config=dns(True), resource_labels={"team": "web"})
@@ -39,6 +40,7 @@ def test_one_message_names_every_fixed_field_and_nothing_is_written(app):
     assert app.cloud.ids("*/clusters/*") == []
 
 
+@pytest.mark.slow
 def test_allow_replace_approves_everything_or_the_listed_paths(app):
     app.up(cluster("all"), cluster("listed"))
     result = app.refused(cluster("all"), cluster("listed", **EDIT, allow_replace=["description"]))
@@ -73,6 +75,7 @@ def test_deletion_protection_stops_an_approved_replacement_before_anything_goes(
     assert "apply deletion_protection=False in an update of its own" in result.errors[0]
 
 
+@pytest.mark.slow
 def test_an_edit_that_pulumi_gcp_would_never_send_is_replaced_once_approved(app):
     def program(components, **others):
         return dataproc(cluster_config={"software_config": {"optional_components": components}}, **others)
@@ -115,6 +118,7 @@ def test_hold_refused_lets_a_run_pass_with_the_resource_untouched(app):
     app.refused()
 
 
+@pytest.mark.slow
 def test_explain_lists_what_was_held_and_why(app):
     app.up(cluster(network="default"))
     respelled = cluster(

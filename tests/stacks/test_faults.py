@@ -49,6 +49,7 @@ def test_a_lasting_fault_ends_at_the_resources_timeout(app):
     assert app.dns_cache()
 
 
+@pytest.mark.slow
 def test_failures_name_their_cause_and_what_was_applied(app):
     def program(edited):
         entry = {"name": "work", "node_count": 1, "node_config": gpu("LATEST" if edited else "DEFAULT")}
@@ -106,6 +107,7 @@ def test_a_resource_deleted_behind_our_back_is_named_and_comes_back(app):
     app.assert_settled()
 
 
+@pytest.mark.slow
 def test_routes_on_a_cluster_and_its_pools_never_overlap(app):
     def program(edited):
         config = gpu("LATEST" if edited else "DEFAULT")
@@ -145,6 +147,7 @@ def test_an_unrelated_failure_loses_no_edit_and_replaces_nothing_twice(app):
     app.assert_settled()
 
 
+@pytest.mark.slow
 def test_an_edit_that_pulumi_gcp_stored_and_failed_to_send_is_not_lost(app):
     def program(count):
         return dataproc(cluster_config={"worker_config": {"num_instances": count}}), cluster()

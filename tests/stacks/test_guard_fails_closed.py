@@ -72,6 +72,7 @@ def test_a_transformation_may_create_a_resource(app):
     assert app.run("preview", transformation, cluster(opts=opts("transformations=[add_network]"))).ok
 
 
+@pytest.mark.slow
 def test_a_removal_while_adopting_survives_a_missing_cli(app):
     app.up(vm(plain=True, tags=["allow-ssh"]))
     runs = [

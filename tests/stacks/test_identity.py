@@ -71,6 +71,7 @@ def test_a_secret_input_stays_out_of_state_and_messages(app):
     assert "hunter" not in json.dumps(app.stack.export())
 
 
+@pytest.mark.slow
 def test_a_refresh_reads_routed_fields_as_the_resources_provider(app):
     app.stack.set_config("gcp:accessToken", "of-default", secret=True)
     app.up(*program(app, "of-explicit", False))

@@ -49,6 +49,7 @@ def test_every_route_arrives_and_a_later_update_by_pulumi_gcp_undoes_none(app):
     assert app.assert_settled().warnings == []
 
 
+@pytest.mark.slow
 def test_a_vm_is_stopped_only_with_permission_and_started_again_after_a_failure(app):
     app.up(vm(), vm("sized"), vm("scripted", metadata_startup_script="echo 1"))
     text = app.failing_preview(

@@ -74,6 +74,7 @@ def test_killed_between_deleting_and_creating_a_rebuilt_pool(app):
     app.assert_settled()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("at", [("POST", "/clusters$"), ("POST", "/nodePools$")], ids=["cluster", "pool"])
 def test_killed_during_a_create(app, at):
     assert killed_up(app, cluster(addons_config=dns(True)), pool(), at=at, when="before")
@@ -217,6 +218,7 @@ def test_drift_that_only_the_ledgers_refresh_finds_is_named_and_kept(app):
     assert [app.dns_cache(name) for name in ("prod", "edited")] == [True, True]
 
 
+@pytest.mark.slow
 def test_an_update_that_the_ledger_missed_can_be_taken_back(app):
     app.up(dataproc())
     app.up(dataproc(labels={"team": "web"}), args=["--target", app.record("etl")["urn"]])

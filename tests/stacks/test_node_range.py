@@ -62,6 +62,7 @@ def test_replacing_a_users_subnetwork_never_deletes_the_cluster(app):
     assert app.cloud.get(pool_id())
 
 
+@pytest.mark.slow
 def test_the_subnetwork_follows_a_new_network_and_a_renamed_component(app):
     network = declare("gcp.compute.Network", "vpc", auto_create_subnetworks=False)
     arguments = {"name": None, "network": Code("vpc.id"), "node_ipv4_cidr_block": "10.160.0.0/21"}

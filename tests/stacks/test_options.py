@@ -47,6 +47,7 @@ def test_options_reach_the_wrapped_resource(app):
     assert app.cloud.get(cluster_id())
 
 
+@pytest.mark.slow
 def test_delete_before_replace_sets_the_order(app):
     def program(**edit):
         return dataproc(name=None, opts=opts("delete_before_replace=True"), allow_replace=True, **edit)
@@ -74,6 +75,7 @@ def test_ignore_changes_takes_either_spelling_and_applies_to_routes(app):
     assert (app.dns_cache(), app.driver()) == (True, "LATEST")
 
 
+@pytest.mark.slow
 def test_an_edit_by_any_kind_of_transform_is_seen(app):
     app.up(
         "team = Team('team')", cluster("own"), cluster("legacy"), cluster("child", opts=opts("parent=team"))
@@ -94,6 +96,7 @@ def test_an_edit_by_any_kind_of_transform_is_seen(app):
     app.refused(ADD_DESCRIPTION, registration, cluster("own"), *others)
 
 
+@pytest.mark.slow
 def test_an_ignore_changes_from_a_transform_holds_and_its_dependencies_survive(app):
     transform = """
         def ignore(args):

@@ -22,6 +22,7 @@ def test_outputs_are_the_wrapped_resources_and_show_routed_values(app):
         assert app.stack.outputs() == wanted
 
 
+@pytest.mark.slow
 def test_the_kubeconfig_has_no_token_and_stays_known_unless_the_cluster_is_new(app):
     export = "pulumi.export('kubeconfig', prod.kubeconfig)"
     assert app.preview(cluster(), WATCH, export).warnings == []

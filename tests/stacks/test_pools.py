@@ -37,6 +37,7 @@ def test_an_approved_cluster_replacement_brings_its_pools_back_and_a_refused_one
     app.assert_settled()
 
 
+@pytest.mark.slow
 def test_the_pools_of_an_auto_named_cluster_move_to_its_replacement(app):
     app.up(cluster(name=None), pool())
     (old,) = app.cloud.ids("*/nodePools/work")
@@ -104,6 +105,7 @@ def test_every_pool_route_arrives_and_a_later_update_by_pulumi_gcp_undoes_none(a
     assert app.assert_settled().warnings == []
 
 
+@pytest.mark.slow
 def test_a_disruptive_update_by_pulumi_gcp_is_announced_too(app):
     app.up(cluster(), pool(node_config={"machine_type": "e2-medium"}))
     result = app.preview(cluster(), pool(node_config={"machine_type": "e2-standard-4"}))
@@ -117,6 +119,7 @@ def inline(*entries, **others):
     )
 
 
+@pytest.mark.slow
 def test_inline_pools_are_added_removed_and_updated_by_name(app):
     a, b, c = ({"name": name, "node_config": {"machine_type": "e2-medium"}} for name in "abc")
     app.up(inline(a, b, {"name": "work", "node_config": gpu()}))
@@ -134,6 +137,7 @@ def test_inline_pools_are_added_removed_and_updated_by_name(app):
     assert app.assert_settled().warnings == []
 
 
+@pytest.mark.slow
 def test_a_fixed_field_of_an_inline_or_default_pool_rebuilds_that_pool_only(app):
     def program(spot, **others):
         entries = {"name": "a", "node_config": {"spot": spot}}, {"name": "b"}
@@ -185,6 +189,7 @@ def test_a_pool_that_becomes_inline_is_not_deleted(app):
     assert "a resource of its own" in app.refused(inline({"name": "a"}, {"name": "work"})).errors[0]
 
 
+@pytest.mark.slow
 def test_a_pool_that_shares_its_clusters_name_output_comes_back(app):
     def program(**edit):
         name = "name = Output.concat('pr', 'od')"

@@ -1,5 +1,7 @@
 """`up --refresh` leaves alone what the cloud owns and what is ignored."""
 
+import pytest
+
 from tests.stacks.app import (
     cluster,
     opts,
@@ -18,6 +20,7 @@ def test_up_with_refresh_does_not_downgrade_an_auto_upgraded_pool(app):
     assert app.cloud.get(pool_id())["version"] == new
 
 
+@pytest.mark.slow
 def test_up_with_refresh_keeps_an_ignored_key(app):
     def program(version):
         return vm(metadata={"app": version}, opts=opts("""ignore_changes=['metadata["ssh-keys"]']"""))

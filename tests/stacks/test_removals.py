@@ -1,5 +1,7 @@
 """Removing or emptying a value is sent, refused or reported."""
 
+import pytest
+
 from tests.stacks.app import (
     REGION,
     cluster,
@@ -11,6 +13,7 @@ from tests.stacks.app import (
 )
 
 
+@pytest.mark.slow
 def test_an_edit_to_the_empty_string_is_sent_or_reported(app):
     app.up(vm(min_cpu_platform="Intel Skylake", allow_stopping_for_update=True))
     result = app.run("up", vm(min_cpu_platform="", allow_stopping_for_update=True))
@@ -25,6 +28,7 @@ def test_removing_a_false_whose_default_is_on_is_sent_or_reported(app):
     assert driver.get("enabled") or "gce_persistent_disk_csi_driver_config" in result.text
 
 
+@pytest.mark.slow
 def test_removing_the_privileged_allowlist_revokes_it(app):
     autopilot = {"location": REGION, "initial_node_count": None, "enable_autopilot": True}
     app.up(cluster(**autopilot, autopilot_privileged_admissions=["gs://vendor/agent.yaml"]))
@@ -32,6 +36,7 @@ def test_removing_the_privileged_allowlist_revokes_it(app):
     assert "gs://vendor" not in str(app.cloud.get(cluster_id().replace("us-central1-a", REGION)))
 
 
+@pytest.mark.slow
 def test_removing_a_pools_extra_networks_needs_a_new_pool(app):
     host = cluster(
         enable_multi_networking=True, datapath_provider="ADVANCED_DATAPATH", ip_allocation_policy={}
@@ -52,6 +57,7 @@ def test_an_inline_pool_dropped_while_adopting_is_not_kept_in_silence(app):
     assert not app.cloud.get(pool_id("b")) or not result.ok or result.warnings
 
 
+@pytest.mark.slow
 def test_an_expiring_ssh_key_in_the_code_is_sent(app):
     key = 'ops:ssh-rsa AAAA google-ssh {"userName":"ops@example.com","expireOn":"2031-01-01T00:00:00+0000"}'
     app.up(vm(metadata={"app": "1"}))

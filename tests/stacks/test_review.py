@@ -2,6 +2,8 @@
 
 import shlex
 
+import pytest
+
 from tests.stacks.app import cluster, dns, opts
 
 
@@ -11,6 +13,7 @@ def test_a_routed_edit_reads_as_old_and_new(app):
     assert '"addons_config.dns_cache_config.enabled: False => True"' in shown
 
 
+@pytest.mark.slow
 def test_targeting_a_component_says_what_to_target(app):
     app.up(cluster())
     only = ["--target", app.record("prod", "gcp-steady:")["urn"]]

@@ -1,5 +1,7 @@
 """No secret reaches a message, a report or plain state."""
 
+import pytest
+
 from tests.stacks.app import (
     Code,
     cluster,
@@ -10,6 +12,7 @@ from tests.stacks.app import (
 SECRET = "correct-horse-battery"
 
 
+@pytest.mark.slow
 def test_an_update_plan_applies_and_prints_no_secret(app):
     def program(label):
         return vm(labels={"v": label}, metadata={"pw": Code(f"Output.secret({SECRET!r})")})

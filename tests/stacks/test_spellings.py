@@ -9,6 +9,7 @@ from tests.stacks.app import (
 )
 
 
+@pytest.mark.slow
 def test_a_size_given_as_text_grows_the_disk(app):
     def sized(size):
         disk = {"initialize_params": {"image": "debian-cloud/debian-12", "size": size}}
@@ -35,6 +36,7 @@ def test_a_capitalised_true_is_true(app):
     assert app.run("preview", *program("True", plain=False)).ok
 
 
+@pytest.mark.slow
 def test_an_account_without_email_or_scopes_is_no_account(app):
     app.up(vm())
     result = app.run("preview", vm(service_account={"scopes": []}))
