@@ -11,7 +11,6 @@ import subprocess
 import sys
 import tempfile
 import textwrap
-from collections import Counter
 from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
@@ -29,17 +28,18 @@ import pulumi, pulumi_gcp as gcp
 
 fixed, zone = {fixed!r}, "us-central1-a"
 cluster = gcp.container.Cluster(
-    "cluster", name="gke", location=zone, initial_node_count=1, description=fixed
+    "cluster", name="main-gke", location=zone, initial_node_count=1, description=fixed
 )
 gcp.container.NodePool(
-    "pool", cluster="gke", location=zone, node_count=1, node_config={{"spot": fixed == "after"}},
+    "pool", cluster="main-gke", location=zone, node_count=1, node_config={{"spot": fixed == "after"}},
     opts=pulumi.ResourceOptions(depends_on=cluster),
 )
 gcp.dataproc.Cluster(
-    "dataproc", region="us-central1", cluster_config={{"gce_cluster_config": {{"tags": [fixed]}}}}
+    "dataproc", name="main-etl", region="us-central1",
+    cluster_config={{"gce_cluster_config": {{"tags": [fixed]}}}},
 )
 gcp.compute.Instance(
-    "vm", zone=zone, machine_type="e2-medium", hostname=fixed + ".example.com",
+    "vm", name="main-vm", zone=zone, machine_type="e2-medium", hostname=fixed + ".example.com",
     boot_disk={{"initialize_params": {{"image": "debian-cloud/debian-12"}}}},
     network_interfaces=[{{"network": "default"}}],
 )
@@ -68,14 +68,15 @@ def previews(directory: Path) -> dict[str, Result]:
     return results
 
 
-def _copies(replaced: int) -> Iterator[tuple[str, str, str]]:
-    """The operation, the original's name and the copy's name of each resource."""
+def _copies(texts: dict[tuple[str, str], str], replaced: int) -> Iterator[str]:
+    """The text of each resource, from that of its operation and kind, with a URN and an ID of its own."""
     for number, kind in enumerate(islice(cycle(_KINDS), RESOURCES)):
-        yield "replace" if number < replaced else "same", kind, f"{kind}-{number}"
+        text = texts["replace" if number < replaced else "same", kind]
+        yield text.replace(f'::{kind}"', f'::{kind}-{number}"').replace("main-", f"n{number // len(_KINDS)}-")
 
 
-def _summary(replaced: int) -> Counter[str]:
-    return Counter(op for op, _, _ in _copies(replaced))
+def _summary(replaced: int) -> dict[str, int]:
+    return {"replace": replaced, "same": RESOURCES - replaced}
 
 
 def write_digest(file: TextIO, results: dict[str, Result], replaced: int) -> None:
@@ -86,8 +87,7 @@ def write_digest(file: TextIO, results: dict[str, Result], replaced: int) -> Non
         for step in json.loads(results[op].stdout)["steps"]
     }
     file.write('{\n    "steps": [\n' + steps["same", "demo-dev"])
-    for op, kind, name in _copies(replaced):
-        file.write(",\n" + steps[op, kind].replace(f'::{kind}"', f'::{name}"'))
+    file.writelines(",\n" + text for text in _copies(steps, replaced))
     file.write(f'\n    ],\n    "changeSummary": {json.dumps(_summary(replaced))}\n}}\n')
 
 
@@ -98,8 +98,7 @@ def write_events(file: TextIO, results: dict[str, Result], replaced: int) -> Non
             if step := event.get("resourcePreEvent") or event.get("resOutputsEvent"):
                 key = op, step["metadata"]["urn"].rpartition("::")[2]
                 lines[key] = lines.get(key, "") + json.dumps(event, separators=(",", ":")) + "\n"
-    for op, kind, name in _copies(replaced):
-        file.write(lines[op, kind].replace(f'::{kind}"', f'::{name}"'))
+    file.writelines(_copies(lines, replaced))
     file.write(json.dumps({"sequence": 0, "summaryEvent": {"resourceChanges": _summary(replaced)}}) + "\n")
 
 

@@ -45,6 +45,8 @@ def record_for(stack: Stack, step: Planned) -> Record:
     stored = stack.find(step.type, step.old.get("id", ""), step.old_urn)
     if stored is None or stored.after is None:
         return _as_shown(step)
+    if stored.raw.get("outputs") is step.old["outputs"]:
+        return stored
     # A refresh in this preview may have changed what is not masked.
     sides = {side: secrets.unmasked(step.old[side], stored.raw.get(side)) for side in ("inputs", "outputs")}
     return record_of({**stored.raw, **sides, "type": step.type, "delete": step.old.get("delete")})

@@ -9,7 +9,6 @@ from ...providers import kinds, urns
 from ...providers.decision import tokens, wording
 from ...providers.decision.change import Change
 from ...providers.decision.departure import Going
-from ...providers.decision.notices import Token
 from ...providers.decision.stack import Record, Stack
 from ...providers.fields import paths, secrets, wire
 from ...providers.fields.values import UNKNOWN, dig, leaves, overlap
@@ -159,8 +158,6 @@ def _deletion(step: Planned, record: Record) -> Finding:
 def _replacement(step: Planned, record: Record, wrapped: bool) -> Finding:
     finding, table = _destroying(step, Action.REPLACE, _loss(record)), kinds.RESOURCES.get(step.type)
     changes = () if wrapped else _forcing(step)
-    unseen = any(secrets.has_masked(dig(step.new, ("inputs", name))) for name in _arguments(step) if changes)
-    asked: tuple[Token | None, ...] = () if unseen else tokens.to_replace_with(record, changes)
     if table is None or wrapped:
         finding.rows = properties.rows(step, step.causes, "forces the replacement")
         finding.way_out.append(_UNASKED if wrapped else "Revert the change.")
@@ -181,9 +178,15 @@ def _replacement(step: Planned, record: Record, wrapped: bool) -> Finding:
             Need.UNDETERMINED: opinion.doubt,
         }
         finding.way_out += [advice[opinion.need], *opinion.hints]
-    edited = Going(record, True, asked or (None,), changes)
-    finding.going = finding.going or (edited if changes else Going.forced(record))
+    finding.going = finding.going or (_edited(step, record, changes) if changes else Going.forced(record))
     return finding
+
+
+def _edited(step: Planned, record: Record, changes: tuple[Change, ...]) -> Going:
+    """A replacement that no table accounts for. A token over a secret is slow to make, so this comes last."""
+    unseen = any(secrets.has_masked(dig(step.new, ("inputs", name))) for name in _arguments(step))
+    asked = () if unseen else tokens.to_replace_with(record, changes)
+    return Going(record, True, asked or (None,), changes)
 
 
 def _arguments(step: Planned) -> list[str]:

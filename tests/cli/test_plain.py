@@ -177,6 +177,13 @@ def test_cause_that_our_diff_cannot_see_is_not_called_false(digest, saved, cause
     assert check(saved(digest)).only("scopes")["replacement"] == "undetermined"
 
 
+def test_cause_without_a_value_on_either_side_is_not_listed(digest, saved):
+    step_of(digest, "spot")["detailedDiff"]["nodeConfig.bootDiskKmsKey"] = {"kind": "delete-replace"}
+    for state in (step_of(digest, "spot")["oldState"], step_of(digest, "spot")["newState"]):
+        state.get("outputs", {}).get("nodeConfig", {}).pop("bootDiskKmsKey", None)
+    assert rows(check(saved(digest)).only("spot")) == [("node_config.spot", "False", "True")]
+
+
 def test_false_replacement_is_found_without_a_detailed_diff(digest, saved):
     step_of(digest, "scopes")["detailedDiff"] = None
     assert check(saved(digest)).only("scopes")["replacement"] == "false"
