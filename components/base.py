@@ -19,7 +19,7 @@ from ..providers.fields import paths, wire
 from ..providers.fields.values import Tree, has_unknown
 from ..providers.urns import Urn
 from .engine import aliases, types
-from .engine.outputs import later
+from .engine.outputs import later, subordinate
 from .engine.registration import GuardedRegistration, Registration
 from .engine.resources import double, speak_for
 from .engine.support import unknown_sdk
@@ -61,7 +61,7 @@ class Steady(pulumi.ComponentResource):
         self._live: Tree = {}
         # The component goes the resource's way first, to show that this SDK lets us stand in between.
         self._trial = Registration(run.engine, table.component_token, resource_name)
-        own_options = options.for_component(later(run.listening()))
+        own_options = options.for_component(listening := later(run.listening()))
         self._trial.of(partial(super().__init__, table.component_token, resource_name, None, own_options))
         self._itself = double(self)
 
@@ -70,13 +70,15 @@ class Steady(pulumi.ComponentResource):
         self._registration = GuardedRegistration(
             run.engine, table.token, resource_name, guard.decide, lambda: guard.past.component_urn
         )
-        construct = partial(
-            wrapped, resource_name, opts=options.for_resource(later(self._gate())), **self._forwarded()
-        )
+        gate = later(self._gate())
+        construct = partial(wrapped, resource_name, opts=options.for_resource(gate), **self._forwarded())
         self.resource: Any = self._registration.of(construct)
-        self._record = (
-            None if run.engine.mocked else self._ledger.register(self._itself, later(self._conclude()))
-        )
+        self._record = None
+        if not run.engine.mocked:
+            self._record = self._ledger.register(self._itself, concluded := later(self._conclude()))
+            # A fault in any of these ends in `_done`, or in the resource's URN, which fails with its outputs.
+            outputs = (each for each in vars(self.resource).values() if each is not self.resource.urn)
+            subordinate(listening, self._itself.urn, gate, *outputs, concluded, *vars(self._record).values())
         speak_for(self, self.resource, self._from_format_one)
         self._done = later(self._finish())
 

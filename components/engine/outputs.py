@@ -23,6 +23,18 @@ def later(work: Awaitable[T]) -> pulumi.Output[T]:
     return pulumi.Output(set(), work, known)
 
 
+def subordinate(*values: Any) -> None:
+    """Tells the SDK that another Output carries any fault of those among `values`, as `apply` does.
+
+    The SDK goes over every Output that it is responsible for whenever one resolves. A cluster has a hundred,
+    and a component resolves in several steps, so hundreds of components would never get to their diffs.
+    """
+    if untrack := getattr(pulumi.Output, "_untrack", None):
+        for each in values:
+            if isinstance(each, pulumi.Output):
+                untrack(each)
+
+
 async def resolved(value: Any) -> Any:
     """`value` with its Outputs replaced by their values, in a form that `wire.read` takes."""
     if isinstance(value, pulumi.Output):

@@ -79,3 +79,11 @@ def test_a_provider_whose_project_is_unknown_at_preview_may_replace(app):
     assert "project: 'demo-project' -> [unknown]" in error
     assert app.up().warnings == []
     assert app.deletions() == ["first"]
+
+
+def test_a_cluster_leaves_the_sdk_few_outputs_to_watch(app):
+    """The SDK's wait is quadratic in them: with a hundred for each of 500 clusters, a preview stalls."""
+    pending = "len(pulumi.runtime.settings.SETTINGS.outputs)"
+    count = f"pulumi.log.warn(str({pending} - before))"
+    (added,) = app.preview(cluster("first"), f"before = {pending}", cluster(), count).warnings
+    assert int(added) < 10
