@@ -54,6 +54,11 @@ def traces(table: Table, request: Any) -> Traces:
     return traces_of(table, request.id, _plain(request.old_inputs), _plain(request.olds))
 
 
+def unfinished(table: Table, stored: Tree, record: PluginRecord) -> Unfinished:
+    generation = Memory.load(record.memory).generation if record.memory else 0
+    return Unfinished(table.token, stored, [generation, *table.incarnation(stored)])
+
+
 def of_new(run: PluginRun, table: Table, request: Any) -> Facts:
     handed = run.handovers.get(request.urn, _NOTHING_HANDED)
     secrets = set(handed.secrets)
@@ -85,7 +90,7 @@ def of_existing(run: PluginRun, table: Table, request: Any) -> Facts:
         stored=stored,
         ledger=handed.ledger,
         journal=handed.journal,
-        unfinished=Unfinished(table.token, stored).read(),
+        unfinished=unfinished(table, stored, left.record).read(),
     )
     memory, readings, _ = recall(table, left)
     owner = table.owner(request.id)

@@ -12,7 +12,7 @@ import json
 import os
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path as File
@@ -94,23 +94,29 @@ class Unfinished:
     """The routed fields that an update of one resource is sending. A killed update stores nothing else.
 
     The note counts until the update has ended, or a refresh has changed the outputs that it started from.
+    A refresh does not show who added a pool, so what is `lasting` counts for as long as `last_write` does.
     """
 
-    def __init__(self, type_token: str, stored: Tree) -> None:
+    def __init__(self, type_token: str, stored: Tree, last_write: Any = None) -> None:
         self._file = _folder("unfinished") / _digest([type_token, stored.get("id")])
-        self._stored = stored
+        self._stored, self._last_write = stored, last_write
 
     def read(self) -> Mapping[Path, Any]:
         # Half a note is from a run that was killed before it had sent anything.
         with _failing_closed(), suppress(FileNotFoundError, ValueError):
-            outputs, values = json.loads(self._file.read_bytes())
-            return {tuple(path): value for path, value in values if outputs == _digest(self._stored)}
+            entries = json.loads(self._file.read_bytes())
+            current = _digest(self._stored), _digest(self._last_write)
+            return {tuple(path): value for path, value, since in entries if since in current}
         return {}
 
-    def begin(self, values: Mapping[Path, Any]) -> None:
+    def begin(self, values: Mapping[Path, Any], lasting: Collection[Path] = ()) -> None:
+        entries = [
+            [path, value, _digest(self._last_write if path in lasting else self._stored)]
+            for path, value in values.items()
+        ]
         with _failing_closed():
             self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._file.write_text(json.dumps([_digest(self._stored), list(values.items())]))
+            self._file.write_text(json.dumps(entries))
 
     def end(self) -> None:
         with _failing_closed():

@@ -25,7 +25,7 @@ from ..kinds import RESOURCES
 from ..survey import surveyed
 from ..update import Update, Work, reread
 from . import deletion, facts, secrets
-from .notes import Note, Unfinished
+from .notes import Note
 from .pools import PoolMoves
 from .protocol import DIFF_NONE, DIFF_SOME, MESSAGES, UPDATE, UPDATE_REPLACE, replacing
 from .run import PluginRun, type_of
@@ -111,14 +111,14 @@ class Tabled:
 
     def update(self, request: Any) -> Any:
         decision, theirs = self._decided.get(request.urn) or (self._decide(request), True)
-        unfinished, memory = Unfinished(type_of(request.urn), decision.plan.stored), decision.memory
-        if memory.doubted and not request.preview:
-            unfinished.begin({path: _unless_secret(decision, path) for path in memory.doubted})
+        table, record, doubted = decision.plan.table, facts.record_in(request.olds), decision.memory.doubted
+        unfinished = facts.unfinished(table, decision.plan.stored, record)
+        if doubted and not request.preview:
+            pools = [path for path in doubted if table.pool_at(path) == path]
+            unfinished.begin({path: _unless_secret(decision, path) for path in doubted}, lasting=pools)
         try:
             with self.pools.moving(request, decision):
-                reply = self._apply(
-                    "Update" if theirs else "", request, decision, facts.record_in(request.olds)
-                )
+                reply = self._apply("Update" if theirs else "", request, decision, record)
         except Partial as failure:
             self._keep_secret(request, failure.state.outputs, request.news)
             unfinished.end()
