@@ -42,10 +42,9 @@ def _is_key(parent: str | int, step: str) -> bool:
 def rows(step: Planned, texts: Iterable[str], why: str = "") -> list[Row]:
     """A row for each of the engine's paths in `texts`."""
     root = RESOURCES[step.type].root if step.type in RESOURCES else _NO_CATALOG
-    sides = [step.old.get("outputs"), step.old.get("inputs"), step.new.get("inputs")]
     found: dict[str, tuple[Field, Row]] = {}
     for text in texts:
-        path, values = _follow(paths.segments(text), sides)
+        path, values = _follow(step, text)
         if not path:
             continue
         if path == ("provider",) and "provider" not in root.children:
@@ -67,6 +66,11 @@ def rows(step: Planned, texts: Iterable[str], why: str = "") -> list[Row]:
         found[name] = field, Row.of(change)
     arguments = [row for field, row in found.values() if not field.output]
     return arguments or [row for _, row in found.values()]
+
+
+def has_value(step: Planned, text: str) -> bool:
+    """The bridge also names fields that have none on either side. A provider is not among the values."""
+    return text == "provider" or any(value is not None for value in _follow(step, text)[1])
 
 
 def _provider(record: Tree) -> str:
@@ -91,12 +95,15 @@ def _spelled(field: Field, value: Any) -> Any:
         return value
 
 
-def _follow(path: Path, values: list[Any]) -> tuple[Path, list[Any]]:
-    """The values at `path`, or at the secret that it leads into, whose keys are secret too."""
-    for at, step in enumerate(path):
+def _follow(step: Planned, text: str) -> tuple[Path, list[Any]]:
+    """The output, the old and the new input at a path, or at the secret that it leads into."""
+    path = paths.segments(text)
+    values = [step.old.get("outputs"), step.old.get("inputs"), step.new.get("inputs")]
+    for at, key in enumerate(path):
+        # The keys of a secret are secret too.
         if any(map(secrets.is_secret, values)):
             return path[:at], values
-        values = [_entry(value, step) for value in values]
+        values = [_entry(value, key) for value in values]
     return path, values
 
 

@@ -117,9 +117,8 @@ class Review:
         found = list({each.path: each for group in (fixed, *causes.values()) for each in group}.values())
         excuses = {text: self._excuse(text) for text, changes in causes.items() if not changes}
         rows = [Row.of(each) for each in found]
-        excused = (row for text, why in excuses.items() for row in properties.rows(self._step, [text], why))
-        # The bridge also names fields that have no value on either side.
-        rows += [row for row in excused if not (found and row.old == row.new == "None")]
+        listed = (text for text in excuses if not found or properties.has_value(self._step, text))
+        rows += [row for text in listed for row in properties.rows(self._step, [text], excuses[text])]
         # A replacement that is not needed must not hide the edits that come with it.
         rows += [Row.of(each) for each in everything if each.verdict in IN_PLACE and each not in found]
         opinion = Opinion(Need.UNDETERMINED, list(dict.fromkeys(rows)), hints=wording.hints(found))

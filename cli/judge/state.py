@@ -46,6 +46,7 @@ def record_for(stack: Stack, step: Planned) -> Record:
     if stored is None or stored.after is None:
         return _as_shown(step)
     if stored.raw.get("outputs") is step.old["outputs"]:
+        # For a saved preview, `stack_of` has made the record from this very step.
         return stored
     # A refresh in this preview may have changed what is not masked.
     sides = {side: secrets.unmasked(step.old[side], stored.raw.get(side)) for side in ("inputs", "outputs")}

@@ -177,11 +177,22 @@ def test_cause_that_our_diff_cannot_see_is_not_called_false(digest, saved, cause
     assert check(saved(digest)).only("scopes")["replacement"] == "undetermined"
 
 
-def test_cause_without_a_value_on_either_side_is_not_listed(digest, saved):
-    step_of(digest, "spot")["detailedDiff"]["nodeConfig.bootDiskKmsKey"] = {"kind": "delete-replace"}
-    for state in (step_of(digest, "spot")["oldState"], step_of(digest, "spot")["newState"]):
-        state.get("outputs", {}).get("nodeConfig", {}).pop("bootDiskKmsKey", None)
-    assert rows(check(saved(digest)).only("spot")) == [("node_config.spot", "False", "True")]
+@pytest.mark.parametrize(
+    ("value", "others", "listed"),
+    [
+        (None, True, ["node_config.spot"]),
+        (False, True, ["node_config.spot", "next_year"]),
+        (None, False, ["next_year"]),
+    ],
+)
+def test_cause_without_a_value_is_listed_only_for_want_of_another(digest, saved, value, others, listed):
+    step = step_of(digest, "spot")
+    if not others:
+        step["detailedDiff"], step["replaceReasons"] = {}, []
+        step["newState"]["inputs"] = step["oldState"]["inputs"]
+    step["detailedDiff"]["nextYear"] = {"kind": "delete-replace"}
+    step["oldState"]["outputs"]["nextYear"] = value
+    assert [row[0] for row in rows(check(saved(digest)).only("spot"))] == listed
 
 
 def test_false_replacement_is_found_without_a_detailed_diff(digest, saved):
