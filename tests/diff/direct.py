@@ -42,6 +42,7 @@ class Direct:
         self._host, self._host_arguments = None, host
         #: Resources that were created only to be compared with, by their table and code.
         self.twins = {}
+        self._last_diff = None, None
 
     def restart(self):
         """The provider caches pools and their sizes, so only a new process is sure to see a change."""
@@ -53,6 +54,14 @@ class Direct:
         if checked.failures:
             raise Rejected(checked.failures)
         return reveal(checked.inputs)
+
+    def diff(self, *question):
+        """This is most of a sweep's time, and the question is often the one that was just answered."""
+        asked, answer = self._last_diff
+        if asked != repr(question):
+            answer = self.bridge.diff(*question)
+            self._last_diff = repr(question), answer
+        return answer
 
     def deploy(self, table, arguments):
         identity = {"name": f"it-{next(self._numbers)}"}
@@ -115,9 +124,7 @@ class Deployed:
                 [step if entry else f.wire for step, f, entry in paths.fields_along(root, path)],
             )
         inputs = self.direct.check(self.table, inputs, self.inputs)
-        return Preview(
-            decision, inputs, held, self.direct.bridge.diff(self.table.token, self.outputs, inputs, held)
-        )
+        return Preview(decision, inputs, held, self.direct.diff(self.table.token, self.outputs, inputs, held))
 
     def up(self, arguments, **options):
         """Makes the in-place changes, and returns the requests that this took."""
