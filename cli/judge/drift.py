@@ -29,6 +29,8 @@ _EITHER = (
     "A refresh has been saved since the last update, so this is older drift or an edit that is not applied."
 )
 _BENIGN = "Google adds, respells or manages this, so it is not drift."
+_NEW_POOL = "was added outside this stack. Import it, delete it, or run `pulumi refresh` to accept it."
+_KNOWN_POOL = "is not in this stack's code, and `pulumi up` leaves it. If it is unwanted, delete it in GKE."
 #: What the next update would do, after a refresh.
 _WOULD = {
     Grade.DESTROYS: "replace the resource",
@@ -126,12 +128,7 @@ def _of_resource(seen: _Seen, record: Record, step: Planned, plan: Planned | Non
         drifted, benign = _by_the_table(seen, table, record, step, None if guarded else plan, guarded)
         either = _pending(table, plan, record) if seen.refreshed_since and not guarded else []
         for name, is_new in _strangers(seen.stack, table, record, step):
-            since = (
-                "was added outside this stack"
-                if is_new
-                else "is not this stack's, and a saved refresh has it"
-            )
-            text = f"The pool {shown(name)} {since}. Import it, delete it, or save a refresh to accept it."
+            text = f"The pool {shown(name)} {_NEW_POOL if is_new else _KNOWN_POOL}"
             yield finding(Grade.HELD, text, [], Status.DRIFT if is_new else Status.OK)
     else:
         said = seen.messages.get(step.urn, ())

@@ -55,8 +55,10 @@ def traces(table: Table, request: Any) -> Traces:
 
 
 def unfinished(table: Table, stored: Tree, record: PluginRecord) -> Unfinished:
-    generation = Memory.load(record.memory).generation if record.memory else 0
-    return Unfinished(table.token, stored, [generation, *table.incarnation(stored)])
+    def last_write() -> list[Any]:
+        return [Memory.load(record.memory).generation if record.memory else 0, *table.incarnation(stored)]
+
+    return Unfinished(table.token, stored, last_write)
 
 
 def of_new(run: PluginRun, table: Table, request: Any) -> Facts:

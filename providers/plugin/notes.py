@@ -12,7 +12,7 @@ import json
 import os
 import threading
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path as File
@@ -97,7 +97,7 @@ class Unfinished:
     A refresh does not show who added a pool, so what is `lasting` counts for as long as `last_write` does.
     """
 
-    def __init__(self, type_token: str, stored: Tree, last_write: Any = None) -> None:
+    def __init__(self, type_token: str, stored: Tree, last_write: Callable[[], Any] = list) -> None:
         self._file = _folder("unfinished") / _digest([type_token, stored.get("id")])
         self._stored, self._last_write = stored, last_write
 
@@ -105,13 +105,13 @@ class Unfinished:
         # Half a note is from a run that was killed before it had sent anything.
         with _failing_closed(), suppress(FileNotFoundError, ValueError):
             entries = json.loads(self._file.read_bytes())
-            current = _digest(self._stored), _digest(self._last_write)
+            current = _digest(self._stored), _digest(self._last_write())
             return {tuple(path): value for path, value, since in entries if since in current}
         return {}
 
     def begin(self, values: Mapping[Path, Any], lasting: Collection[Path] = ()) -> None:
         entries = [
-            [path, value, _digest(self._last_write if path in lasting else self._stored)]
+            [path, value, _digest(self._last_write() if path in lasting else self._stored)]
             for path, value in values.items()
         ]
         with _failing_closed():

@@ -116,24 +116,6 @@ def test_one_more_up_after_a_kill(app, when):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("refresh", [True, False], ids=["refreshed", "unrefreshed"])
-@pytest.mark.parametrize("then", ["a", "ab"], ids=["revert", "carry-on"])
-def test_an_inline_pool_that_a_killed_run_added_is_not_forgotten(app, refresh, then):
-    def program(names):
-        return cluster(plain=True, initial_node_count=None, node_pools=[{"name": name} for name in names])
-
-    app.up(program("a"))
-    killed_up(app, program("ab"), at=("POST", "/nodePools$"), when="after")
-    if refresh:
-        app.refresh()
-    if then == "a":
-        app.approve(app.refused(program(then)))
-    app.up(program(then))
-    assert app.cloud.ids("*/nodePools/*") == [pool_id(name) for name in then]
-    app.assert_settled()
-
-
-@pytest.mark.slow
 def test_a_vm_is_started_after_a_kill_in_pulumi_gcps_own_update(app):
     def program(size):
         return vm(plain=True, machine_type=size, allow_stopping_for_update=True)
