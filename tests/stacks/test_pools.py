@@ -190,6 +190,16 @@ def test_a_pool_that_becomes_inline_is_not_deleted(app):
 
 
 @pytest.mark.slow
+def test_an_inline_pool_is_imported_in_the_update_that_it_leaves_the_cluster(app):
+    app.up(inline({"name": "a"}, {"name": "work", "node_count": 1}))
+    app.up(inline({"name": "a"}), pool(opts=Code(f"Opts(import_={pool_id()!r})")))
+    assert app.writes() == []
+    app.up(inline({"name": "a"}), pool())
+    assert (app.writes(), live_pools(app)) == ([], ["a", "work"])
+    app.assert_settled()
+
+
+@pytest.mark.slow
 def test_a_pool_that_shares_its_clusters_name_output_comes_back(app):
     def program(**edit):
         name = "name = Output.concat('pr', 'od')"
