@@ -4,7 +4,7 @@ BIN := .venv/bin
 RUN := $(if $(SANDBOX_GCP_PLUGIN),.sandbox/venv-real/bin,$(BIN))
 TYPED := build/typing/pulumi_gcp_steady
 
-.PHONY: demo sandbox test test-slow test-google sweep-google bench soak lint typecheck docs setup
+.PHONY: demo sandbox test test-slow test-slow-stacks test-slow-sweeps test-google sweep-google bench soak lint typecheck docs setup
 
 demo: setup
 	@$(RUN)/python -m sandbox.demo
@@ -16,8 +16,14 @@ sandbox: setup
 test: lint typecheck
 	$(RUN)/pytest -q -rs --numprocesses=3 --dist=loadscope
 
-test-slow: setup
-	$(RUN)/pytest -q -rs --numprocesses=3 --dist=loadscope -m slow
+test-slow: test-slow-stacks test-slow-sweeps
+
+test-slow-stacks: setup
+	$(RUN)/pytest -q -rs --numprocesses=3 --dist=loadscope -m slow --ignore=tests/diff
+
+# One module is most of the work, so its tests are shared out.
+test-slow-sweeps: setup
+	$(RUN)/pytest -q -rs --numprocesses=logical --dist=worksteal -m slow tests/diff
 
 # Both reach Google Cloud, unless EMULATOR is set. See docs/google.md.
 GOOGLE = $(if $(EMULATOR),--emulator,--google) --project="$$PROJECT" $(if $(ZONE),--zone="$$ZONE") $(if $(filter 1,$(YES)),--yes)
