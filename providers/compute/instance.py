@@ -34,6 +34,7 @@ from ..fields.common import (
     WITH_GPUS,
     WITH_SSDS,
     left_to_machine,
+    standard_pmu,
 )
 from ..fields.meanings import (
     Address,
@@ -403,6 +404,7 @@ _MACHINE: tuple[Rule, ...] = (
         AT_CREATION,
     ),
     Fixed("confidential_instance_config", NEVER_SENT),
+    standard_pmu("advanced_machine_features"),
     Updatable(
         "params.resource_manager_tags",
         IN_PLACE,

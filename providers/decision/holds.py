@@ -169,6 +169,8 @@ def _blanked(plan: Plan, inputs: Tree | None) -> set[Path]:
     root, memory = plan.table.root, plan.memory
     cleared = (path for path, value in memory.chosen.items() if value == "")
     suspects = {*_validated(root, memory.last, ()), *cleared}
+    # At adoption `last` is those inputs, and may be empty already.
+    suspects |= {path for path in _validated(root, plan.declared, ()) if _blank(dig(memory.last, path))}
     # Empty text in the code passes Check by itself.
     suspects -= {(name,) for name, value in plan.declared.items() if value == ""}
     for path in [path for path in suspects if root.child(str(path[0])).keyed]:

@@ -255,6 +255,9 @@ class Judge:
         if verdict is Verdict.HELD and old == declared:
             # The cloud has it already, so the difference is from the earlier code.
             old = last
+        elif verdict is Verdict.NO_EFFECT and old == declared:
+            # It is no edit, but a value that is never used.
+            old = None
         elif old is None and isinstance(declared, bool) and verdict is not Verdict.HELD:
             old = here.field.default or False
         secrets = self.memory.secrets

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from .meanings import Reference, version_key
-from .rules import Default, Enumerated, Rule, Updatable, When
+from .rules import Default, Enumerated, NoEffect, Rule, Updatable, When
 from .values import dig
 
 AT_CREATION = "fixed at creation"
@@ -89,3 +89,16 @@ def _items(value: Any) -> list[Any]:
 def newer(live: Any, declared: Any) -> bool:
     """Whether the live version is past the declared one."""
     return bool(version_key(declared)) and version_key(live) > version_key(declared)
+
+
+def standard_pmu(block: str) -> NoEffect:
+    return NoEffect(
+        f"{block}.performance_monitoring_unit",
+        "pulumi-gcp takes STANDARD for none, and does not send it even at creation",
+        when=When(
+            "STANDARD where there is none",
+            lambda here: here.values.declared == "STANDARD" and not here.values.state,
+        ),
+        hint="ENHANCED has the same events, and more.",
+        ever=True,
+    )

@@ -37,6 +37,7 @@ from ..fields.common import (
     WITH_SSDS,
     left_to_machine,
     newer,
+    standard_pmu,
 )
 from ..fields.meanings import (
     Caseless,
@@ -132,6 +133,7 @@ NODE_CONFIG: tuple[Rule, ...] = (
         sole_tenant_config.min_node_cpus}""",
         NEVER_SENT,
     ),
+    standard_pmu("node_config.advanced_machine_features"),
     Routed(
         "node_config.storage_pools",
         "older releases of pulumi-gcp leave the storage pools as they are",
@@ -233,6 +235,11 @@ NODE_CONFIG: tuple[Rule, ...] = (
     Default("node_config.workload_metadata_config.mode", API_DEFAULT, "GCE_METADATA"),
     Default("node_config.min_cpu_platform", "no minimum", "automatic"),
     Default("node_config.shielded_instance_config.enable_secure_boot", PULUMI_DEFAULT, False, in_schema=True),
+    Default(
+        "node_config.linux_node_config.custom_node_init.init_script.gcs_generation",
+        "without a script there is none",
+        0,
+    ),
     Filled(
         """node_config.{gpudirect_strategy node_image_configs node_image_configs.{image image_project}
         taint_config.architecture_taint_behavior
@@ -361,6 +368,7 @@ POOL: tuple[Rule, ...] = (
     Carried("node_locations", _BETWEEN_TYPES, POOL_UPDATE, along=_CONFIDENTIAL_TYPE),
     Present(f"{_BLUE_GREEN}.autoscaled_rollout_policy", "even empty, it chooses the autoscaled rollout"),
     Filled(f"{_BLUE_GREEN}.autoscaled_rollout_policy.wait_for_drain_duration", BETA_COMPUTED),
+    Filled("maintenance_policies.exclusion_until_end_of_supports.{start_time end_time}", BETA_COMPUTED),
     Kept("node_count max_pods_per_node *.additional_pod_network_configs.max_pods_per_node", A_SIZE),
     Supplied("network_config.network_performance_config", "a new pool takes it from the cluster"),
     RepairedBy(

@@ -209,6 +209,7 @@ _NEEDS = {
     "fleet": {"project": "demo-project"},
     "alias_ipv6_ranges": {"ip_cidr_range": "/96"},
     "graceful_shutdown": {"enabled": True},
+    "init_script": {"gcs_uri": "gs://scripts/init.sh"},
     "istio_config": {"disabled": False},
     "lifecycle_config": {"idle_delete_ttl": "9000s"},
     "maintenance_exclusions": {"end_time": "2031-01-03T10:00:00Z"},

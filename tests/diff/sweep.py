@@ -103,6 +103,10 @@ _KNOWN = {
     # pulumi-gcp gives a pool with an image of its own the image type CUSTOM_CONTAINERD.
     "node_image_configs.image": "node_config.image_type'",
     "node_image_configs.image_project": "node_config.image_type'",
+    # pulumi-gcp never sends STANDARD where there is no value, and each run says so.
+    "performance_monitoring_unit": "no effect",
+    # So the twin lacks it, where an update from another value has it.
+    "features.performance_monitoring_unit": "ends as ['STANDARD'], not []",
     # A pool without a name cannot be matched, and is refused.
     "node_pools.name": "empty: unchanged code plans impossible",
     # The interval stays, but the feature is off.

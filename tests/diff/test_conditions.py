@@ -81,6 +81,16 @@ CONDITIONS = [
         drift(None, "KUBE_DNS", HELD),
         drift(None, "CLOUD_DNS", PASSED),
     ),
+    *(
+        (
+            table,
+            f"{above}advanced_machine_features.performance_monitoring_unit",
+            "STANDARD",
+            Edit(None, "STANDARD", NO_EFFECT),
+            Edit("ENHANCED", "STANDARD", otherwise),
+        )
+        for table, above, otherwise in ((NODE_POOL, "node_config.", REPLACES), (INSTANCE, "", PASSED))
+    ),
     (INSTANCE, "boot_disk.interface", "first", Edit(None, "NVME", NO_EFFECT), Edit("SCSI", "NVME", REPLACES)),
     (
         INSTANCE,

@@ -16,6 +16,10 @@ SAMPLE = [
     (DATAPROC, "cluster_config.autoscaling_config.policy_uri"),
     (DATAPROC, "cluster_config.lifecycle_config.idle_delete_ttl"),
 ]
+BETA_SAMPLE = [
+    (CLUSTER, "node_pools.node_config.kubelet_config.crash_loop_back_off.max_container_restart_period"),
+    (NODE_POOL, "node_config.linux_node_config.custom_node_init.init_script.gcs_generation"),
+]
 VM_SAMPLE = ["attached_disks.source", "metadata", "network_interfaces.alias_ip_ranges.ip_cidr_range"]
 
 
@@ -31,6 +35,12 @@ def updatable(table):
 
 @pytest.mark.parametrize(("table", "path"), SAMPLE, ids=[path for _, path in SAMPLE])
 def test_a_sample(direct, table, path):
+    assert faults(direct, table, table.root.find(path)) == []
+
+
+@pytest.mark.real_plugin("the stand-in's provider has no beta fields")
+@pytest.mark.parametrize(("table", "path"), BETA_SAMPLE, ids=[path for _, path in BETA_SAMPLE])
+def test_a_sample_of_beta_fields(direct, table, path):
     assert faults(direct, table, table.root.find(path)) == []
 
 

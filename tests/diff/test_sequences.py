@@ -104,6 +104,25 @@ def test_a_word_that_the_api_does_not_echo_is_steady_until_it_is_removed(direct)
     assert steady(cluster)
 
 
+@pytest.mark.parametrize(
+    ("word", "verdict"), [("STANDARD", Verdict.NO_EFFECT), ("ENHANCED", Verdict.REPLACES)]
+)
+def test_a_word_that_a_refresh_emptied_before_adoption_is_judged_and_passes_check(direct, word, verdict):
+    config = {"advanced_machine_features": {"threads_per_core": 2, "performance_monitoring_unit": word}}
+    pool = direct.deploy(NODE_POOL, BASES[NODE_POOL] | {"node_config": config})
+    pool.drift({"config": {"advancedMachineFeatures": {"performanceMonitoringUnit": None}}})
+    seen = pool.preview(pool.arguments, adopting=True)
+    assert ([each.verdict for each in seen.plan.changes], seen.upstream.changed) == ([verdict], False)
+
+
+def test_a_value_that_is_never_sent_is_not_shown_as_its_own_old_value(direct):
+    config = {"advanced_machine_features": {"threads_per_core": 2, "performance_monitoring_unit": "STANDARD"}}
+    pool = direct.deploy(NODE_POOL, BASES[NODE_POOL] | {"node_config": config})
+    pool.drift({"config": {"advancedMachineFeatures": {"performanceMonitoringUnit": None}}})
+    (change,) = pool.diff(pool.arguments).changes
+    assert (change.verdict, change.old, change.new) == (Verdict.NO_EFFECT, None, "STANDARD")
+
+
 def test_inline_pools_with_different_fields_survive_a_removal_and_a_refresh(direct):
     special = {"name": "a", "node_config": {"linux_node_config": {"cgroup_mode": "CGROUP_MODE_V1"}}}
     plain = {"name": "b", "node_config": {"linux_node_config": {"sysctls": {"net.core.somaxconn": "4096"}}}}
