@@ -211,10 +211,13 @@ def test_a_pool_that_shares_its_clusters_name_output_comes_back(app):
 
 
 @pytest.mark.slow
-def test_a_pool_that_still_names_a_renamed_cluster_stops_the_preview(app):
-    app.up(cluster(), pool(cluster="prod"))
-    result = app.failing_preview(cluster(name="next", allow_replace=True), pool(cluster="prod"))
-    assert "names the old one" in result.errors[0]
+@pytest.mark.parametrize(
+    ("name", "kind"), [("prod", "pool-in-the-way"), (Code("Output.concat('pr', 'od')"), "names-old-cluster")]
+)
+def test_a_pool_that_still_names_a_renamed_cluster_stops_the_preview(app, name, kind):
+    app.up(cluster(), pool(cluster=name, opts=Code("Opts(depends_on=[prod])")))
+    result = app.failing_preview(cluster(name="next", allow_replace=True), pool(cluster=name))
+    assert f"[{kind}]" in result.errors[0]
 
 
 @pytest.mark.parametrize("refreshing", [False, True])
