@@ -89,12 +89,12 @@ def test_an_edit_that_pulumi_gcp_would_never_send_is_replaced_once_approved(app)
 
 @pytest.mark.slow
 def test_a_replacement_that_cannot_be_forced_prints_the_command_that_does_it(app):
-    app.up(cluster(), pool(node_config={"disk_size_gb": 50, "local_ssd_count": 1}))
-    # pulumi-gcp takes a count that is left out for one that the cloud may choose.
+    app.up(cluster(), pool(node_config={"disk_size_gb": 50, "metadata": {"team": "data"}}))
+    # pulumi-gcp takes a map that is left out for one that the cloud may choose.
     result = app.refused(cluster(), pool(node_config={"disk_size_gb": 50}, allow_replace=True))
     app.up(args=shlex.split(result.text.partition("To force it: pulumi up ")[2].partition("\n")[0]))
     assert app.deletions() == ["work"]
-    assert "localSsdCount" not in app.cloud.get(pool_id())["config"]
+    assert "team" not in app.cloud.get(pool_id())["config"]["metadata"]
     app.assert_settled()
 
 
