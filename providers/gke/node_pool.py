@@ -90,6 +90,7 @@ _STALE_COUNT = "GKE resizes the pool; pulumi-gcp could go on reporting the old c
 _CONFIDENTIAL_TYPE = "node_config.confidential_nodes.confidential_instance_type"
 _BETWEEN_TYPES = "has to change between the old confidential type and the new"
 _BLUE_GREEN = "upgrade_settings.blue_green_settings"
+_STANDARD_ROLLOUT = f"{_BLUE_GREEN}.standard_rollout_policy"
 _SCARCE = (
     "node_config.spot",
     "node_config.preemptible",
@@ -367,6 +368,9 @@ POOL: tuple[Rule, ...] = (
     Default("network_config.additional_node_network_configs", "removing the list removes the networks", []),
     Carried("node_locations", _BETWEEN_TYPES, POOL_UPDATE, along=_CONFIDENTIAL_TYPE),
     Present(f"{_BLUE_GREEN}.autoscaled_rollout_policy", "even empty, it chooses the autoscaled rollout"),
+    Default(f"{_STANDARD_ROLLOUT}.{{batch_node_count batch_percentage}}", "no size is asked for", 0),
+    Default(f"{_STANDARD_ROLLOUT}.batch_soak_duration", API_DEFAULT, "0s"),
+    Supplied(_STANDARD_ROLLOUT, "it is GKE's default policy"),
     Filled(f"{_BLUE_GREEN}.autoscaled_rollout_policy.wait_for_drain_duration", BETA_COMPUTED),
     Filled("maintenance_policies.exclusion_until_end_of_supports.{start_time end_time}", BETA_COMPUTED),
     Kept("node_count max_pods_per_node *.additional_pod_network_configs.max_pods_per_node", A_SIZE),
