@@ -148,7 +148,8 @@ class Snapshot:
 _UNREADABLE = (
     "pulumi-gcp-steady cannot read this stack's previous state: {cause}\n"
     "Without it, an edit cannot be told from a false difference, so the run stops before any write.\n"
-    "Check that `pulumi stack export` works here, and run again."
+    "Check that `pulumi stack export --show-secrets` works here without a prompt, and run again. "
+    "A passphrase has to be in PULUMI_CONFIG_PASSPHRASE or PULUMI_CONFIG_PASSPHRASE_FILE."
 )
 _BLIND_PREVIEW = (
     "pulumi-gcp-steady cannot read this stack's previous state in an inline preview on this engine "

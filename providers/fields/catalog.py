@@ -15,7 +15,7 @@ from importlib import resources
 from typing import Any
 
 from .meanings import Meaning
-from .rules import Carried, Handling, Keyed, Owned, Removal, RepairedBy
+from .rules import Carried, Handling, Keyed, Owned, Removal, RepairedBy, Routed
 
 # The catalogs are probed from the GA provider. The beta one, inside pulumi-gcp, has alternatives to these.
 _OPTIONAL_IN_BETA = (".standard_rollout_policy",)
@@ -78,6 +78,12 @@ class Field:
 
     def __repr__(self) -> str:
         return f"Field({self.path!r})"
+
+    @property
+    def maybe_computed(self) -> bool:
+        """The catalog cannot probe a beta field. Of those that change in place, `Filled` rules say it."""
+        routed = (isinstance(rule, Routed) for rule in self.handlings)
+        return not self.probed and self.fragile and not any(routed)
 
     @property
     def default(self) -> Any:

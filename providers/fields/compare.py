@@ -158,7 +158,7 @@ def _unmatched(want: list[Any], have: list[Any], fits: Callable[[Any, Any], bool
 
 def cloud_fills(field: Field) -> bool:
     """Whether a value in state says nothing about the code that leaves this field out."""
-    return field.computed or field.output or not field.probed or not field.known
+    return field.computed or field.output or field.maybe_computed or not field.known
 
 
 def may_meet(field: Field, want: Any, have: Any, place: Place) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 from . import compare
 from .catalog import Field
 from .meanings import Place
-from .rules import Context, Owned, Routed, Sides
+from .rules import Context, Owned, Sides
 from .values import UNKNOWN, Path, Tree
 
 
@@ -102,15 +102,10 @@ def _watched(block: Field, unwanted: bool) -> tuple[set[str], set[str]]:
     fields = [
         each
         for each in block.children.values()
-        if not each.output and (each.probed or not each.fragile or _is_routed(each))
+        if not each.output and not each.maybe_computed
         if not each.computed or (unwanted and each.default is not None)
     ]
     return {each.name for each in fields}, {each.name for each in fields if each.default is True}
-
-
-def _is_routed(field: Field) -> bool:
-    """Such a field needs no probe: if the cloud fills it in, the table has a `Filled` rule."""
-    return any(isinstance(rule, Routed) for rule in field.handlings)
 
 
 def _opens(here: Comparison) -> bool:

@@ -39,6 +39,8 @@ _BROKEN = {
     "partner_metadata": "not in the emulator",
     "scheduling.maintenance_interval": "not in the emulator",
 }
+# Required in the beta provider, which crashes without it and takes the other threads' calls along.
+_NEVER_EMPTY = {"network_interfaces.alias_ipv6_ranges.ip_cidr_range"}
 _EMPTY = {"str": "", "list": [], "map": {}}
 
 
@@ -128,7 +130,7 @@ def variants(table, field):
     """The code with either value, without the field, and without each of the blocks around it."""
     first, second = (samples.setting(table, field.path, value) for value in samples.values(field))
     found, path, node = {"first": first, "second": second}, field.path, field
-    if field.shape in _EMPTY and not field.enum and not field.required:
+    if field.shape in _EMPTY and not (field.enum or field.required or field.path in _NEVER_EMPTY):
         found["empty"] = samples.setting(table, path, _EMPTY[field.shape])
     while path:
         if not node.required and not node.keyed:

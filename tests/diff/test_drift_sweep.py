@@ -20,6 +20,7 @@ BETA_SAMPLE = [
     (CLUSTER, "node_pools.node_config.kubelet_config.crash_loop_back_off.max_container_restart_period"),
     (NODE_POOL, "node_config.linux_node_config.custom_node_init.init_script.gcs_generation"),
     (NODE_POOL, "upgrade_settings.blue_green_settings.standard_rollout_policy.batch_node_count"),
+    (INSTANCE, "network_interfaces.alias_ipv6_ranges.subnetwork_range_name"),
 ]
 VM_SAMPLE = ["attached_disks.source", "metadata", "network_interfaces.alias_ip_ranges.ip_cidr_range"]
 

@@ -30,7 +30,7 @@ def floors(wheel):
     with zipfile.ZipFile(wheel) as archive:
         (metadata,) = (name for name in archive.namelist() if name.endswith(".dist-info/METADATA"))
         requirements = re.findall(r"^Requires-Dist: (.*)", archive.read(metadata).decode(), re.MULTILINE)
-    return [re.sub(r"^([\w-]+).*>=([\d.]+).*", r"\1==\2", each) for each in requirements]
+    return [re.sub(r"^([\w.-]+).*>=([\d.]+).*", r"\1==\2", each) for each in requirements]
 
 
 @pytest.fixture(scope="module", params=["3.10-lowest", "3.13-newest"])

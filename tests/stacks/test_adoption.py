@@ -162,12 +162,15 @@ def test_a_revert_that_also_removes_the_library_writes_nothing(app, tmp_path):
 
 
 @pytest.mark.slow
-def test_adoption_works_when_the_program_cannot_decrypt_the_state(app):
+def test_only_the_adoption_needs_the_passphrase_in_the_environment(app):
     app.up(dataproc(plain=True, cluster_config=SCOPES))
     app.refresh()
     typed_at_a_prompt = "import os; del os.environ['PULUMI_CONFIG_PASSPHRASE']"
-    assert_untouched(app, app.preview(typed_at_a_prompt, dataproc(cluster_config=SCOPES)))
-    assert_untouched(app, app.up())
+    adopted = dataproc(cluster_config=SCOPES)
+    assert "A passphrase has to be in" in app.refused(typed_at_a_prompt, adopted).text
+    assert_untouched(app, app.up(adopted))
+    app.up()
+    assert app.preview(typed_at_a_prompt, adopted).steps == []
 
 
 def test_adopting_while_the_parent_moves(app):
