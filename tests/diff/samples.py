@@ -254,6 +254,13 @@ _SIBLINGS = {
     "network_interfaces.subnetwork": {"network": None},
     "subnetwork_project": {"network": None, "subnetwork": "app"},
     "node_version": {"min_master_version": "1.31.9-gke.1000"},
+    # pulumi-gcp's validation asks for this, if the secondary workers have a disk.
+    "preemptible_worker_config": {
+        "worker_config": {"num_instances": 2, "disk_config": {"boot_disk_size_gb": 100}}
+    },
+    # It crashes on the empty block.
+    "workload_identity_config.identity": {"identity_certificate_enabled": True},
+    "identity_certificate_enabled": {"identity": "one"},
     "termination_time": {"instance_termination_action": "STOP"},
     "total_max_node_count": {"max_node_count": None},
     "total_min_node_count": {"max_node_count": None, "total_max_node_count": 9},
