@@ -198,6 +198,14 @@ _SCHEDULING: tuple[Rule, ...] = (
         "scheduling.on_host_maintenance", NEW_ONES_HAVE, "MIGRATE", when=When("the VM can migrate", _migrates)
     ),
     Kept("scheduling.on_host_maintenance", "a VM of this kind cannot migrate"),
+    Kept(
+        "scheduling.instance_termination_action",
+        "max_run_duration stays when the whole block is removed, and needs it",
+        when=When(
+            "all of `scheduling` is removed from a VM with `max_run_duration`",
+            lambda here: here.parent.declared is None and dig(here.parent.state, "max_run_duration"),
+        ),
+    ),
     Owned(
         "scheduling.{preemptible automatic_restart instance_termination_action}", "Spot implies it", _ON_SPOT
     ),

@@ -27,7 +27,7 @@ BETA_SAMPLE = [
     (NODE_POOL, "node_config.node_image_configs.image"),
     (NODE_POOL, "node_config.taint_config.architecture_taint_behavior"),
 ]
-VM_SAMPLE = ["attached_disks.device_name", "resource_policies"]
+VM_SAMPLE = ["attached_disks.device_name", "resource_policies", "scheduling.instance_termination_action"]
 
 
 def faults(direct, table, field):
