@@ -18,6 +18,7 @@ from ..fields.common import (
     A_SIZE,
     API_DEFAULT,
     AT_CREATION,
+    BETA_COMPUTED,
     CLEARED,
     DELETION_POLICY,
     ENUMERATIONS,
@@ -57,6 +58,7 @@ from ..fields.rules import (
     Carried,
     Context,
     Default,
+    Filled,
     Fixed,
     Identified,
     Impossible,
@@ -372,6 +374,9 @@ _NETWORKING: tuple[Rule, ...] = (
         Range(bare=True, bits=128),
     ),
     Means("network_interfaces.{ipv6_address ipv6_access_configs.external_ipv6}", SPELLINGS, Address()),
+    Filled(
+        "network_interfaces.{mac_address {access_configs ipv6_access_configs}.security_policy}", BETA_COMPUTED
+    ),
     Means("network_interfaces.security_policy", SPELLINGS, Reference("securityPolicies", "regions")),
     Unordered("network_interfaces.{alias_ip_ranges alias_ipv6_ranges}", A_SET),
     Kept("network_interfaces.{network subnetwork subnetwork_project}", A_PLACE),

@@ -63,7 +63,8 @@ REMOVALS: tuple[Rule, ...] = (
         """addons_config.{agent_sandbox_config high_scale_checkpointing_config istio_config kalm_config
         node_readiness_config slurm_operator_config} cluster_telemetry
         managed_machine_learning_diagnostics_config
-        managed_opentelemetry_config node_creation_config tpu_config workload_alts_config protect_config
+        managed_opentelemetry_config node_creation_config tpu_config tpu_config.ipv4_cidr_block
+        workload_alts_config protect_config
         protect_config.{workload_config workload_vulnerability_mode}""",
         BETA_COMPUTED,
     ),

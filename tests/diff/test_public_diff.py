@@ -234,3 +234,14 @@ def test_a_minimum_that_the_control_plane_has_passed_has_no_effect():
 
     expected = [[Verdict.NO_EFFECT], [], [Verdict.NO_EFFECT], [Verdict.HELD], [Verdict.PASSED]]
     assert [verdicts(f"1.{minor}") for minor in range(30, 35)] == expected
+
+
+@pytest.mark.parametrize("configs", ["access_configs", "ipv6_access_configs"])
+def test_a_beta_field_that_only_the_api_sets_is_no_drift(configs):
+    def vm(**reported):
+        return {
+            "network_interfaces": [{"network": "default", configs: [{"network_tier": "PREMIUM", **reported}]}]
+        }
+
+    plan = diff("ComputeInstance", vm(), last=vm(), state=vm(security_policy="armor"), settled=vm())
+    assert plan.empty and not plan.in_place
