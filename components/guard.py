@@ -96,7 +96,7 @@ class Guard:
                 ignore=ignore,
                 replace_on=replace_on,
                 record=Record(protect=goal.protected, retained=goal.retained),
-                exposed=records.exposed(self.table, goal.inputs, self._stored_inputs),
+                exposed=self._exposed(goal),
                 importing=(importing := goal.imports or bool(self.options.given.import_)),
                 imports_in_the_clear=importing
                 and self.run.engine.is_recent()
@@ -126,9 +126,9 @@ class Guard:
         self.secrets = frozenset(secrets)
         return declared
 
-    def _stored_inputs(self) -> Tree:
-        record = self.past.snapshot.record(self.past.urn) if self.past.urn else None
-        return (record or {}).get("inputs") or {}
+    def _exposed(self, goal: Goal) -> frozenset[Any]:
+        record = self.past.snapshot.record(self.past.urn) if self.secrets and self.past.urn else None
+        return records.exposed(self.table, goal.inputs, (record or {}).get("inputs") or {})
 
     def judge(self, facts: Facts) -> Decision:
         """Decides, and again with the stack's records if those can matter."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -80,14 +80,11 @@ def traces_of(table: Table, resource_id: str, inputs: Wire | None, outputs: Wire
     return Traces(stored, last, mark, secret, PluginRecord.load(outputs.get(RECORD)))
 
 
-def exposed(table: Table, declared: Wire, stored: Callable[[], Wire]) -> frozenset[Path]:
-    """The fields that are secret among the inputs `declared`, and can be read among those that are stored.
-
-    Those cost a run of the CLI, so they are asked for only if there is a secret.
-    """
+def exposed(table: Table, declared: Wire, stored: Wire) -> frozenset[Path]:
+    """The fields that are secret among the inputs `declared`, and can be read among those that are stored."""
     found = set()
     for place in secrets.places(declared, lambda value: wire.unwrapped(value)[1]):
-        if (old := dig(stored(), place)) and not secrets.is_secret(old):
+        if dig(stored, place) and not secrets.is_secret(dig(stored, place)):
             field = table.root
             for step in place:
                 field = field.by_wire.get(str(step), field) if field.shape == "block" else field

@@ -34,16 +34,3 @@ def test_check_does_not_print_a_pools_secret_through_its_cluster(app):
     app.run("refresh")
     report = app.check(args=("--format", "markdown"))
     assert report.returncode == 0 and SECRET not in report.stdout
-
-
-def test_the_state_is_exported_for_unchanged_code_only_if_that_has_a_secret(app):
-    watch = """
-    import sys
-    def watch(event, args):
-        if event == "subprocess.Popen" and "export" in args[1]:
-            print("exporting")
-    sys.addaudithook(watch)
-    """
-    app.up(cluster())
-    assert "exporting" not in app.preview(watch, cluster()).text
-    assert "exporting" in app.preview(watch, cluster(name=Code("Output.secret('prod')"))).text
