@@ -245,3 +245,47 @@ def test_a_beta_field_that_only_the_api_sets_is_no_drift(configs):
 
     plan = diff("ComputeInstance", vm(), last=vm(), state=vm(security_policy="armor"), settled=vm())
     assert plan.empty and not plan.in_place
+
+
+def test_an_edit_beside_a_field_that_only_the_api_sets_is_sent():
+    def vm(tier, **reported):
+        return {
+            "network_interfaces": [
+                {"network": "default", "access_configs": [{"network_tier": tier, **reported}]}
+            ]
+        }
+
+    plan = diff(
+        "ComputeInstance", vm("STANDARD"), last=vm("PREMIUM"), state=vm("PREMIUM", security_policy="armor")
+    )
+    assert list(told(plan).values()) == [Verdict.PASSED]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ({"batch_percentage": 0.2}, {"batch_node_count": 1}),
+        ({"batch_node_count": 2}, {"batch_node_count": 0}),
+        ({"batch_soak_duration": "60s"}, {"batch_soak_duration": "0s"}),
+    ],
+)
+def test_the_defaults_of_a_blue_green_batch_hide_no_edit(old, new):
+    def pool(policy):
+        settings = {"strategy": "BLUE_GREEN", "blue_green_settings": {"standard_rollout_policy": policy}}
+        return {"upgrade_settings": settings}
+
+    plan = diff("GkeNodePool", pool(new), last=pool(old))
+    assert [change.path[-1] for change in plan.in_place] == list(new)
+
+
+@pytest.mark.parametrize(
+    ("limit", "code", "verdict"),
+    [
+        ({"max_run_duration": {"seconds": 600}}, {}, Verdict.NO_EFFECT),
+        ({"max_run_duration": {"seconds": 600}}, {"scheduling": {"automatic_restart": True}}, Verdict.ROUTED),
+        ({"termination_time": "2031-01-01T00:00:00Z"}, {}, Verdict.ROUTED),
+    ],
+)
+def test_a_termination_action_stays_only_with_a_limit_that_stays(limit, code, verdict):
+    last = {"scheduling": limit | {"instance_termination_action": "STOP"}}
+    assert told(diff("ComputeInstance", code, last=last))["scheduling.instance_termination_action"] is verdict
