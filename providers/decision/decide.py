@@ -73,7 +73,8 @@ class Decision:
         elif self.replaces:
             shown = holds.spelled_out(self.plan)
         else:
-            shown = holds.show(self.plan, self.passed, facts)
+            mistaken = [each.path for notice in self.refusals for each in notice.problems if each.path]
+            shown = holds.show(self.plan, self.passed, facts, mistaken)
         live = rollover.taken_over(facts, self.plan, facts.declared | shown.rewritten, self.replaces)
         return replace(shown, rewritten=shown.rewritten | live)
 

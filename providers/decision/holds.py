@@ -27,11 +27,12 @@ class Shown:
     held: list[Path]
 
 
-def show(plan: Plan, passed: Collection[Change], facts: Facts) -> Shown:
+def show(plan: Plan, passed: Collection[Change], facts: Facts, mistaken: Collection[Path] = ()) -> Shown:
     """The inputs and holds under which pulumi-gcp sees only the changes in `passed`.
 
     Held values stay as declared wherever they can, because a resource that turns out to be gone, or that is
-    replaced with ``--replace``, is created from the inputs given.
+    replaced with ``--replace``, is created from the inputs given. What is `mistaken` is held even if state
+    agrees with it, or Check would end the run before the other resources have had their say.
     """
     table = plan.table
     through = {change.path for change in passed}
@@ -47,7 +48,7 @@ def show(plan: Plan, passed: Collection[Change], facts: Facts) -> Shown:
         if isinstance(change.rule, Updatable) and said.get(str(change.path[0])) is None
     }
     rewritten = {}
-    pinned = {path[0] for path in plan.ignored} | {change.path[0] for change in plan.of(*PENDING)}
+    pinned = {path[0] for path in (*plan.ignored, *mistaken, *(each.path for each in plan.of(*PENDING)))}
     for name in {**table.root.children, **plan.declared, **plan.memory.last}:
         node, declared, stored = table.root.child(name), plan.declared.get(name), plan.stored.get(name)
         if node.output or name in table.extra:

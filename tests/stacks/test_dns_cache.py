@@ -70,7 +70,11 @@ def test_it_is_refused_on_autopilot_and_on_old_clusters(app):
     text = app.failing_preview(*program(dns(True))).text
     assert "needs GKE 1.15 or later, not 1.14.10-gke.50" in text
     assert "cannot be set on Autopilot" in text
+    assert "Conflicting configuration" not in text
     app.refused()
+    app.stack.set_config("steady:holdRefused", "true")
+    assert len(app.up().warnings) == 2
+    assert app.writes() == []
 
 
 def test_args_classes_and_outputs_mean_the_same_as_dicts(app):
