@@ -452,6 +452,13 @@ NODE_POOL = Table(
     rules=(
         *POOL,
         Fixed("project location cluster", AT_CREATION),
+        # An inline pool is rebuilt by a route, which sends any level.
+        Fixed(
+            "node_config.advanced_machine_features.performance_monitoring_unit",
+            "fixed at creation, and a pool that pulumi-gcp creates with STANDARD gets no unit at all",
+            when=When("another level becomes STANDARD", lambda here: here.values.declared == "STANDARD"),
+            hint="To keep a unit, write ENHANCED, which has the events of STANDARD and more.",
+        ),
         *DELETION_POLICY,
         ENUMERATIONS,
         Kept("project location", A_PLACE),

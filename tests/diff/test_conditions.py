@@ -91,6 +91,13 @@ CONDITIONS = [
         )
         for table, above, otherwise in ((NODE_POOL, "node_config.", REPLACES), (INSTANCE, "", PASSED))
     ),
+    (
+        NODE_POOL,
+        "node_config.advanced_machine_features.performance_monitoring_unit",
+        "another level",
+        Edit("ENHANCED", "STANDARD", REPLACES),
+        Edit("ENHANCED", "ARCHITECTURAL", REPLACES),
+    ),
     (INSTANCE, "boot_disk.interface", "first", Edit(None, "NVME", NO_EFFECT), Edit("SCSI", "NVME", REPLACES)),
     (
         INSTANCE,

@@ -289,3 +289,13 @@ def test_the_defaults_of_a_blue_green_batch_hide_no_edit(old, new):
 def test_a_termination_action_stays_only_with_a_limit_that_stays(limit, code, verdict):
     last = {"scheduling": limit | {"instance_termination_action": "STOP"}}
     assert told(diff("ComputeInstance", code, last=last))["scheduling.instance_termination_action"] is verdict
+
+
+@pytest.mark.parametrize(("old", "new"), [(None, 7), (7, 8)])
+def test_the_default_generation_of_an_init_script_hides_no_edit(old, new):
+    def pool(generation):
+        script = {"gcs_uri": "gs://ops/init.sh", "gcs_generation": generation}
+        return {"node_config": {"linux_node_config": {"custom_node_init": {"init_script": script}}}}
+
+    plan = diff("GkeNodePool", pool(new), last=pool(old))
+    assert [(change.path[-1], change.new) for change in plan.in_place] == [("gcs_generation", new)]

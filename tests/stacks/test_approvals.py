@@ -98,6 +98,17 @@ def test_a_replacement_that_cannot_be_forced_prints_the_command_that_does_it(app
     app.assert_settled()
 
 
+@pytest.mark.slow
+def test_a_replacement_that_would_lose_the_monitoring_unit_says_so_first(app):
+    def program(level):
+        features = {"threads_per_core": 2, "performance_monitoring_unit": level}
+        return cluster(), pool(node_config={"advanced_machine_features": features})
+
+    app.up(*program("ENHANCED"))
+    for said in (app.refused(*program("STANDARD")).text, app.check().stdout):
+        assert "gets no unit at all" in said and "To keep a unit, write ENHANCED" in said
+
+
 def test_replace_on_changes_needs_approval_too(app):
     def program(team, **others):
         return dataproc(labels={"team": team}, opts=opts("replace_on_changes=['labels']"), **others)
