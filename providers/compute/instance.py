@@ -17,6 +17,7 @@ from ..fields.common import (
     A_SET,
     A_SIZE,
     API_DEFAULT,
+    API_SETS,
     AT_CREATION,
     BETA_COMPUTED,
     CLEARED,
@@ -377,6 +378,7 @@ _NETWORKING: tuple[Rule, ...] = (
     Filled(
         "network_interfaces.{mac_address {access_configs ipv6_access_configs}.security_policy}", BETA_COMPUTED
     ),
+    Kept("network_interfaces.{access_configs ipv6_access_configs}.security_policy", API_SETS),
     Means("network_interfaces.security_policy", SPELLINGS, Reference("securityPolicies", "regions")),
     Unordered("network_interfaces.{alias_ip_ranges alias_ipv6_ranges}", A_SET),
     Kept("network_interfaces.{network subnetwork subnetwork_project}", A_PLACE),

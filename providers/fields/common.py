@@ -40,6 +40,7 @@ A_MACHINE = "a machine or disk type keeps its live value"
 A_RANGE = "left out, the range is the cloud's to choose, and the live one will do"
 FOUND_LATE = "pulumi-gcp was kept from it in the update whose refresh found it"
 BETA_COMPUTED = "computed in the schema of terraform-provider-google-beta"
+API_SETS = "only the API sets it"
 NEW_ONES_HAVE = "what a new resource has"
 
 ENUMERATIONS = Enumerated(

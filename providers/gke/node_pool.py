@@ -15,6 +15,7 @@ from ..fields.common import (
     A_SIZE,
     A_VERSION,
     API_DEFAULT,
+    API_SETS,
     AT_CREATION,
     BETA_COMPUTED,
     CLEARED,
@@ -373,6 +374,7 @@ POOL: tuple[Rule, ...] = (
     Supplied(_STANDARD_ROLLOUT, "it is GKE's default policy"),
     Filled(f"{_BLUE_GREEN}.autoscaled_rollout_policy.wait_for_drain_duration", BETA_COMPUTED),
     Filled("maintenance_policies.exclusion_until_end_of_supports.{start_time end_time}", BETA_COMPUTED),
+    Kept("maintenance_policies.exclusion_until_end_of_supports.{start_time end_time}", API_SETS),
     Kept("node_count max_pods_per_node *.additional_pod_network_configs.max_pods_per_node", A_SIZE),
     Supplied("network_config.network_performance_config", "a new pool takes it from the cluster"),
     RepairedBy(

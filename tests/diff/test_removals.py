@@ -21,7 +21,6 @@ def told(plan):
     return [each for each in plan.changes if each.verdict is not Verdict.HELD]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("table", TABLES.values(), ids=repr)
 def test_a_removal_has_no_effect_only_where_its_table_says_why(table):
     unexplained = []
