@@ -261,6 +261,17 @@ def test_an_edit_beside_a_field_that_only_the_api_sets_is_sent():
     assert list(told(plan).values()) == [Verdict.PASSED]
 
 
+@pytest.mark.parametrize(("enabled", "ends"), [(True, False), (False, True), (None, True)])
+def test_the_times_of_a_maintenance_exclusion_do_not_keep_it_from_ending(enabled, ends):
+    def pool(enabled, **reported):
+        exclusion = {"exclusion_until_end_of_supports": [{"enabled": enabled, **reported}]}
+        return {} if enabled is None else {"maintenance_policies": [exclusion]}
+
+    state = pool(True, start_time="2026-01-01T00:00:00Z", end_time="2027-01-01T00:00:00Z")
+    plan = diff("GkeNodePool", pool(enabled), last=pool(True), state=state)
+    assert (bool(plan.in_place), plan.empty) == (ends, not ends)
+
+
 @pytest.mark.parametrize(
     ("old", "new"),
     [
