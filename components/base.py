@@ -50,7 +50,7 @@ class Steady(pulumi.ComponentResource):
         table, wrapped = self._table, self._wrapped()
         installed = partial(types.has_field, wrapped)
         opts, arguments = _overloads(wrapped, positional, arguments)
-        rollover = arguments.pop("rollover", None) if table.moves else None
+        rollover = arguments.pop("rollover", None) if table.lifecycle.can_roll_over else None
         self._options = options = Options(table, opts, allow_replace, rollover, installed)
         self._guard = guard = self._guard_class(run, table, resource_name, options)
         guard.reject(options.problems + self._mistakes(wrapped, arguments, installed))
@@ -177,7 +177,7 @@ class Steady(pulumi.ComponentResource):
 
         @classmethod
         def get(cls, *args: Any, **keywords: Any) -> Any:
-            """pulumi-gcp's own `get`. A resource that is only read needs no guard."""
+            """Calls pulumi-gcp's own `get`. A resource that is only read needs no guard."""
             return cls._wrapped().get(*args, **keywords)
 
     def register_outputs(self, outputs: pulumi.Inputs) -> None:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Sequence
+from dataclasses import astuple
 from typing import Any
 
+from ..providers.decision.decide import Decision
 from ..providers.fields.values import Tree
 from ..providers.fields.wire import bare
 from ..providers.gke.cluster import NODE_RANGE
@@ -62,6 +64,15 @@ class ClusterGuard(Guard):
         await super().recall(own, aliases)
         if stored_range := stored_subnetwork(self.past)[1].get("ipCidrRange"):
             self.stored_range = self.past.extra[NODE_RANGE] = stored_range
+
+    def vouch_for(self, decision: Decision) -> Decision:
+        if decision.replaces:
+            # Only whole records say whether a pool stands in the way. This raises without them.
+            self.past.snapshot.records()
+        return decision
+
+    def program(self) -> Sequence[list[Any]]:
+        return [sorted(each) for each in astuple(self.run.program)]
 
     def mirrors_a_secret(self) -> bool:
         """Returns True if a pool with a secret may be in this cluster.

@@ -6,15 +6,14 @@ import asyncio
 import json
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import astuple, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from ..providers import records
 from ..providers.config import IGNORES
 from ..providers.decision import messages
-from ..providers.decision.decide import Decision, decide, left_out
-from ..providers.decision.diff import holds
+from ..providers.decision.decide import Decision
 from ..providers.decision.history import Recalled, recall
 from ..providers.decision.messages import validation
 from ..providers.decision.model import (
@@ -37,8 +36,7 @@ from ..providers.fields import paths, wire
 from ..providers.fields.route import RouteError
 from ..providers.fields.times import seconds
 from ..providers.fields.values import Tree, has_unknown
-from ..providers.kinds import CLUSTER
-from ..providers.survey import surveyed, with_power
+from ..providers.seat import Seat, before_writing
 from ..providers.update import Watch, start_again
 from ..providers.urns import LEDGER, Urn, ledger_name
 from . import journal, past, staleness
@@ -79,7 +77,7 @@ class Guard:
     @property
     def rollover(self) -> bool:
         asked = self.options.rollover
-        return bool(self.table.moves) and (self.run.config.rollover if asked is None else asked)
+        return self.table.lifecycle.can_roll_over and (self.run.config.rollover if asked is None else asked)
 
     def watch(self, resource_id: str) -> Watch:
         return Watch(self.table.kind, resource_id, self.settings, not self.provider.id)
@@ -89,7 +87,6 @@ class Guard:
         snapshot = await self.run.snapshot(str(own))
         with self._reading():
             self.past = await past.find(self.table, own, aliases, self.run.engine, snapshot)
-        self.past.rollover = self.options.rollover if self.table.is_pool else None
 
     async def decide(self, goal: Goal) -> None:
         self.provider = Provider.of(goal)
@@ -140,13 +137,12 @@ class Guard:
             )
         except RouteError as error:
             return Decision(facts, self.judge(facts).plan, (Notice(Kind.NO_LEDGER, about=str(error)),))
-        self.has_looked, decision = current is not facts, self.judge(current)
-        if self._is_left_out(decision):
-            return left_out(decision)
-        decision = surveyed(decision, self.watch)
+        self.has_looked, decision = current is not facts, self.vouch_for(self._seat.ask(current))
+        if decision.left_out:
+            return decision
         if decision.steps and not (self.run.invocation or self.run.engine.mocked):
             return Decision(decision.facts, decision.plan, (Notice(Kind.UNSEEN_COMMAND),))
-        return decision if self.run.engine.preview else with_power(decision, self.watch)
+        return decision if self.run.engine.preview else before_writing(decision, self.watch)
 
     async def _start_again_on_error(self, decision: Decision, goal: Goal) -> None:
         """Registers an error hook that starts the VM again.
@@ -208,28 +204,24 @@ class Guard:
         record = self.past.snapshot.record(urn) if urn and records.secret_places(goal.inputs) else None
         return records.exposed(self.table, goal.inputs, (record or {}).get("inputs") or {})
 
+    @property
+    def _seat(self) -> Seat:
+        return Seat(self.table, self._with_records, self.watch, self._is_left_out)
+
     def judge(self, facts: Facts) -> Decision:
         """Returns the decision from code and state alone."""
-        decision, snapshot = decide(self.table, facts), self.past.snapshot
-        if not (
-            decision.needs_records or facts.exposed or (facts.stored and holds.could_fail(decision.plan))
-        ):
-            return decision
-        stack, given = replace(self.run.stack(snapshot), planned=facts.stack.planned), facts.record
-        stored = (
-            stack.find(self.table.token, Key(self.past.urn or "", decision.plan.stored.get("id", "")))
-            or given
-        )
+        return self.vouch_for(self._seat.judge(facts))
+
+    def _with_records(self, facts: Facts) -> Facts:
+        stack, given = replace(self.run.stack(self.past.snapshot), planned=facts.stack.planned), facts.record
+        key = Key(self.past.urn or "", (facts.stored or {}).get("id", ""))
+        stored = stack.find(self.table.token, key) or given
         # Some engines go by the options that are stored, others by those in the code.
         record = replace(
             stored, protect=stored.protect or given.protect, retained=stored.retained or given.retained
         )
         inputs = wire.read(self.table.root, stored.inputs) if "inputs" in stored.raw else None
-        decision = decide(self.table, replace(facts, stack=stack, record=record, inputs=inputs))
-        if decision.replaces and self.table.pools:
-            # Only whole records say whether a pool stands in the way.
-            snapshot.records()
-        return decision
+        return replace(facts, stack=stack, record=record, inputs=inputs)
 
     async def _note(self, entry: Callable[[], Tree | None]) -> None:
         """Writes the journal's entry. An update waits until it is stored, and a preview does not."""
@@ -253,7 +245,7 @@ class Guard:
             stored=known.extra,
             secrets=sorted(self.secrets),
             rollover=self.options.rollover,
-            program=[sorted(each) for each in astuple(self.run.program)] if self.table.pools else (),
+            program=self.program(),
         )
         subject = messages.subject(self.table.component, self.name)
         if taken := await hand_over(self.run.engine, goal, subject, known.resource_urn, handover):
@@ -320,7 +312,7 @@ class Guard:
         if decision.creates:
             self.reject([each for notice in decision.refusals for each in notice.problems])
         # No hold keeps the engine from replacing a resource for its provider.
-        holdable = self.holdable and not (decision.facts.provider or decision.awaits_successor)
+        holdable = self.holdable and not (decision.facts.provider or decision.plan.awaits_successor)
         self.refuse(decision.refusals, holdable)
         for notice in decision.notices:
             self.say(replace(notice, component=self.past.component_urn))
@@ -375,7 +367,20 @@ class Guard:
 
     def goes_with(self, goal: Goal) -> bool:
         """Returns True if `deleted_with` names the resource's owner, whose replacement takes it anyway."""
-        return self.table.is_pool and Urn.parse(goal.deleted_with).types[-1] == CLUSTER.token
+        return False
+
+    def vouch_for(self, decision: Decision) -> Decision:
+        """Returns `decision`, or raises if the state that it was made from is not enough for it."""
+        return decision
+
+    def program(self) -> Sequence[list[Any]]:
+        """Returns what the plugin has to know of the program's other components."""
+        return ()
+
+    @property
+    def has_leftovers(self) -> bool:
+        """True if a route may have left something in the cloud, which deleting the ledger is to remove."""
+        return False
 
     def mirrors_a_secret(self) -> bool:
         """Returns True if the cloud will report another resource's secret on this one."""

@@ -51,16 +51,10 @@ class Ledger:
         #: Whether this run creates the resource or replaces it.
         self.recreated = False
 
-    @property
-    def _tidies(self) -> bool:
-        """Whether deleting the ledger is to remove a temporary pool that a rollover may have left."""
-        given = self._guard.options.given
-        return self._table.is_pool and self._guard.rollover and not given.retain_on_delete
-
     def register(self, parent: pulumi.Resource, after: pulumi.Output[Any]) -> pulumi.CustomResource:
         # Retained, so that deleting it does not even start its provider.
         options = pulumi.ResourceOptions(
-            parent=parent, depends_on=after, protect=False, retain_on_delete=not self._tidies
+            parent=parent, depends_on=after, protect=False, retain_on_delete=not self._guard.has_leftovers
         )
         name, props = ledger_name(self._guard.name), {"__provider": pickled()}
         return self._registration.of(lambda: pulumi.CustomResource(LEDGER, name, props, options))
@@ -113,7 +107,11 @@ class Ledger:
     def _was_applied(self, decision: Decision, resource: Registration) -> bool:
         """Returns True if the engine has acted on `decision`, and otherwise reports why not, if need be."""
         guard = self._guard
-        if resource.skipped and self._table.moves and (decision.creates or decision.replaces):
+        if (
+            resource.skipped
+            and self._table.lifecycle.can_roll_over
+            and (decision.creates or decision.replaces)
+        ):
             # Under --continue-on-error, the engine would go on to delete the pools that this was to replace.
             guard.run.failed_pool = guard.name
             guard.run.fail_later(SteadyError(_FAILED_POOL.format(name=json.dumps(guard.name))))
@@ -196,7 +194,7 @@ class Ledger:
         self._inputs["memory"] = memory.dump()
         if readings:
             self._inputs["readings"] = dump_readings(readings)
-        if readings or has_work or self._tidies:
+        if readings or has_work or self._guard.has_leftovers:
             self._inputs["watch"] = self._watch(resource_id).dump()
         if has_work:
             self._inputs["work"] = Work.of(left, self.stored, guard.timeout).dump()
@@ -205,12 +203,16 @@ class Ledger:
         """Returns True if the stored ledger lacks something, although nothing has changed in the cloud."""
         past = self._guard.past
         watched = json.loads(past.ledger.get("watch", "{}"))
-        unwatched = (has_readings and not watched) or (self._tidies and not watched.get("rolls"))
+        unwatched = (has_readings and not watched) or (self._guard.has_leftovers and not watched.get("rolls"))
         return unwatched or self._guard.has_looked or "memory" not in past.ledger or past.recalled.from_plugin
 
     def _watch(self, resource_id: str) -> Watch:
         watch, past = self._guard.watch(resource_id), self._guard.past
-        return replace(watch, rolls=past.resource_urn, stack=past.snapshot.name) if self._tidies else watch
+        return (
+            replace(watch, rolls=past.resource_urn, stack=past.snapshot.name)
+            if self._guard.has_leftovers
+            else watch
+        )
 
     def finish(self) -> Tree:
         """Reports what came of the routes, and returns the outputs as they are after them."""
@@ -254,7 +256,7 @@ class Ledger:
         passed = (each.field for each in left.passed if self._engine.preview)
         if fields := "; ".join((*(step.label for step in left.steps), *passed)):
             notice = Notice(Kind.LEDGER_LEFT_OUT, about=fields, component=guard.past.component_urn)
-            guard.refuse([notice], holdable=False) if left.awaits_successor else guard.say(notice)
+            guard.refuse([notice], holdable=False) if left.plan.awaits_successor else guard.say(notice)
 
     def _foreseen(self, left: Decision) -> Tree:
         live = overlaid(self.stored, self.stored, left.facts.readings)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -35,6 +35,18 @@ class PoolGuard(Guard):
     def was_in(self) -> str:
         """The ID of the cluster that state has the pool in."""
         return NODE_POOL.owner((self.past.stored or {}).get("id", ""))
+
+    @property
+    def has_leftovers(self) -> bool:
+        """A rollover that was cut short leaves a temporary pool."""
+        return self.rollover and not self.options.given.retain_on_delete
+
+    def goes_with(self, goal: Goal) -> bool:
+        return Urn.parse(goal.deleted_with).types[-1] == CLUSTER.token
+
+    async def recall(self, own: Urn, aliases: Sequence[Urn]) -> None:
+        await super().recall(own, aliases)
+        self.past.rollover = self.options.rollover
 
     async def decide(self, goal: Goal) -> None:
         await super().decide(goal)

@@ -11,7 +11,7 @@ from dataclasses import replace
 from ..providers.cloud.errors import Gone
 from ..providers.decision.diff import stale
 from ..providers.decision.model import Facts
-from ..providers.update import LOOK_TIMEOUT, Watch, reread
+from ..providers.update import Watch, reread
 from .past import Past
 from .run import Run
 
@@ -23,7 +23,7 @@ def corrected(run: Run, past: Past, facts: Facts, watch: Watch) -> Facts:
     """Returns `facts` corrected from the cloud, or itself if it can be trusted. Raises RouteError."""
     try:
         if _has_lost_its_ledger(past):
-            with watch.session(LOOK_TIMEOUT, writes=False) as client:
+            with watch.reading() as client:
                 live = watch.look(client, None)
             return stale.corrected(past.table, facts, live, lambda path: client.is_unseen(path, live))
         correcting = (each for each in facts.readings if each.outranks(facts.stored or {}))

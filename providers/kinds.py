@@ -8,12 +8,14 @@ from .data_types import LOSSES
 from .dataproc.cluster import DATAPROC as DATAPROC
 from .decision.model import Change, Table, Verdict
 from .fields import wire
-from .fields.catalog import Field, snake
+from .fields.catalog import snake
+from .fields.paths import NO_CATALOG
 from .gke.cluster import CLUSTER as CLUSTER
 from .gke.node_pool import NODE_POOL as NODE_POOL
 from .urns import short_type
 
-TABLES = {table.kind: table for table in (CLUSTER, NODE_POOL, DATAPROC, INSTANCE)}
+#: Each table that is imported above, by pulumi-gcp's class.
+TABLES = {each.kind: each for each in list(globals().values()) if isinstance(each, Table)}
 #: The same by the type of pulumi-gcp's resource, and by the type of our component.
 RESOURCES = {table.token: table for table in TABLES.values()}
 COMPONENTS = {table.component_token: table for table in TABLES.values()}
@@ -31,7 +33,7 @@ def table_for(token: str) -> Table:
 def forcing_change(name: str, old: Any, new: Any) -> Change:
     """Returns the change of an argument that replaces a resource without a table. It takes wire forms."""
     marked: set[str] = set()
-    old, new = (wire.read(Field("", "", "", "new"), side, marked) for side in (old, new))
+    old, new = (wire.read(NO_CATALOG, side, marked) for side in (old, new))
     return Change(
         snake(name), Verdict.REPLACES, old, new, "forces the replacement", (name,), secret=bool(marked)
     )

@@ -154,8 +154,8 @@ def _tidy(props: dict[str, Any], config: Config | None) -> None:
     from . import pulumi_cli
     from .decision.model import CODE
     from .fields.route import RouteError
+    from .gke.pools.rollover import remove_temporary
     from .records import record_of
-    from .survey import remove_temporary
     from .urns import Urn
 
     watch = _watch(props, config)

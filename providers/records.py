@@ -62,7 +62,7 @@ def record_of(raw: Wire, whole: bool = True) -> Record:
         modified=raw.get("modified", "") if timed else None,
         deleted_with=raw.get("deletedWith") or "",
         has_table=table is not None,
-        pools=_pools(table, outputs) if table and table.pools else (),
+        pools=_parts(table, outputs) if table else (),
     )
 
 
@@ -101,15 +101,16 @@ def _secret_outputs(table: Table) -> frozenset[str]:
     return frozenset({RECORD, *(table.root.children[name].wire for name in names)})
 
 
-def _pools(table: Table, outputs: Wire) -> tuple[str, ...]:
-    listed = wire.unwrapped(outputs.get(_pool_list(table)))[0]
-    names = (dig(each, "name") for each in (listed if isinstance(listed, list) else ()))
+def _parts(table: Table, outputs: Wire) -> tuple[str, ...]:
+    """Returns the names of the entries in the resource's keyed lists, such as a cluster's pools."""
+    lists = (wire.unwrapped(outputs.get(key))[0] for key in _keyed_lists(table))
+    names = (dig(each, "name") for listed in lists if isinstance(listed, list) for each in listed)
     return tuple(name for name in names if isinstance(name, str))
 
 
 @cache
-def _pool_list(table: Table) -> str:
-    return next(each.wire for each in table.root.children.values() if each.keyed)
+def _keyed_lists(table: Table) -> list[str]:
+    return [each.wire for each in table.root.children.values() if each.keyed]
 
 
 def asked_to_roll(stack: Stack, record: Record) -> bool:

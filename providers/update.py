@@ -10,6 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .cloud.session import session
+from .cloud.settings import Settings
 from .decision.decide import Decision
 from .decision.diff import steps
 from .decision.history import evidence
@@ -23,7 +24,7 @@ from .kinds import TABLES
 if TYPE_CHECKING:
     from .cloud.client import Client
 
-LOOK_TIMEOUT = 60.0
+_READ_TIMEOUT = 60.0
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,19 @@ class Watch:
             {key: value for key, value in vars(self).items() if key not in ("rolls", "stack") or value}
         )
 
+    @property
+    def has_fixed_token(self) -> bool:
+        return Settings(self.settings).has_fixed_token
+
     def session(
-        self, timeout: float, progress: Callable[[str], None] = lambda text: None, writes: bool = True
+        self, timeout: float, progress: Callable[[str], None] = lambda text: None
     ) -> AbstractContextManager[Client]:
-        return session(self.table.service, self.id, self.settings, timeout, progress, writes)
+        """Returns the client for writes, once this process has ended its other writes to the cluster."""
+        return session(self.table.service, self.id, self.settings, timeout, progress)
+
+    def reading(self) -> AbstractContextManager[Client]:
+        """Returns the client for reads, which wait for no write."""
+        return session(self.table.service, self.id, self.settings, _READ_TIMEOUT, writes=False)
 
     def look(self, client: Client, about: Sequence[Path] | None) -> Tree:
         live: Tree = wire.read(self.table.root, client.observe(about))
@@ -183,7 +193,7 @@ class Update:
         state = overlaid(table.view(stored, declared, self.memory.last), stored, self.readings)
         self.memory = evidence.answered(table, self.memory, declared, state, covered)
         self.done.append(step)
-        self.memory = steps.after(
+        self.memory = table.lifecycle.after_step(
             self.memory, step, [each for each in self.work.steps if each not in self.done]
         )
 
@@ -209,7 +219,7 @@ class Update:
         """Makes the memory match the cloud after a failure, or marks what cannot be known."""
         left = [step for step in self.work.steps if step not in self.done]
         unconfirmed = {path for step in left for path in step.paths if not step.route.takes}
-        with suppress(RouteError), self.watch.session(min(LOOK_TIMEOUT, self.work.timeout)) as client:
+        with suppress(RouteError), self.watch.session(min(_READ_TIMEOUT, self.work.timeout)) as client:
             live = self._at_rest(client)
             if client.is_on(live):
                 self.memory = replace(self.memory, restart=False)
@@ -263,7 +273,7 @@ def start_again(decision: Decision, watch: Watch, progress: Callable[[str], None
 
 def reread(watch: Watch, readings: Sequence[Reading]) -> tuple[Reading, ...]:
     """Returns `readings` with today's live values. Raises RouteError."""
-    with watch.session(LOOK_TIMEOUT, writes=False) as client:
+    with watch.reading() as client:
         live = watch.look(client, [reading.path for reading in readings])
 
     def current(reading: Reading) -> Any:

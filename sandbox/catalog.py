@@ -1,4 +1,4 @@
-"""Generates `providers/catalog/*.tsv`: `python -m sandbox.catalog`.
+"""Generates the `.tsv` catalog beside each table: `python -m sandbox.catalog`.
 
 After a comment that names the versions, each line describes one field of the installed pulumi_gcp:
 

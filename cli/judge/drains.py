@@ -1,4 +1,7 @@
-"""With rollover on, whether a pool that leaves the code is drained. Only the plugin is asked to delete it."""
+"""Says whether a pool that is removed from the code would be drained, when rollover is on.
+
+Only the plugin can drain it, because Pulumi deletes a resource without asking a component.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ from collections.abc import Sequence
 from ...providers.cloud.settings import Settings, of_provider
 from ...providers.decision import messages
 from ...providers.decision.model import Stack
-from ...providers.kinds import table_for
+from ...providers.kinds import NODE_POOL
 from ...providers.records import asked_to_roll
 from ..preview.document import Preview
 from ..report.findings import Action, Finding, Remark
@@ -24,13 +27,13 @@ def explain(preview: Preview, stack: Stack, findings: Sequence[Finding]) -> list
     removal = [(each, each.removal) for each in findings if each.removal and not each.removal.part]
     leaving = {what.record.id for _, what in removal if not what.record.stays_in_cloud}
     kept = [step for step in preview.steps if step.type.startswith("gcp:") and step.op != "delete"]
-    # The document form leaves out what does not change.
+    # A preview saved as one JSON document omits unchanged resources, so it may have only deletions.
     plugin = any(step.is_marked for step in kept) if kept else any(step.was_marked for step in preview.steps)
     fixed = Settings(of_provider(lambda key: preview.config.get(f"gcp:{key}"))).has_fixed_token
     warnings = []
     for finding, what in removal:
         pool = what.record
-        alone = finding.action is Action.DELETE and table_for(pool.type).is_pool and pool.owner not in leaving
+        alone = finding.action is Action.DELETE and pool.type == NODE_POOL.token and pool.owner not in leaving
         if not (alone and asked_to_roll(stack, pool)) or pool.stays_in_cloud or pool.pending_delete:
             continue
         if plugin:

@@ -2,46 +2,21 @@
 
 from __future__ import annotations
 
-import json
-import re
 from collections.abc import Iterable
 from typing import Any
 
 from ...providers.decision.messages import Row, shown
 from ...providers.decision.model import Change, Verdict
 from ...providers.fields import paths, secrets, wire
-from ...providers.fields.catalog import Field, snake
+from ...providers.fields.catalog import Field
 from ...providers.fields.values import UNKNOWN, Path, Tree
 from ...providers.kinds import RESOURCES
 from ..preview.document import Planned
 
-_NAME = re.compile(r"[a-z][A-Za-z0-9]*")
-# Without a catalog, only its name tells a map, whose keys keep their spelling, from a block.
-_MAP = re.compile(r"(labels|tags|annotations|data|variables)$", re.IGNORECASE)
-_NO_CATALOG = Field("", "", "", "new")
-
-
-def locate(root: Field, path: Path) -> tuple[Field, str]:
-    """The field that the engine's `path` leads into, and the path in Python spelling."""
-    field, text = root, ""
-    for at, step in enumerate(path):
-        if isinstance(step, int):
-            text += f"[{step}]"
-        elif field.shape == "map" or (at and not field.known and _is_key(path[at - 1], step)):
-            text += f"[{json.dumps(step)}]"
-        else:
-            field = field.by_wire.get(step) or field.child(snake(step))
-            text += f".{field.name}"
-    return field, text.removeprefix(".")
-
-
-def _is_key(parent: str | int, step: str) -> bool:
-    return not _NAME.fullmatch(step) or bool(_MAP.search(str(parent)))
-
 
 def rows(step: Planned, texts: Iterable[str], why: str = "") -> list[Row]:
     """Returns a row for each of the engine's paths in `texts`."""
-    root = RESOURCES[step.type].root if step.type in RESOURCES else _NO_CATALOG
+    root = RESOURCES[step.type].root if step.type in RESOURCES else paths.NO_CATALOG
     found: dict[str, tuple[Field, Row]] = {}
     for text in texts:
         path, values = _follow(step, text)
@@ -49,11 +24,11 @@ def rows(step: Planned, texts: Iterable[str], why: str = "") -> list[Row]:
             continue
         if path == ("provider",) and "provider" not in root.children:
             found["provider"] = (
-                _NO_CATALOG,
+                paths.NO_CATALOG,
                 Row("opts.provider", _provider(step.old), _provider(step.new), why),
             )
             continue
-        field, name = locate(root, path)
+        field, name = paths.locate(root, path)
         secret = (
             _mirrors_free_text(step, field)
             or secrets.has_secret(values)
@@ -122,4 +97,4 @@ def _entry(value: Any, step: str | int) -> Any:
 
 def dotted(root: Field, text: str) -> str:
     """Returns the catalog's name for the field that one of the engine's paths leads into."""
-    return locate(root, paths.segments(text))[0].path
+    return paths.locate(root, paths.segments(text))[0].path

@@ -1,4 +1,4 @@
-"""Our diff on a step that pulumi-gcp planned: is the replacement needed, and what does an update disrupt?"""
+"""Runs our diff on a step that pulumi-gcp planned, to see if it has to replace, or if it disrupts."""
 
 from __future__ import annotations
 
@@ -43,15 +43,15 @@ class Opinion:
     #: Why the need is undetermined.
     doubt: str = ""
     hints: list[str] = field(default_factory=list)
-    #: Nothing but a value that is not known yet asks for the replacement.
+    #: True if only a value that is not known yet causes the replacement.
     unknown: bool = False
     rebuilds: bool = False
-    #: What a component or the plugin would ask about, if they too would replace, or might.
+    #: What a component or the plugin would ask approval for, if it would or might replace the resource too.
     removal: Removal | None = None
 
 
 class Review:
-    """One step of one of the four types, compared without its secrets."""
+    """Our diff of one step of a resource that has a table. Secret values are left out of the comparison."""
 
     def __init__(self, table: Table, step: Planned, record: Record) -> None:
         self._table, self._step, self._root, self._record = table, step, table.root, record
@@ -79,7 +79,7 @@ class Review:
         """Returns the changes that `decide` finds when it treats the resource as being adopted."""
         table, record = self._table, self._record
         left = traces_of(table, record.id, inputs, outputs)
-        # What the API can do is asked here, not what the code permits so far.
+        # Assume that a stop is allowed: the question is what the API can do, not what the code permits.
         permits = dict.fromkeys(self._root.children.keys() & {"allow_stopping_for_update"}, True)
         trees = (wire.read(self._root, code), left.inputs or {}, left.stored or {})
         self._declared, self._last, self._state = (tree | permits for tree in trees)
@@ -121,7 +121,7 @@ class Review:
         if not any(map(self._secret_at, causes)):
             opinion.removal = self._removal()
         verdicts = {each.verdict for each in found}
-        # A short reference means something only in its project and location.
+        # A short reference cannot be compared while the project or location is secret.
         unplaced = any(self._secret_at(name) for name in ("project", camel(self._table.located_by)))
         if (fixed or Verdict.IMPOSSIBLE in verdicts) and not unplaced:
             opinion.need = Need.REAL
@@ -233,7 +233,7 @@ class Review:
     def _excuse(self, text: str) -> str:
         """Returns why our diff has no change at this engine path, or "" if the reason is not known."""
         path = paths.segments(text)
-        along = [properties.locate(self._root, path[: at + 1])[0] for at in range(len(path))]
+        along = [paths.locate(self._root, path[: at + 1])[0] for at in range(len(path))]
         if self._changes is None or self._secret_at(text) or not along:
             return ""
         if not all(each.known and not each.output for each in along):

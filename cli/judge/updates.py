@@ -1,4 +1,4 @@
-"""What an update of the engine's would do, as findings."""
+"""Turns the engine's update steps into findings."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def findings(step: Planned, record: Record, notices: Sequence[Finding], guarded:
     review = Review(table, step, record)
     at = {text: review.at(text) for text in step.diffs}
     changes = list({each.path: each for group in at.values() for each in group}.values())
-    unmatched = {text: properties.locate(table.root, paths.segments(text))[0] for text in at if not at[text]}
+    unmatched = {text: paths.locate(table.root, paths.segments(text))[0] for text in at if not at[text]}
     unmatched = {text: field for text, field in unmatched.items() if not (changes and field.output)}
     if guarded:
         return _left_unsaid(step, table, [*map(Row.of, changes), *properties.rows(step, unmatched)], notices)

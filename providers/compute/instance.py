@@ -554,6 +554,7 @@ INSTANCE = Table(
     inherits=("project", "zone"),
     view=_view,
     review=_review,
+    stays_stopped=stopping.stays_stopped,
     own_link=lambda state: state.get("self_link"),
     rules=(*_MACHINE, *_SCHEDULING, *_DISKS, *_NETWORKING, *ORDER),
 )

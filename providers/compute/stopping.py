@@ -28,10 +28,15 @@ _NO_KEY = Impossible(
 )
 
 
+def stays_stopped(declared: Tree) -> bool:
+    """Returns True if the code asks for a stopped VM, which is then owed no start."""
+    return bool(declared.get("desired_status") == "TERMINATED")
+
+
 def review(root: Field, changes: Sequence[Change], facts: Facts, sides: Sides) -> list[Change]:
     declared, _, state = sides
     wanted = declared.get("desired_status")
-    runs = state.get("current_status", "RUNNING") == "RUNNING" and wanted != "TERMINATED"
+    runs = state.get("current_status", "RUNNING") == "RUNNING" and not stays_stopped(declared)
 
     def reviewed(change: Change) -> Change:
         if change.disruption is not STOPS_VM or change.rule is None:

@@ -28,11 +28,8 @@ from .model import (
     Table,
     Verdict,
 )
-from .pools import resumption, rollover
 
 _NEW_PROVIDER = "the engine may replace a resource whose provider is another one, even with the same settings"
-#: The notices that are about replacing pools, for a cluster and for a pool of its own.
-_OF_POOLS = {False: (Kind.REFUSED_REBUILD, Kind.APPROVED_REBUILD), True: (Kind.REFUSED, Kind.APPROVED)}
 _APPROVALS = (Kind.APPROVED, Kind.APPROVED_REBUILD, Kind.REMOVES_POOL_APPROVED, Kind.MAY_REPLACE_APPROVED)
 
 
@@ -51,6 +48,8 @@ class Decision:
     passed: tuple[Change, ...] = ()
     #: --target or --exclude leaves the resource out, so nothing is done, refused or remembered.
     left_out: bool = False
+    #: The engine must not delete the resource before it has created the replacement.
+    creates_first: bool = False
 
     @property
     def creates(self) -> bool:
@@ -72,7 +71,7 @@ class Decision:
     @property
     def owes_start(self) -> bool:
         """True if the VM is to run again if pulumi-gcp's update fails."""
-        stays_off = self.plan.declared.get("desired_status") == "TERMINATED"
+        stays_off = self.plan.table.stays_stopped(self.plan.declared)
         return self.memory.restart and not (stays_off or self.refusals or self.replaces or self.left_out)
 
     @property
@@ -93,18 +92,8 @@ class Decision:
         else:
             mistaken = [each.path for notice in self.refusals for each in notice.problems if each.path]
             shown = holds.show(self.plan, self.passed, facts, mistaken)
-        live = rollover.taken_over(facts, self.plan, facts.declared | shown.rewritten, self.replaces)
+        live = table.lifecycle.inputs(self, facts.declared | shown.rewritten)
         return replace(shown, rewritten=shown.rewritten | live)
-
-    @property
-    def creates_first(self) -> bool:
-        """The engine replaces a pool that rolls over, and so must not delete first."""
-        return self.replaces and self.facts.rollover and self.plan.table.is_pool
-
-    @property
-    def awaits_successor(self) -> bool:
-        """A run that ends well deletes an old pool, whose successor is not known to run."""
-        return any(steps.is_succeeded(self.plan, entry) for entry in self.facts.memory.outgoing.values())
 
     @property
     def steps(self) -> list[Step]:
@@ -155,16 +144,15 @@ def _decide(table: Table, facts: Facts) -> Decision:
         )
         decision = Decision(facts, Plan(table, (), facts.declared, {}, {}, memory))
     else:
-        facts = resumption.caught_up(table, replace(facts, memory=_caught_up(table, facts)))
-        plan = resumption.resumed(facts, _as_announced(facts, diff.compute(table, facts)))
+        facts = table.lifecycle.before_diff(table, replace(facts, memory=_caught_up(table, facts)))
+        plan = table.lifecycle.after_diff(facts, _as_announced(facts, diff.compute(table, facts)))
         if facts.provider:
             # As for a field that is not classified, the engine decides whether to replace.
             switch = Change(
                 ".".join(PROVIDER), Verdict.REPLACES, *facts.provider, _NEW_PROVIDER, PROVIDER, UNCLASSIFIED
             )
             plan = replace(plan, changes=(*plan.changes, switch))
-        decision = _with_cluster(_ruled(facts, plan))
-        decision = _with_rollover(decision) if table.moves else decision
+        decision = table.lifecycle.after_ruling(_with_cluster(_ruled(facts, plan)))
         if _restarts(decision):
             decision = replace(decision, notices=(*decision.notices, Notice(Kind.RESTARTS)))
 
@@ -204,7 +192,7 @@ def _as_announced(facts: Facts, plan: Plan) -> Plan:
 
 
 def _restarts(decision: Decision) -> bool:
-    owed = decision.plan.memory.restart and decision.plan.declared.get("desired_status") != "TERMINATED"
+    owed = decision.plan.memory.restart and not decision.plan.table.stays_stopped(decision.plan.declared)
     return owed and not (decision.refusals or decision.replaces)
 
 
@@ -295,7 +283,9 @@ def _in_place(facts: Facts, plan: Plan, approvals: list[Notice]) -> Decision:
     ]
     # Where only pulumi-gcp can tell whether an approved change replaces, it is shown that change alone.
     uncertain = (*plan.of(Verdict.REPLACES), *approved)
-    shown = (each for each in uncertain if each.rule is UNCLASSIFIED or not plan.table.pool_at(each.path))
+    shown = (
+        each for each in uncertain if each.rule is UNCLASSIFIED or not plan.table.lifecycle.part_at(each.path)
+    )
     said = tuple(each for each in notices if each.changes)
     return Decision(facts, plan, notices=said, passed=(*steps.passed(plan), *shown))
 
@@ -389,27 +379,6 @@ def _with_cluster(decision: Decision) -> Decision:
     return decision
 
 
-def _with_rollover(decision: Decision) -> Decision:
-    """What has been refused or approved so far is the same with and without a rollover."""
-    facts, plan = decision.facts, decision.plan
-    moves = rollover.moves(facts, plan) if facts.cluster is Cluster.KEPT else ()
-    if stop := rollover.obstacle(facts, plan) or (not decision.refusals and rollover.unsurveyed(facts, plan)):
-        return Decision(facts, plan, (*decision.refusals, stop))
-    told = dict.fromkeys(_OF_POOLS[plan.table.is_pool], moves)
-    told |= dict.fromkeys((Kind.REMOVES_POOL, Kind.REMOVES_POOL_APPROVED), rollover.departures(facts, plan))
-    refusals, notices = (
-        tuple(replace(each, moves=told[each.kind]) if each.kind in told else each for each in said)
-        for said in (decision.refusals, decision.notices)
-    )
-    if refusals:
-        return replace(decision, refusals=refusals)
-    if not moves and (plan.rolled or decision.awaits_successor):
-        notices = (*notices, Notice(Kind.RESUMES))
-    plan = rollover.arranged(facts, plan)
-    passed = tuple(each for each in decision.passed if plan.table.pool_at(each.path) not in plan.rolled)
-    return Decision(facts, plan, (), notices, decision.replaces and not plan.rolled, passed)
-
-
 def _untrustworthy(decision: Decision) -> list[Notice]:
     """Returns the refusal of an update that would build on one that failed.
 
@@ -418,7 +387,7 @@ def _untrustworthy(decision: Decision) -> list[Notice]:
     If it then sees no difference, the engine updates the resource all the same, and without any hold.
     """
     facts, plan = decision.facts, decision.plan
-    if not facts.failed or decision.replaces or decision.refusals or decision.awaits_successor:
+    if not facts.failed or decision.replaces or decision.refusals or plan.awaits_successor:
         return []
     held = plan.of(Verdict.HELD)
     unproven = tuple(

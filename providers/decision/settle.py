@@ -19,7 +19,9 @@ def is_recreated(decision: Decision, outputs: Tree) -> bool:
         return not decision.facts.importing
     if (marks := plan.table.incarnation(outputs)) or memory.incarnation:
         # A rollover gives a pool new marks, which pulumi-gcp learns of in a refresh.
-        rolled = plan.table.is_pool and not set(marks).isdisjoint(plan.table.incarnation(plan.state))
+        rolled = plan.table.routes_renew_marks and not set(marks).isdisjoint(
+            plan.table.incarnation(plan.state)
+        )
         return not (memory.same_incarnation(marks) or rolled)
     return any(dig(outputs, each.path) != dig(plan.stored, each.path) for each in plan.of(Verdict.REPLACES))
 
@@ -139,9 +141,7 @@ def to_store(again: Decision) -> tuple[Memory, tuple[Reading, ...]]:
     memory = replace(
         plan.memory,
         adopting=plan.memory.adopting and bool(again.refusals or again.replaces or plan.of(Verdict.PASSED)),
-        restart=plan.memory.restart
-        and plan.declared.get("desired_status") != "TERMINATED"
-        and not again.refusals,
+        restart=plan.memory.restart and not plan.table.stays_stopped(plan.declared) and not again.refusals,
         sent_code=None,
     )
     return memory, steps.watched(plan.table, again.facts.declared, plan.stored, again.facts.readings)

@@ -15,6 +15,11 @@ from .values import Path
 
 ANY = "*"
 _SEGMENT = re.compile(r"""\.?([^.\[\]"']+)|\[([0-9]{1,9}|\*)\]|\["((?:[^"\\]|\\.)*)"\]|\['([^']*)'\]""")
+_NAME = re.compile(r"[a-z][A-Za-z0-9]*")
+# Without a catalog, only its name tells a map, whose keys keep their spelling, from a block.
+_MAP = re.compile(r"(labels|tags|annotations|data|variables|limits|properties)$", re.IGNORECASE)
+#: The root field of a type without a table.
+NO_CATALOG = Field("", "", "", "new")
 
 
 def fields_along(root: Field, path: Path) -> Iterator[tuple[str | int, Field, bool]]:
@@ -51,9 +56,32 @@ def spell_wire(root: Field, path: Path) -> str:
     def spelled(step: str | int, field: Field, entry: bool) -> str:
         if not entry or isinstance(step, int):
             return f"[{step}]" if entry else f".{field.wire}"
-        return f".[{json.dumps(step, ensure_ascii=False)}]" if set(step) & set('."[]') else f".{step}"
+        return f".{wire_key(step)}"
 
     return "".join(spelled(*each) for each in fields_along(root, path))[1:]
+
+
+def wire_key(key: str) -> str:
+    """Returns a map's key as a step of a path for `ignore_changes`."""
+    return f"[{json.dumps(key, ensure_ascii=False)}]" if set(key) & set('."[]') else key
+
+
+def locate(root: Field, path: Path) -> tuple[Field, str]:
+    """Returns the field that the engine's `path` leads into, and the path in Python spelling."""
+    field, text = root, ""
+    for at, step in enumerate(path):
+        if isinstance(step, int):
+            text += f"[{step}]"
+        elif field.shape == "map" or (at and not field.known and _is_key(path[at - 1], step)):
+            text += f"[{json.dumps(step)}]"
+        else:
+            field = field.by_wire.get(step) or field.child(snake(step))
+            text += f".{field.name}"
+    return field, text.removeprefix(".")
+
+
+def _is_key(parent: str | int, step: str) -> bool:
+    return not _NAME.fullmatch(step) or bool(_MAP.search(str(parent)))
 
 
 def is_secret(dotted: str, secrets: Iterable[str]) -> bool:

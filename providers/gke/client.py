@@ -14,11 +14,11 @@ from ..cloud.client import Client, error_text
 from ..cloud.errors import Denied, NotFound
 from ..cloud.labels import relabelled
 from ..cloud.mapping import Json
-from ..decision.model import Versions
 from ..fields.route import Step
-from ..fields.values import Path, Tree, dig
-from . import pool_inheritance as inheritance
-from .pool_checks import is_offered
+from ..fields.values import Path, dig
+from .pools import inheritance
+from .pools.checks import Versions, is_offered
+from .pools.move import Observed
 from .rest_cluster import DEFAULT_POOL, cluster_values
 from .rest_pool import pool_values
 
@@ -105,10 +105,11 @@ class Gke(Client):
     def is_stable(self, pool: Json) -> bool:
         return all(dig(self._group(url), "status.isStable") for url in pool.get("instanceGroupUrls", []))
 
-    def inherited(self, pool: Json) -> Tree:
+    def inherited(self, pool: Json) -> Observed:
+        """Returns what a successor would take over from `pool`."""
         version, (usual, offered) = pool.get("version", ""), self.versions
-        withdrawn = {"withdrawn": not is_offered(version, offered), "usual": version == usual}
-        return inheritance.inherited(pool, self.sizes(pool)) | withdrawn
+        found = inheritance.inherited(pool, self.sizes(pool))
+        return {**found, "withdrawn": not is_offered(version, offered), "usual": version == usual}
 
     @cached_property
     def versions(self) -> Versions:

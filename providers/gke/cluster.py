@@ -80,12 +80,12 @@ from ..fields.values import Tree, dig, put
 from . import inline_pools, versions
 from .cluster_removals import NAP, REMOVALS
 from .cluster_routes import AUTOPROVISIONING, DNS_CACHE, LABELS, OPEN_CONTROL_PLANE
-from .inline_pools import AUTOPILOT, INLINE_POOLS, POOLS, lacks_default_pool
+from .inline_pools import AUTOPILOT, POOLS, lacks_default_pool
 from .node_pool import pool_view
 from .order import CLUSTER_ORDER
+from .pools.lifecycle import INLINE_POOLS
+from .pools.unmanaged import unmanaged_pools
 from .rest_cluster import DEFAULT_POOL
-from .rollover import MOVES
-from .unmanaged_pools import unmanaged_pools
 
 NODE_RANGE = "node_ipv4_cidr_block"
 _DNS_CACHE = ("addons_config", "dns_cache_config")
@@ -555,7 +555,6 @@ CLUSTER = Table(
     review=_review,
     mirrors=("node_config", "node_pools"),
     unmanaged_pools=unmanaged_pools,
-    pools=INLINE_POOLS,
-    moves=MOVES,
+    lifecycle=INLINE_POOLS,
     rules=(*POOLS, *_NETWORKING, *_FEATURES, *REMOVALS, *CLUSTER_ORDER, ENUMERATIONS),
 )

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-from ..decision.model import Change, Facts, Pools, Verdict
+from ..decision.model import Change, Facts, Verdict
 from ..fields import paths
 from ..fields.catalog import Field
 from ..fields.common import (
@@ -29,13 +28,13 @@ from ..fields.rules import (
     When,
     under,
 )
-from ..fields.values import Path, Tree, dig, within
+from ..fields.values import Tree, dig, within
 from .node_pool import POOL, POOL_NODE_CONFIG
-from .pool_routes import POOL_ADD, POOL_DRAIN, POOL_REBUILD, POOL_REMOVE, POOL_UPDATE
+from .pools.layout import REMOVES_DEFAULT, InlinePools
+from .pools.routes import POOL_ADD, POOL_DRAIN, POOL_REMOVE, POOL_UPDATE
+from .pools.survey import survey_in
 from .rest_cluster import DEFAULT_POOL
 
-_KEPT_BY_DEFAULT_POOL = ("autoscaling", "management", "max_pods_per_node", "node_locations", "version")
-_REMOVES_DEFAULT = ("remove_default_node_pool",)
 _DRAINED = Routed("", "the pool is drained and deleted", route=POOL_DRAIN, disruption=DELETES_POOL)
 _PROTECTED = Impossible(
     "",
@@ -160,47 +159,6 @@ POOLS: tuple[Rule, ...] = (
 )
 
 
-def _listed(name: str) -> Path:
-    return ("node_pools", name)
-
-
-def _present(name: str, pool: Tree) -> dict[Path, Any]:
-    found: dict[Path, Any] = {_listed(name): {**pool, "name": name}}
-    return found | ({_REMOVES_DEFAULT: False} if name == DEFAULT_POOL else {})
-
-
-def _unsaid(pool: Path) -> tuple[str, ...]:
-    return ("autoscaling", "management", "max_pods_per_node") if pool == ("node_config",) else ()
-
-
-def _pool_at(path: Path) -> Path:
-    if path == _REMOVES_DEFAULT:
-        return _listed(DEFAULT_POOL)
-    return path[:2] if path[0] == "node_pools" else path[:1] if path[0] == "node_config" else ()
-
-
-def _arguments(pool: Path, code: Tree, state: Tree) -> Tree:
-    if pool[0] == "node_pools":
-        return {**(dig(code, pool) or {}), "name": pool[1]}
-    live = dig(state, _listed(DEFAULT_POOL)) or {}
-    return {
-        **{name: live[name] for name in _KEPT_BY_DEFAULT_POOL if live.get(name)},
-        "name": DEFAULT_POOL,
-        "initial_node_count": live.get("node_count", code.get("initial_node_count")),
-        "node_config": code.get("node_config"),
-    }
-
-
-def _named(name: str, code: Tree) -> Path:
-    if dig(code, ("node_pools", name)) is not None:
-        return ("node_pools", name)
-    has_default = not (code.get("node_pools") or code.get("remove_default_node_pool"))
-    return ("node_config",) if name == DEFAULT_POOL and has_default else ()
-
-
-INLINE_POOLS = Pools(_pool_at, _arguments, POOL_REBUILD, _named, _listed, _present, _unsaid)
-
-
 def _is_a_resource(facts: Facts, pool: str) -> bool:
     return any(each.id.rpartition("/")[2] == pool for each in facts.members)
 
@@ -212,12 +170,12 @@ def _is_imported(facts: Facts, pool: str) -> bool:
 
 def _drained(change: Change, facts: Facts, state: Tree) -> Change:
     # pulumi-gcp copies this argument from the code, and was not shown it if the pool was drained.
-    unshown = change.path == _REMOVES_DEFAULT and change.drift and not facts.memory.adopting
+    unshown = change.path == REMOVES_DEFAULT and change.drift and not facts.memory.adopting
     if unshown and (lacks_default_pool(state) or _is_a_resource(facts, DEFAULT_POOL)):
         return replace(change, verdict=Verdict.HELD, why="the default pool has been removed")
     if not change.deletes_pool:
         return change
-    seen = facts.survey.pools.get(str(_pool_at(change.path)[1])) if facts.survey else None
+    seen = survey_in(facts).pools.get(str(InlinePools().at(change.path)[1]))
     # What began as a rollover ends as one.
     if facts.rollover or (seen and seen.temporary):
         return replace(change, verdict=Verdict.ROUTED, rule=_DRAINED, why=_DRAINED.why)

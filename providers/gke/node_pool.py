@@ -89,9 +89,9 @@ from ..fields.scopes import NODE_DEFAULTS
 from ..fields.values import Tree, dig, put
 from . import versions
 from .order import POOL_ORDER
-from .pool_routes import POOL_UPDATE
-from .pool_updates import is_gke_taint
-from .rollover import MOVES
+from .pools.lifecycle import OWN_POOL
+from .pools.routes import POOL_UPDATE
+from .pools.updates import is_gke_taint
 
 GKE_UPDATES = "pulumi-gcp would replace for it, but GKE updates it in place"
 _STALE_COUNT = "GKE resizes the pool; pulumi-gcp could go on reporting the old count"
@@ -480,7 +480,7 @@ NODE_POOL = Table(
     future_owner=_future_cluster,
     check_new=versions.new_pool_problems,
     review=versions.review_pool,
-    moves=MOVES,
+    lifecycle=OWN_POOL,
     rules=(
         *POOL,
         *POOL_ORDER,

@@ -10,7 +10,7 @@ from ..fields.order import Before, Feature, Pairing, needs
 from ..fields.rules import Sides
 from ..fields.values import dig
 from .cluster_routes import AUTOPROVISIONING, SETTINGS
-from .pool_routes import POOL_UPDATE
+from .pools.routes import POOL_UPDATE
 
 _GUIDES = "https://cloud.google.com/kubernetes-engine/docs"
 _API = "https://cloud.google.com/kubernetes-engine/docs/reference/rest/v1beta1/projects.locations.clusters"

@@ -15,7 +15,7 @@ from ..fields.meanings import Version, version_key
 from ..fields.rules import Impossible, Sides
 from ..fields.values import Path, Tree, dig
 from .order import IDENTITY, METADATA_SERVER
-from .pool_checks import pool_fields
+from .pools.checks import pool_fields
 
 #: Nodes may be this many minor versions behind their control plane.
 _SKEW = 2

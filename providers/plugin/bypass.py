@@ -7,9 +7,6 @@ shell does nothing. And nothing that writes is forwarded, so no update can use i
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,7 +16,7 @@ import grpc
 from ..decision.model import HAND_OVER
 from ..fields import wire
 from .process import BYPASS_ASKED, BYPASS_OBEYED, BYPASS_VARIABLE, Failure
-from .protocol import CHANNEL, HARMLESS, MESSAGES, SERVICE
+from .protocol import HARMLESS, MESSAGES, SERVICE
 from .upstream import Upstream
 
 #: The calls that first name the real plugin's version, with their message and its field.
@@ -40,9 +37,12 @@ def is_asked() -> bool:
     return bool(folder and Path(folder, BYPASS_ASKED).is_file())
 
 
-class _Relay(grpc.GenericRpcHandler):
+class Relay(grpc.GenericRpcHandler):
+    """Passes on each call that only reads, and notes in the folder that it does."""
+
     def __init__(self, upstream: Upstream) -> None:
         self._upstream = upstream
+        Path(os.environ[BYPASS_VARIABLE], BYPASS_OBEYED).touch()
 
     def service(self, details: Any) -> Any:
         name = details.method.removeprefix(SERVICE)
@@ -79,17 +79,3 @@ def _release(name: str, payload: bytes) -> tuple[str, str]:
     given = wire.bare(wire.plain(getattr(MESSAGES[message].FromString(payload), field)))
     given |= given.get("__internal") or {}
     return given.get("version") or "", given.get("pluginDownloadURL") or ""
-
-
-@contextmanager
-def serve(upstream: Upstream, engine: str) -> Iterator[int]:
-    """The port, on loopback, for as long as the block lasts."""
-    Path(os.environ[BYPASS_VARIABLE], BYPASS_OBEYED).touch()
-    options = [*CHANNEL, ("grpc.so_reuseport", 0)]
-    server = grpc.server(ThreadPoolExecutor(64), [_Relay(upstream)], options=options)
-    port = server.add_insecure_port("127.0.0.1:0")
-    server.start()
-    try:
-        yield port
-    finally:
-        server.stop(None)

@@ -23,15 +23,14 @@ def main(arguments: Sequence[str]) -> int:
     with suppress(Failure):
         guess = Process(program, arguments) if (program := find("")) else None
     from ..cloud.deadline import CANCELLED
-    from . import bypass, server
+    from . import server
     from .upstream import Upstream
 
     upstream, parent = Upstream(arguments, guess), os.getppid()
-    serve = bypass.serve if bypass.is_asked() else server.serve
     for ending in _ENDINGS:
         signal.signal(ending, signal.default_int_handler)
     try:
-        with suppress(KeyboardInterrupt), serve(upstream, arguments[-1]) as port:
+        with suppress(KeyboardInterrupt), server.serve(upstream, arguments[-1]) as port:
             print(port, flush=True)
             while os.getppid() == parent:
                 time.sleep(0.2)

@@ -15,18 +15,17 @@ from typing import TYPE_CHECKING, Any, cast
 from ..cloud.errors import Gone
 from ..decision import messages
 from ..decision.decide import Decision
-from ..decision.model import Fate, Kind, Memory, Notice, Record, Stack
+from ..decision.model import Facts, Fate, Kind, Memory, Notice, Record, Stack
 from ..fields import wire
 from ..fields.route import RouteError, Step
 from ..fields.values import Tree
-from ..gke import pool_inheritance as inheritance
-from ..gke import pool_life as life
-from ..gke import pool_notes
-from ..gke.pool_routes import DRAIN_TIME, POOL_DRAIN, drain
-from ..gke.rollover import POOL_SUCCESSION, discard
+from ..gke.pools import inheritance, life, survey
+from ..gke.pools import notes as pool_notes
+from ..gke.pools.move import PoolMove, dump_moves, moves_in
+from ..gke.pools.rollover import POOL_SUCCESSION, discard, remove_temporary
+from ..gke.pools.routes import DRAIN_TIME, POOL_DRAIN, drain
 from ..kinds import NODE_POOL, table_for
 from ..records import asked_to_roll, record_of
-from ..survey import remove_temporary, survey
 from ..urns import Urn
 from . import facts, fates
 from .notes import Note, Unfinished
@@ -40,13 +39,15 @@ if TYPE_CHECKING:
 class PoolMoves:
     def __init__(self, run: PluginRun) -> None:
         self._run = run
-        #: By URN: `Memory.outgoing`, from a Diff for the Check and the Create that go to the same process.
-        self._outgoing: dict[str, Any] = {}
+        #: By URN: the moves, from a Diff for the Check and the Create that go to the same process.
+        self._outgoing: dict[str, dict[str, PoolMove]] = {}
         #: By URN: the successors that this process has created, which an export may not show yet.
         self._created: dict[str, Record] = {}
 
     def may_be_moving(self, urn: str, resource_id: str) -> bool:
         """Returns True if a killed run may have left a temporary pool, even with rollover off now."""
+        if not _has_pools(urn):
+            return False
         keys = {
             messages.config_key(Urn.parse(urn).name, resource_id, each)
             for each in ("replace", "delete", "any")
@@ -74,7 +75,7 @@ class PoolMoves:
         try:
             yield
         except Exception:
-            if table_for(type_of(request.urn)).moves and not request.preview:
+            if _has_pools(request.urn) and not request.preview:
                 self._run.notes.put(Note.FAILED_POOL, value=Urn.parse(request.urn).name)
             raise
 
@@ -85,71 +86,66 @@ class PoolMoves:
         if self._run.notes.all(Note.REFUSED):
             raise Failure(messages.REFUSED)
 
-    def replacing(self, urn: str, outgoing: Any) -> None:
-        self._outgoing[urn] = outgoing
-        for entry in outgoing.values():
-            names = {key: entry.get(key, []) for key in ("edited", "ignored")}
-            self._run.notes.put(Note.OUTGOING, entry["id"], value=names)
+    def replacing(self, urn: str, memory: Memory) -> None:
+        """Keeps the moves of a Diff that replaces, for the Check, Create and Delete that follow."""
+        self._outgoing[urn] = moves_in(memory)
+        for move in self._outgoing[urn].values():
+            self._run.notes.put(
+                Note.OUTGOING, move.id, value={"edited": move.edited, "ignored": move.ignored}
+            )
 
     def name_successor(self, urn: str, inputs: Any) -> None:
         """Replaces a random name by one that tells the next run of a pool whose creation was not stored."""
-        for name, entry in self._outgoing.get(urn, {}).items():
-            checked, derived = (
-                wire.bare(wire.plain(inputs)),
-                inheritance.successor_name(name, entry["groups"]),
-            )
+        for name, move in self._outgoing.get(urn, {}).items():
+            checked = wire.bare(wire.plain(inputs))
+            derived = inheritance.successor_name(name, move.groups or ())
             generated = "name" in checked.get("__defaults", ()) and checked["name"][:-7] == name[:-7]
-            if entry.get("retire") and derived and generated:
+            if move.retire and derived and generated:
                 inputs["name"] = derived
 
-    def before_creating(self, request: Any, declared: Tree) -> Any:
-        """Returns `Memory.outgoing` for the pool that is being created."""
-        urn = request.urn
-        outgoing = self._outgoing[urn] if urn in self._outgoing else self._predecessor(urn, declared)
-        for entry in outgoing.values() if not request.preview else ():
-            if entry.get("stray") and entry["stray"] == wire.bare(wire.plain(request.news)).get("name"):
-                with _stopping("The new pool was not created."), self._session(urn, entry["id"]) as gke:
-                    drain(gke, entry["stray"])
-        return outgoing
+    def before_creating(self, request: Any, known: Facts) -> Facts:
+        """Returns `known` with the move of the pool that a new one replaces, and frees the new one's name."""
+        if type_of(urn := request.urn) != NODE_POOL.token:
+            return known
+        moves = self._outgoing[urn] if urn in self._outgoing else self._predecessor(urn, known.declared)
+        for move in moves.values() if not request.preview else ():
+            if move.stray and move.stray == wire.bare(wire.plain(request.news)).get("name"):
+                with _stopping("The new pool was not created."), self._session(urn, move.id) as gke:
+                    drain(gke, move.stray)
+        return replace(known, memory=replace(known.memory, outgoing=dump_moves(moves)))
 
-    def _predecessor(self, urn: str, declared: Tree) -> Any:
+    def _predecessor(self, urn: str, declared: Tree) -> dict[str, PoolMove]:
         """Returns the move for a replacement that no Diff has found, as under --replace."""
         old = self._run.stack(for_tokens=False).at(urn)
         if not (old and old.id) or self._goes_with_cluster(old):
             return {}
         stored, edited = _side(old, "outputs"), _edited(old, declared)
-        found = survey(self._run.watch(urn, old.id), [stored["name"]])
+        found = survey.take(self._run.watch(urn, old.id), [name := stored["name"]])
         if found.error:
             raise Failure(f"The new pool was not created: the old one's size is not known. {found.error}")
-        seen = found.pools.get(stored["name"])
-        live = {key: value for key, value in ((seen and seen.found) or {}).items() if value is not None}
-        elsewhere = {"zones": None, "version": None} if {"cluster", "location"} & {*edited} else {}
-        entry = {
-            "groups": [],
-            **inheritance.recorded(stored),
-            **live,
-            **elsewhere,
-            "id": old.id,
-            "edited": edited,
+        move = PoolMove(old.id, groups=[], edited=edited).observing(inheritance.recorded(stored))
+        move = move.observing(found.pools.get(name, survey.LivePool()).found)
+        return {
+            name: replace(move, zones=None, version=None) if {"cluster", "location"} & {*edited} else move
         }
-        return {stored["name"]: entry}
 
-    def created(self, request: Any, reply: Any, outgoing: Any) -> None:
+    def created(self, request: Any, reply: Any, memory: Memory) -> None:
+        """Notes the new pool as its predecessor's successor, or removes the label that kept its size."""
         urn, pool_id = request.urn, reply.id
-        for name, entry in outgoing.items():
-            if entry["id"] != pool_id:
+        for name, move in moves_in(memory).items():
+            if move.id != pool_id:
                 sides = {"inputs": wire.plain(request.news), "outputs": wire.plain(reply.outputs)}
                 self._created[urn] = record_of({"urn": urn, "id": pool_id, **sides})
-                self._run.notes.put(Note.SUCCEEDED, entry["id"], value=urn)
+                self._run.notes.put(Note.SUCCEEDED, move.id, value=urn)
             else:
                 # The pool has to be stored, whatever becomes of the label.
                 with suppress(RouteError), self._session(urn, pool_id) as gke:
                     pool_notes.write(gke, name, None)
 
-    def failed(self, urn: str, pool_id: str, outgoing: Any) -> None:
+    def failed(self, urn: str, pool_id: str, memory: Memory) -> None:
         """Removes a new pool that does not run, and then raises. It is stored if nothing else is serving."""
-        rolls, cause = self._run.rolls(urn), ""
-        gone = any(entry["id"] == pool_id for entry in outgoing.values())
+        rolls, cause, outgoing = self._run.rolls(urn), "", moves_in(memory)
+        gone = any(move.id == pool_id for move in outgoing.values())
         if outgoing and (rolls or gone):
             with suppress(RouteError), self._session(urn, pool_id) as gke:
                 pool = gke.pool(gke.own_pool)
@@ -168,7 +164,7 @@ class PoolMoves:
         begun = bool(memory and Memory.load(memory).outgoing)
         if not (begun or self.may_be_moving(urn, request.id)):
             return False
-        found = survey(self._run.watch(urn, request.id), ())
+        found = survey.take(self._run.watch(urn, request.id), ())
         return bool(found.error or any(seen.temporary for seen in found.pools.values()))
 
     def before_deleting(self, request: Any, ended: bool) -> None:
@@ -176,10 +172,10 @@ class PoolMoves:
 
         `ended` says that the program has declared all that it keeps.
         """
-        run, urn, table = self._run, request.urn, table_for(type_of(request.urn))
-        if table.moves:
+        run, urn = self._run, request.urn
+        if _has_pools(urn):
             self._require_no_failure(urn)
-        if not table.is_pool:
+        if type_of(urn) != NODE_POOL.token:
             return
         old = run.record(request)
         if old.policy not in ("", "DELETE") or self._goes_with_cluster(old):
@@ -221,14 +217,12 @@ class PoolMoves:
             # This process may have no access to the other cluster, to which no pod moves anyway.
             return
         declared = _side(new, "inputs")
-        entry = self._run.notes.get(Note.OUTGOING, old.id) or {"edited": _edited(old, declared)}
-        entry = entry | {
-            "name": _name(old),
-            "groups": list(old.marks or ()),
-            "retire": self._run.rolls(new.urn),
-        }
+        edit = self._run.notes.get(Note.OUTGOING, old.id) or {"edited": _edited(old, declared)}
+        move = PoolMove(
+            name=_name(old), groups=list(old.marks or ()), retire=self._run.rolls(new.urn), **edit
+        )
         with self._session(new.urn, new.id) as gke:
-            gke.run(Step(POOL_SUCCESSION, (), declared, _name(new), outgoing=entry), bool)
+            gke.run(Step(POOL_SUCCESSION, (), declared, _name(new), outgoing=move.dump()), bool)
 
     def _make_room(self, old: Record) -> None:
         """Notes the size of a pool that is deleted first, so that it outlasts a creation that fails."""
@@ -237,7 +231,7 @@ class PoolMoves:
                 return
             live = gke.inherited(pool)
             if self._run.notes.get(Note.OUTGOING, old.id) is None:
-                life.vet(gke, inheritance.carried(_side(old, "inputs"), live))
+                life.vet(gke, inheritance.carried(_side(old, "inputs"), PoolMove().observing(live)))
             pool_notes.keep(gke, _name(old), live["size"], _side(old, "outputs").get("node_count"))
 
     def _drain(self, old: Record) -> None:
@@ -278,6 +272,11 @@ def _stopping(outcome: str) -> Iterator[None]:
 def _loses_its_cluster(stack: Stack, pool: Record) -> bool:
     goes = stack.planned_for_owner(pool).fate in (Fate.FORCED, Fate.DELETED)
     return goes and not (stack.owner(pool) or Record()).stays_in_cloud
+
+
+def _has_pools(urn: str) -> bool:
+    """Returns True for a NodePool or a Cluster."""
+    return table_for(type_of(urn)).lifecycle.can_roll_over
 
 
 def _moving(urn: str, resource_id: str) -> Unfinished:

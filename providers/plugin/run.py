@@ -184,7 +184,7 @@ class PluginRun:
             time.sleep(seconds / 10)
 
     def rolls(self, urn: str) -> bool:
-        if not table_for(type_of(urn)).moves:
+        if not table_for(type_of(urn)).lifecycle.can_roll_over:
             return False
         asked = self.notes.get(Note.ROLLS, urn)
         return self.config().rollover if asked is None else bool(asked)

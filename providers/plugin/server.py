@@ -20,7 +20,7 @@ from ..decision.model import CODE, HAND_OVER, SPENT, FormatError, Handover
 from ..fields import wire
 from ..kinds import NODE_POOL, RESOURCES
 from ..urns import Urn
-from . import deletion
+from . import bypass, deletion
 from .facts import mark_for
 from .notes import Note
 from .others import Others
@@ -260,7 +260,7 @@ def _reporting(context: Any) -> Iterator[None]:
 @contextmanager
 def serve(upstream: Upstream, engine: str) -> Iterator[int]:
     """Serves on loopback for as long as the block lasts, and yields the port."""
-    handlers = [_Handler(Plugin(upstream, engine), upstream)]
+    handlers = [bypass.Relay(upstream) if bypass.is_asked() else _Handler(Plugin(upstream, engine), upstream)]
     server = grpc.server(ThreadPoolExecutor(_WORKERS), handlers, options=[*CHANNEL, ("grpc.so_reuseport", 0)])
     port = server.add_insecure_port("127.0.0.1:0")
     server.start()

@@ -31,7 +31,7 @@ from ..fields import paths, wire
 from ..fields.route import RouteError
 from ..fields.values import Path, dig
 from ..kinds import RESOURCES
-from ..survey import surveyed, with_power
+from ..seat import Seat, before_writing
 from ..update import Update, Work, reread, start_again
 from . import deletion, facts, fates, secrets
 from .notes import Note
@@ -54,7 +54,7 @@ class Tabled:
             reply = self._upstream.call("Diff", request)
             reply.delete_first |= "name" in decision.facts.declared
             reply.delete_first &= not decision.creates_first
-            self.pools.replacing(urn, decision.plan.memory.outgoing)
+            self.pools.replacing(urn, decision.plan.memory)
             causes = [each.path for each in decision.plan.of(Verdict.REPLACES)]
             _add(reply, decision, causes or [("cluster",)], UPDATE_REPLACE)
         else:
@@ -81,11 +81,14 @@ class Tabled:
     def _judge(self, request: Any, reviewed: bool) -> Decision:
         run, urn, table = self._run, request.urn, RESOURCES[type_of(request.urn)]
         known = facts.of_existing(run, table, request)
-        decision = decide(table, known := replace(known, approval=replace(known.approval, reviewed=reviewed)))
-        if decision.needs_records or known.rollover:
-            decision = decide(table, facts.with_records(run, request, known))
-        always = bool(table.moves) and self.pools.may_be_moving(urn, request.id)
-        decision = surveyed(decision, partial(run.watch, urn), always, stores_only_at_end=True)
+        seat = Seat(
+            table,
+            partial(facts.with_records, run, request),
+            partial(run.watch, urn),
+            stores_only_at_end=True,
+            may_be_interrupted=self.pools.may_be_moving(urn, request.id),
+        )
+        decision = seat.ask(replace(known, approval=replace(known.approval, reviewed=reviewed)))
         if version := table.version(decision.plan.changes, decision.plan.state):
             run.notes.put(Note.VERSION, request.id, value="" if decision.replaces else version)
         return decision
@@ -116,8 +119,7 @@ class Tabled:
     def create(self, request: Any, replaces: str) -> Any:
         table = RESOURCES[type_of(request.urn)]
         known = facts.of_new(self._run, table, request)
-        outgoing = self.pools.before_creating(request, known.declared) if table.is_pool else {}
-        decision = decide(table, replace(known, memory=replace(known.memory, outgoing=outgoing)))
+        decision = decide(table, self.pools.before_creating(request, known))
         self._run.refuse(request.urn, decision.refusals)
         for notice in decision.notices:
             self._run.say(request.urn, notice)
@@ -125,18 +127,18 @@ class Tabled:
             with self.pools.creating(request):
                 reply = self._apply("Create", request, decision, PluginRecord(releases=replaces))
         except Partial as failure:
-            self.pools.failed(request.urn, failure.state.id, outgoing)
+            self.pools.failed(request.urn, failure.state.id, decision.facts.memory)
             raise
         with _storing(request, reply):
             self._keep_secret(request, reply.outputs, request.news)
             if not request.preview:
-                self.pools.created(request, reply, outgoing)
+                self.pools.created(request, reply, decision.facts.memory)
         return reply
 
     def update(self, request: Any) -> Any:
         decision, theirs = self._decided.get(request.urn) or (self._decide(request), True)
         if not request.preview:
-            decision = with_power(decision, partial(self._run.watch, request.urn))
+            decision = before_writing(decision, partial(self._run.watch, request.urn))
         record = facts.record_in(request.olds)
         try:
             with self.pools.moving(request, decision), _noting(request, decision, record):
@@ -264,8 +266,8 @@ def _noting(request: Any, decision: Decision, record: PluginRecord) -> Iterator[
         note(table, decision.plan.stored, record) for note in (facts.unfinished, facts.owed_start)
     ]
     if memory.unconfirmed:
-        pools = [path for path in memory.unconfirmed if table.pool_at(path) == path]
-        sending.begin({path: _unless_secret(decision, path) for path in memory.unconfirmed}, lasting=pools)
+        parts = [path for path in memory.unconfirmed if table.lifecycle.part_at(path) == path]
+        sending.begin({path: _unless_secret(decision, path) for path in memory.unconfirmed}, lasting=parts)
     if memory.restart:
         start.begin({(): True}, lasting=[()])
     try:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
 from ..decision.learned import CodeAndState, Difference
 from ..fields import wire
+from ..fields.paths import wire_key
 from ..fields.values import UNKNOWN, Path, dig, within
 from .protocol import DIFF_SOME, MESSAGES, REMOVING, REPLACING, replacing
 from .upstream import Upstream
@@ -87,7 +87,9 @@ class TheirDiff:
             wider = (path[:length] for length in range(1, len(path)))
             return next((each for each in wider if not any(within(other, each) for other in others)), path)
 
-        return tuple(sorted({_as_hold(widest(path)) for path in paths if path}))
+        return tuple(
+            sorted({".".join(wire_key(str(step)) for step in widest(path)) for path in paths if path})
+        )
 
     def _differences(self, reply: Any) -> dict[Path, Difference]:
         kinds = {each.path: each.diff.kind for each in reply.details}
@@ -107,10 +109,3 @@ class TheirDiff:
             )
             for path, listed in groups.items()
         }
-
-
-def _as_hold(path: Iterable[Any]) -> str:
-    """pulumi-gcp compares these as text, so this is its own spelling."""
-    return ".".join(
-        f"[{json.dumps(step, ensure_ascii=False)}]" if set(step) & set('."[]') else step for step in path
-    )

@@ -54,7 +54,7 @@ def unreachable(table, field):
         return "names or places the resource"
     if why := next((why for part, why in _BROKEN.items() if part in field.path), ""):
         return why
-    if table.is_pool and "workload_metadata_config" in field.path:
+    if table.kind == "container.NodePool" and "workload_metadata_config" in field.path:
         return "needs Workload Identity in the cluster, whose own sweep has this field"
     if field.path not in _installed(table):
         return "newer than the plugin"

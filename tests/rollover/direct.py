@@ -19,7 +19,7 @@ from pulumi_gcp_steady.providers.gke.rest_cluster import cluster_values
 from pulumi_gcp_steady.providers.gke.rest_pool import new_pool
 from pulumi_gcp_steady.providers.kinds import CLUSTER as CLUSTER_TABLE
 from pulumi_gcp_steady.providers.kinds import NODE_POOL
-from pulumi_gcp_steady.providers.survey import surveyed
+from pulumi_gcp_steady.providers.seat import Seat
 from pulumi_gcp_steady.providers.update import Update, Watch, Work, reread
 from sandbox.emulator import Fault
 from tests.api.cloud import CLUSTER
@@ -92,7 +92,7 @@ class Fleet:
         if not self.cloud.get(self.id):
             return None
         live = self.cloud.get(CLUSTER.id)
-        with self.watch(self.id).session(30, writes=False) as client:
+        with self.watch(self.id).reading() as client:
             outputs = wire.read(self.table.root, client.observe(()))
             sized = [client.with_size(pool) for pool in live.get("nodePools", ())]
         if self.table is CLUSTER_TABLE:
@@ -119,7 +119,14 @@ class Fleet:
             rollover=self.rollover,
             stack=Stack(Config(tokens=self.tokens, approve_all=self.approve_all)),
         )
-        return surveyed(decide(self.table, facts), self.watch, self.plugin and self.rollover, self.plugin)
+        seat = Seat(
+            self.table,
+            lambda facts: facts,
+            self.watch,
+            stores_only_at_end=self.plugin,
+            may_be_interrupted=self.plugin and self.rollover,
+        )
+        return seat.ask(facts)
 
     def approve(self, code):
         refusals = self.preview(code).refusals

@@ -22,9 +22,9 @@ from pulumi_gcp_steady.components.past import Past
 from pulumi_gcp_steady.components.run import Run
 from pulumi_gcp_steady.providers.config import Config
 from pulumi_gcp_steady.providers.decision.learned.values import note_for
-from pulumi_gcp_steady.providers.decision.model.facts import Survey
 from pulumi_gcp_steady.providers.decision.model.handover import CODE
 from pulumi_gcp_steady.providers.fields import wire
+from pulumi_gcp_steady.providers.gke.pools import survey
 from pulumi_gcp_steady.providers.kinds import CLUSTER, NODE_POOL, RESOURCES
 from pulumi_gcp_steady.providers.plugin import engine
 from pulumi_gcp_steady.providers.plugin.process import Failure
@@ -78,7 +78,7 @@ def _a_cli_that_has(situation):
     )
 
 
-_NO_CLOUD = mock.patch("pulumi_gcp_steady.providers.survey.survey", lambda *_, **__: Survey({}, {}))
+_NO_CLOUD = mock.patch.object(survey, "take", lambda cloud, names: survey.NOTHING)
 
 
 def components(situation):

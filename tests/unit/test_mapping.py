@@ -8,8 +8,8 @@ from pulumi_gcp_steady.providers import kinds
 from pulumi_gcp_steady.providers.cloud import protos
 from pulumi_gcp_steady.providers.cloud.rest import from_rest, to_rest, unmapped
 from pulumi_gcp_steady.providers.compute.rest_instance import INSTANCE
-from pulumi_gcp_steady.providers.gke.pool_checks import unsendable
-from pulumi_gcp_steady.providers.gke.pool_updates import CONCERNS
+from pulumi_gcp_steady.providers.gke.pools.checks import unsendable
+from pulumi_gcp_steady.providers.gke.pools.updates import CONCERNS
 from pulumi_gcp_steady.providers.gke.rest_cluster import CLUSTER
 from pulumi_gcp_steady.providers.gke.rest_pool import POOL
 from tests.api.cloud import ROUTES

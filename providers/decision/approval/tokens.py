@@ -47,10 +47,10 @@ def to_replace(record: Record, plan: Plan) -> Token | None:
     """
     if changes := plan.of(Verdict.REPLACES):
         return _for_values(record, plan, changes)
-    pools: dict[Path, list[Change]] = {}
+    parts: dict[Path, list[Change]] = {}
     for change in plan.of(Verdict.REBUILDS):
-        pools.setdefault(plan.table.pool_at(change.path), []).append(change)
-    return _joined(_for_values(record, plan, each) for each in pools.values())
+        parts.setdefault(plan.table.lifecycle.part_at(change.path), []).append(change)
+    return _joined(_for_values(record, plan, each) for each in parts.values())
 
 
 def _for_values(record: Record, plan: Plan, changes: Sequence[Change]) -> Token | None:
@@ -111,13 +111,10 @@ def for_any_value(record: Record, plan: Plan, fields: Iterable[Path]) -> Token |
 
 
 def to_remove_pools(record: Record, plan: Plan, changes: Iterable[Change]) -> Token | None:
-    def one(change: Change) -> Token | None:
-        name = change.path[1] if len(change.path) > 1 else "default-pool"
-        return make(
-            "delete", record, name, dig(plan.state, ("node_pools", name, "instance_group_urls")) or ()
-        )
-
-    return _joined(map(one, changes))
+    """Returns the token for the deletion of the parts that `changes` remove."""
+    lifecycle = plan.table.lifecycle
+    parts = (lifecycle.part_at(each.path) for each in changes)
+    return _joined(make("delete", record, part[-1], lifecycle.marks_of(part, plan.state)) for part in parts)
 
 
 def to_allow(record: Record, values: Iterable[Any]) -> Token | None:

@@ -43,8 +43,9 @@ def _may_be_stale(table: Table, here: Comparison, state: Tree, live: Tree) -> bo
     """Returns True if the field has a route, or is in a pool that has been created again."""
     if any(isinstance(rule, Routed) for rule in here.field.handlings):
         return True
-    if not table.moves or here.values.state is None or here.values.declared is None:
+    if here.values.state is None or here.values.declared is None:
         return False
-    groups = (*table.pool_at(here.path), "instance_group_urls")
-    before, now = dig(state, groups), dig(live, groups)
+    before, now = (
+        table.lifecycle.marks_of(table.lifecycle.part_at(here.path), side) for side in (state, live)
+    )
     return bool(before and now and set(before).isdisjoint(now))

@@ -9,7 +9,7 @@ from ...fields import paths
 from ...fields.route import Route, Step
 from ...fields.rules import STOPS_VM, Impossible, Sides
 from ...fields.values import Path, Tree, dig, has_unknown, within
-from ..model import Change, Facts, Memory, Plan, Reading, Table, Verdict
+from ..model import Change, Facts, Plan, Reading, Table, Verdict
 from . import entries, ordering
 
 _STALE_BLOCK = Impossible(
@@ -61,7 +61,7 @@ def _carried(table: Table, change: Change, stale: list[Path], routed: list[Path]
 def _sendable(table: Table, change: Change, facts: Facts, sides: Sides) -> Change:
     if (route := _route(table, change)) is None:
         return change
-    step = _step(table, route, [change], sides)
+    step = step_for(table, route, [change], sides)
     if not (has_unknown(change.new) or route.carries(step.fields[0])):
         hint = "Move the pool into a GkeNodePool of its own." if step.pool else "Revert the change."
         return change.refused(Impossible("", f"the v1 API cannot be sent {step.fields[0]}", hint=hint))
@@ -70,7 +70,7 @@ def _sendable(table: Table, change: Change, facts: Facts, sides: Sides) -> Chang
 
 
 def _route(table: Table, change: Change) -> Route | None:
-    return table.pools.rebuild if table.pools and change.verdict is Verdict.REBUILDS else change.route
+    return table.lifecycle.rebuild if change.verdict is Verdict.REBUILDS else change.route
 
 
 def field_of(table: Table, path: Path) -> str:
@@ -79,7 +79,8 @@ def field_of(table: Table, path: Path) -> str:
     return dotted.split(".", 1)[-1] if table.root.child(str(path[0])).keyed else dotted
 
 
-def _step(table: Table, route: Route, changes: Sequence[Change], sides: Sides) -> Step:
+def step_for(table: Table, route: Route, changes: Sequence[Change], sides: Sides) -> Step:
+    """Returns the step in which `route` carries `changes`, which are all in one part or in none."""
     deciding = [each for each in changes if each.verdict is Verdict.REBUILDS] or changes
     # By the table, not the change, which has no disruption if the VM was last seen stopped.
     rules = (rule for each in changes for rule in paths.field_at(table.root, each.path).handlings)
@@ -92,81 +93,35 @@ def _step(table: Table, route: Route, changes: Sequence[Change], sides: Sides) -
         label=", ".join(each.field for each in changes),
         stops=any(rule.disruption is STOPS_VM for rule in rules),
     )
-    if not (table.pools and (pool := table.pool_at(changes[0].path))):
-        return step
-    values, last = (table.pools.arguments(pool, code, sides.state) for code in sides[:2])
-    return replace(step, values=values, last=last, pool=values["name"], pool_path=pool)
+    part = table.lifecycle.part_at(changes[0].path)
+    return table.lifecycle.aimed(step, part, sides) if part else step
 
 
-def for_pool(plan: Plan, route: Route, pool: Path, changes: Sequence[Change]) -> Step:
-    """A step that is about a whole pool."""
-    values = plan.table.pool_arguments(pool, plan.declared, plan.state)
-    step = _step(plan.table, route, changes, plan.sides) if changes else Step(route, (), {})
-    return replace(
-        step,
-        values=values,
-        pool=values["name"],
-        pool_path=pool,
-        label=step.label or "the rest of a pool's replacement",
-        outgoing=plan.memory.outgoing.get(values["name"], {}),
-        replaces=any(each.verdict is Verdict.REBUILDS for each in changes),
-    )
+def rebuilt(plan: Plan) -> set[Path]:
+    """Returns the parts that a route creates again, and that get all their edits that way."""
+    return {*plan.rolled, *(plan.table.lifecycle.part_at(each.path) for each in plan.of(Verdict.REBUILDS))}
 
 
-def is_succeeded(plan: Plan, entry: Tree) -> bool:
-    """Whether pulumi-gcp has created the resource in the place of this outgoing pool."""
-    ours = plan.table.is_pool and "settings" not in entry and plan.stored
-    # After a rollover, pulumi-gcp's outputs have the marks of an earlier pool.
-    marks = (mark for side in (plan.stored, plan.state) for mark in plan.table.incarnation(side))
-    return bool(ours) and set(entry["groups"]).isdisjoint(marks)
-
-
-def _rebuilt(plan: Plan) -> set[Path]:
-    return {*plan.rolled, *(plan.table.pool_at(change.path) for change in plan.of(Verdict.REBUILDS))}
+def _outside_rebuilt(plan: Plan, *verdicts: Verdict) -> list[Change]:
+    parts = rebuilt(plan)
+    return [each for each in plan.of(*verdicts) if plan.table.lifecycle.part_at(each.path) not in parts]
 
 
 def passed(plan: Plan) -> list[Change]:
     """Returns the changes that pulumi-gcp makes."""
-    rebuilt = _rebuilt(plan)
-    return [change for change in plan.of(Verdict.PASSED) if plan.table.pool_at(change.path) not in rebuilt]
+    return _outside_rebuilt(plan, Verdict.PASSED)
 
 
 def of(plan: Plan) -> list[Step]:
     """Returns the steps for the routed changes and rebuilds in `plan`, in the order in which they run."""
-    table, rebuilt, moves = plan.table, _rebuilt(plan), plan.table.moves
+    table = plan.table
     groups: dict[tuple[Route, Path], list[Change]] = {}
-    if moves:
-        groups = {(moves.rollover, pool): [] for pool in sorted(plan.rolled)}
-    for change in plan.of(Verdict.PASSED, Verdict.ROUTED, Verdict.REBUILDS):
-        pool, route = table.pool_at(change.path), change.route
-        if moves and pool in plan.rolled:
-            route = moves.rollover
-        elif table.pools and pool in rebuilt:
-            route = table.pools.rebuild
-        if route:
-            groups.setdefault((route, pool), []).append(change)
-    found = [
-        for_pool(plan, route, pool, changes) if route.creates else _step(table, route, changes, plan.sides)
-        for (route, pool), changes in groups.items()
-    ]
-    gone = tuple(str(step.pool) for step in found if step.route.deletes and not step.route.creates)
-    found = [replace(step, leaving=gone) if step.pool in gone else step for step in found]
-    for name, entry in plan.memory.outgoing.items():
-        if moves and is_succeeded(plan, entry):
-            found.append(replace(for_pool(plan, moves.succession, (), ()), outgoing=entry | {"name": name}))
-    found.sort(key=lambda step: (step.route.order, step.stops))
+    for change in _outside_rebuilt(plan, Verdict.PASSED, Verdict.ROUTED):
+        if change.route:
+            groups.setdefault((change.route, table.lifecycle.part_at(change.path)), []).append(change)
+    routed = [step_for(table, route, changes, plan.sides) for (route, _), changes in groups.items()]
+    found = sorted(table.lifecycle.steps(plan, routed), key=lambda step: (step.route.order, step.stops))
     return ordering.in_order(found, list(ordering.pairs(table, plan.changes, plan.sides)))
-
-
-def after(memory: Memory, step: Step, left: Sequence[Step]) -> Memory:
-    """`memory` once `step` is done. Counting a rebuild spends the tokens, so that waits for the last one."""
-    rebuilds = [each.route.creates and each.route.deletes for each in (step, *left)]
-    if rebuilds[0] and not any(rebuilds[1:]):
-        memory = replace(memory, rebuilds=memory.rebuilds + 1)
-    if not (step.route.creates or step.route.deletes or step.outgoing):
-        return memory
-    gone = step.outgoing.get("name", step.pool)
-    return replace(memory, outgoing={name: entry for name, entry in memory.outgoing.items() if name != gone})
 
 
 def watched(table: Table, declared: Tree, stored: Tree, readings: Sequence[Reading]) -> tuple[Reading, ...]:

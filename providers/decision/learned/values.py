@@ -12,8 +12,7 @@ from functools import cached_property
 from typing import Any
 
 from ...fields import secrets, wire
-from ...fields.catalog import snake
-from ...fields.paths import segments
+from ...fields.paths import NO_CATALOG, locate, segments
 from ...fields.values import UNKNOWN, Path, Tree, dig, leaves
 from ..model import CODE, SPENT, Change, Verdict
 
@@ -29,9 +28,6 @@ _FOLLOWS = {
     "effectiveAnnotations": (("annotations",), ()),
 }
 _CONTENT_HASH = re.compile(r"(hash|md5|sha\d+|crc32c?|checksum)$", re.IGNORECASE)
-# Only its name tells a map, whose keys keep their spelling, from a block.
-_MAP = re.compile(r"(labels|tags|annotations|data|variables|limits|properties)$", re.IGNORECASE)
-_NAME = re.compile(r"[a-z][A-Za-z0-9]*")
 
 
 class _Withheld(enum.Enum):
@@ -143,7 +139,8 @@ class CodeAndState:
         given = (secrets.unmarked(dig(self.code, each)) for each in secrets.places(self.code))
         texts = [each for each in leaves(list(given)) if isinstance(each, str) and each]
         echoed = any(text in each for each in leaves(old) if isinstance(each, str) for text in texts)
-        return Change(spelled(path) or "(no field)", verdict, old, new, why, path, secret=secret or echoed)
+        name = locate(NO_CATALOG, path)[1] or "(no field)"
+        return Change(name, verdict, old, new, why, path, secret=secret or echoed)
 
     def unquoted(self, difference: Difference, why: str) -> Change:
         """Returns the change without anything that only the cloud has, for the report after a write.
@@ -247,17 +244,6 @@ def _note_in(inputs: Tree) -> Tree:
 
 def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=repr).encode()).hexdigest()[:16]
-
-
-def spelled(path: Path) -> str:
-    """In the user's Python spelling."""
-    text = ""
-    for parent, step in zip(("", *path), path, strict=False):
-        is_key = isinstance(step, int) or (
-            parent != "" and (not _NAME.fullmatch(step) or _MAP.search(str(parent)))
-        )
-        text += f"[{json.dumps(step)}]" if is_key else f".{snake(str(step))}"
-    return text.removeprefix(".")
 
 
 def _is_asset(value: Any) -> bool:

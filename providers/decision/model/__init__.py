@@ -1,8 +1,9 @@
 """The frozen values that a decision is made from, and that it is made of."""
 
 from .change import IN_PLACE, NEED_APPROVAL, PENDING, SPARED, UNANNOUNCED, Change, Verdict
-from .facts import PROVIDER, Approval, Cluster, Facts, LivePool, Survey, Versions
+from .facts import PROVIDER, Approval, Cluster, Facts
 from .handover import AS_GIVEN, CODE, HAND_OVER, RECORD, SPENT, Handover, PluginRecord
+from .lifecycle import Cloud, Lifecycle
 from .memory import (
     CAME_ACROSS,
     FORMAT,
@@ -21,7 +22,7 @@ from .notices import Kind, Move, Notice, Obstacle, Problem, Token
 from .plan import Plan
 from .scope import Scope
 from .stack import Fate, Key, PlannedFate, Program, Record, Stack
-from .table import Moves, Pools, Table
+from .table import Table
 
 __all__ = [
     "AS_GIVEN",
@@ -40,6 +41,7 @@ __all__ = [
     "UNANNOUNCED",
     "Approval",
     "Change",
+    "Cloud",
     "Cluster",
     "Facts",
     "Fate",
@@ -48,27 +50,23 @@ __all__ = [
     "Key",
     "Kind",
     "Learned",
-    "LivePool",
+    "Lifecycle",
     "Memory",
     "Move",
-    "Moves",
     "Notice",
     "Obstacle",
     "Plan",
     "PlannedFate",
     "PluginRecord",
-    "Pools",
     "Problem",
     "Program",
     "Reading",
     "Record",
     "Scope",
     "Stack",
-    "Survey",
     "Table",
     "Token",
     "Verdict",
-    "Versions",
     "check_format",
     "compact",
     "dump_readings",

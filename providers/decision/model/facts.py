@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any
 
 from ...fields import paths
 from ...fields.rules import Sides
@@ -42,41 +42,6 @@ class Cluster(enum.Enum):
     RENAMED = enum.auto()
 
 
-class LivePool(NamedTuple):
-    """One pool, live."""
-
-    exists: bool = False
-    #: What its successor would take over from it, or from its temporary pool.
-    found: Tree | None = None
-    #: If it has a temporary pool: the fingerprint of the arguments that this was made from.
-    temporary: str = ""
-    #: It is not the pool that the temporary one was made for.
-    succeeded: bool = False
-    #: It has the settings that a drain begins with.
-    ready_to_go: bool = False
-
-
-class Versions(NamedTuple):
-    """What a new pool gets if it asks for no version, and what it may ask for if that can be read."""
-
-    usual: str
-    offered: Sequence[str] | None
-
-
-class Survey(NamedTuple):
-    """A look at the pools that are to be replaced, or whose replacement has not ended."""
-
-    pools: Mapping[str, LivePool]
-    #: The resource, in the shape of pulumi-gcp's outputs.
-    live: Tree
-    error: str = ""
-    versions: Versions | None = None
-    #: The seat can store nothing between a pool's deletion and its creation.
-    stores_only_at_end: bool = False
-    #: The provider calls with a token that it cannot renew.
-    fixed_token: bool = False
-
-
 @dataclass(frozen=True)
 class Facts:
     declared: Tree = field(repr=False)
@@ -103,7 +68,8 @@ class Facts:
     #: The routes would really run, so it is worth loading an API's client to check their requests.
     routing: bool = True
     rollover: bool = False
-    survey: Survey | None = field(default=None, repr=False)
+    #: What the table's `Lifecycle.survey` has read, if anything. Only that object looks inside.
+    survey: Any = field(default=None, repr=False)
     #: Also say what is held.
     explain: bool = False
     stack: Stack = field(default_factory=Stack, repr=False)

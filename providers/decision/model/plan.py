@@ -29,8 +29,10 @@ class Plan:
     ignored: frozenset[Path] = dataclasses.field(repr=False, default=frozenset())
     #: Where `declared` has the value that a removal returns to.
     reset: frozenset[Path] = dataclasses.field(repr=False, default=frozenset())
-    #: The pools that roll over and keep their names.
+    #: The parts that roll over and keep their names. The empty path is the resource itself.
     rolled: frozenset[Path] = frozenset()
+    #: A run that ends well deletes this resource's predecessor, although this one is not known to run.
+    awaits_successor: bool = False
 
     @property
     def sides(self) -> Sides:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...fields import catalog
 from ...fields.catalog import Field
@@ -30,53 +30,9 @@ from ...fields.rules import (
 from ...fields.values import Path, Tree
 from ...urns import COMPONENT_PREFIX
 from .change import Change
-from .facts import Facts, Survey, Versions
+from .facts import Facts
+from .lifecycle import Lifecycle
 from .notices import Problem
-
-
-class Pools(NamedTuple):
-    """The pools that are part of a resource."""
-
-    #: Where the pool is that a path leads into; empty if it leads into none.
-    at: Callable[[Path], Path]
-    #: That pool's arguments, with its name, from the code and state.
-    arguments: Callable[[Path, Tree, Tree], Tree]
-    rebuild: Route
-    #: Where the pool of this name is in the code; empty if it is not.
-    named: Callable[[str, Tree], Path]
-    #: Where state lists the pool of this name.
-    listed: Callable[[str], Path]
-    #: By path, what state would have if a pool of this name had these values.
-    present: Callable[[str, Tree], Mapping[Path, Any]]
-    #: The arguments of the pool at this path that the code has no way to give.
-    unsaid: Callable[[Path], tuple[str, ...]]
-
-
-class Moves(NamedTuple):
-    """How pools are replaced."""
-
-    #: Replaces a pool and keeps its name, by way of a temporary one.
-    rollover: Route
-    #: Follows the creation of a pool by pulumi-gcp, and comes before the deletion of its predecessor.
-    succession: Route
-    #: Deletes a pool for good, once the others run and with regard to its pods.
-    drain: Route
-    #: Surveys these pools with the service's client. The last argument reads the resource at some paths.
-    look: Callable[[Any, Collection[str], Callable[[Sequence[Path]], Tree]], Survey]
-    #: Deletes, with that client, the temporary pool of a resource that goes for good.
-    tidy: Callable[[Any], None]
-    #: What state knows of a pool, in the form of an entry of `Memory.outgoing`.
-    recorded: Callable[[Tree], Tree]
-    #: That entry's ``edited``, from the fields that are to change and those of them that have drifted.
-    edits: Callable[[Sequence[str], Sequence[str]], set[str]]
-    #: A pool's arguments with what it takes over from its entry in `Memory.outgoing`.
-    carried: Callable[[Tree, Mapping[str, Any]], Tree]
-    #: Why a pool with these arguments cannot exist beside another with those, if it cannot.
-    clash: Callable[[Tree, Tree], str]
-    #: Why a pool with these arguments might not be created, and the way out. True if the old one goes first.
-    version_problem: Callable[[Tree, Versions, bool], tuple[str, str] | None]
-    fingerprint: Callable[[Mapping[str, Any]], str]
-    temporary_name: Callable[[str], str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -134,8 +90,9 @@ class Table:
     mirrors: tuple[str, ...] = ()
     #: The names of the pools in its outputs that somebody has made, for `drift` to look for in the stack.
     unmanaged_pools: Callable[[Mapping[str, Any]], set[str]] = lambda outputs: set()
-    pools: Pools | None = None
-    moves: Moves | None = None
+    #: From the code, whether a resource that an update has stopped is to stay stopped.
+    stays_stopped: Callable[[Tree], bool] = lambda declared: False
+    lifecycle: Lifecycle = field(default_factory=Lifecycle)
 
     @property
     def component_token(self) -> str:
@@ -147,8 +104,7 @@ class Table:
             rule.route for rule in self.rules if isinstance(rule, (Routed, Carried, RepairedBy, Emptiable))
         ]
         routes += [route for rule in self.orders for route in rule.routes]
-        routes += [self.pools.rebuild] if self.pools else []
-        routes += [self.moves.rollover, self.moves.succession, self.moves.drain] if self.moves else []
+        routes += self.lifecycle.routes
         return {route.name: route for route in routes}
 
     @cached_property
@@ -173,18 +129,10 @@ class Table:
             for each in _matching(self.root, path, fields)
         ]
 
-    def pool_at(self, path: Path) -> Path:
-        return self.pools.at(path) if self.pools else ()
-
-    @property
-    def is_pool(self) -> bool:
-        """The resource itself is a pool, which is then at the empty path."""
-        return bool(self.moves and not self.pools)
-
-    def pool_arguments(self, pool: Path, code: Tree, state: Tree) -> Tree:
-        if self.pools:
-            return self.pools.arguments(pool, code, state)
-        return {**code, "name": state.get("name") or code.get("name")}
+    @cached_property
+    def routes_renew_marks(self) -> bool:
+        """True if a route can create the resource again, and so change what `incarnation` reads."""
+        return any(name in route.renews for route in self.routes.values() for name in self.marked_in)
 
     def __repr__(self) -> str:
         return f"Table({self.kind!r})"

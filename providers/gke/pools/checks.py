@@ -4,21 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..cloud.mapping import Json
-from ..cloud.rest import to_rest, unmapped
-from ..decision.model import Versions
-from ..fields import catalog
-from ..fields.catalog import Field
-from ..fields.meanings import version_key
-from ..fields.route import RouteError, Step
-from ..fields.values import dig, has_unknown, put
-from .rest_pool import POOL, new_pool
+from ...cloud.mapping import Json
+from ...cloud.rest import to_rest, unmapped
+from ...fields import catalog
+from ...fields.catalog import Field
+from ...fields.meanings import version_key
+from ...fields.route import RouteError, Step
+from ...fields.values import Tree, dig, has_unknown, put
+from ..rest_pool import POOL, new_pool
 
 _LEAST = {"disk_size_gb": 10, "size_gb": 10}
 _CORRECT = "Correct the pool's arguments."
-pool_fields = cache(lambda: catalog.load(__package__, "node_pool"))
+pool_fields = cache(lambda: catalog.load(__package__.rpartition(".")[0], "node_pool"))
+
+
+class Versions(NamedTuple):
+    """The version that a new pool gets if it asks for none, and those that it may ask for."""
+
+    usual: str
+    #: None if they cannot be read.
+    offered: Sequence[str] | None
 
 
 def unsendable(values: Mapping[str, Any]) -> list[str]:
@@ -28,8 +35,8 @@ def unsendable(values: Mapping[str, Any]) -> list[str]:
     return sorted(unmapped(POOL, values) + nameless)
 
 
-def creation_problem(step: Step) -> tuple[str, str] | None:
-    values = dict(step.values)
+def creation_problem(values: Tree) -> tuple[str, str] | None:
+    """Returns why GKE would not create a pool with these arguments, and the way out."""
     if not has_unknown(values) and (lacking := unsendable(values)):
         return (
             f"the v1 API cannot be sent {', '.join(lacking)}",
@@ -94,7 +101,7 @@ def _rejection(values: Json, request: Callable[[], Json]) -> tuple[str, str] | N
     # Slow to import, and needed only when a pool is edited.
     from google.cloud import container_v1
 
-    from ..cloud.protos import parse
+    from ...cloud.protos import parse
 
     try:
         parse(container_v1.NodePool, {key: value for key, value in request().items() if key != "nodeCount"})

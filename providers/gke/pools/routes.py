@@ -6,21 +6,21 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..cloud.errors import Gone, refuse_unsendable
-from ..cloud.mapping import Json
-from ..cloud.rest import carried_by, overlaps
-from ..fields.route import Route, RouteError, Step
-from ..fields.values import Tree, dig
-from . import pool_life as life
-from . import pool_notes as notes
-from .pool_checks import creation_problem, unsendable, update_problem
-from .pool_inheritance import OWNER, carried, label, temporary_of
-from .pool_updates import CONCERNS, GPUS, Concern, concerns
-from .rest_pool import POOL, pool_values
+from ...cloud.errors import Gone, refuse_unsendable
+from ...cloud.mapping import Json
+from ...cloud.rest import carried_by, overlaps
+from ...fields.route import Route, RouteError, Step
+from ...fields.values import Tree, dig
+from ..rest_pool import POOL, pool_values
+from . import life, notes
+from .checks import creation_problem, unsendable, update_problem
+from .inheritance import OWNER, carried, label, temporary_of
+from .move import PoolMove
+from .updates import CONCERNS, GPUS, Concern, concerns
 
 if TYPE_CHECKING:
-    from ..cloud.caller import Write
-    from .client import Gke
+    from ...cloud.caller import Write
+    from ..client import Gke
 
 _PDB = "respect_pdb_during_node_pool_deletion"
 RESPECTS_BUDGETS = f"node_drain_configs.{_PDB}"
@@ -90,10 +90,12 @@ def drain(gke: Gke, name: str) -> None:
 
 def _add(gke: Gke, step: Step) -> None:
     name = str(step.pool)
+    move = PoolMove.load(step.outgoing)
     # A refresh takes a pool out of state whose rebuilding was cut short.
-    noted = {"size": notes.read(gke, name)} if step.last.keys() - {"name"} else {}
+    if step.last.keys() - {"name"} and not step.outgoing:
+        move = PoolMove(size=notes.read(gke, name))
     try:
-        life.create(gke, name, carried(dict(step.values), {**noted, **step.outgoing}))
+        life.create(gke, name, carried(dict(step.values), move))
     except life.Broken as error:
         raise RouteError(f"{error}\nRemove the cause and delete that pool, or revert the change.") from None
     notes.write(gke, name, None)
@@ -130,13 +132,13 @@ def _await_taker(gke: Gke, name: str, pool: Json) -> None:
 
 def make_room(gke: Gke, step: Step) -> Tree:
     """Prepares for the deletion of a pool that is created again afterwards. Returns its new arguments."""
-    name = str(step.pool)
+    name, move = str(step.pool), PoolMove.load(step.outgoing)
     # What a failed attempt has left says nothing of the old pool.
-    old = None if life.is_dead(pool := gke.pool(name)) and step.outgoing.get("size") else pool
+    old = None if life.is_dead(pool := gke.pool(name)) and move.size else pool
     values = life.succeeding(gke, step, old)
     life.vet(gke, values)
-    if old and "stored" in step.outgoing:
-        notes.keep(gke, name, gke.inherited(old)["size"], step.outgoing["stored"])
+    if old and move.labels_size:
+        notes.keep(gke, name, gke.inherited(old)["size"], move.stored)
     return values
 
 
@@ -153,13 +155,18 @@ def _rebuild(gke: Gke, step: Step) -> None:
     notes.write(gke, name, None)
 
 
+def uncreatable(step: Step) -> tuple[str, str] | None:
+    """Returns why the step's pool could not be created, and the way out."""
+    return creation_problem(dict(step.values))
+
+
 _UPDATABLE = carried_by(POOL, *(path for concern in CONCERNS for path in concern.paths))
 
 # The GPU list may be named whole: the call itself verifies that types and counts stay.
 POOL_UPDATE = Route("pool-update", update, lambda field: field == GPUS or _UPDATABLE(field), update_problem)
 # New pools come first and removals last, so that evicted pods have somewhere to go.
-POOL_ADD = Route("pool-add", _add, bool, creation_problem, order=-1, creates=True)
-POOL_REBUILD = Route("pool-rebuild", _rebuild, bool, creation_problem, order=1, creates=True, deletes=True)
+POOL_ADD = Route("pool-add", _add, bool, uncreatable, order=-1, creates=True)
+POOL_REBUILD = Route("pool-rebuild", _rebuild, bool, uncreatable, order=1, creates=True, deletes=True)
 POOL_REMOVE = Route("pool-remove", _remove, bool, order=2, deletes=True)
 POOL_DRAIN = Route(
     "pool-drain", partial(_remove, delete=drain), bool, order=2, deletes=True, takes=DRAIN_TIME

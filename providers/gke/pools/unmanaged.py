@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ..fields.values import dig
-from .pool_inheritance import OWNER
-from .rest_cluster import DEFAULT_POOL
+from ...fields.values import dig
+from ..rest_cluster import DEFAULT_POOL
+from .inheritance import OWNER
 
 
 def unmanaged_pools(outputs: Mapping[str, Any]) -> set[str]:

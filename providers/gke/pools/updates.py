@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..cloud.mapping import Json
-from ..cloud.rest import essence, merge, nest, overlaps, to_rest
-from ..fields.route import RouteError
-from ..fields.values import dig
-from .rest_node_config import ACCELERATORS
-from .rest_pool import POOL, fit_strategy
+from ...cloud.mapping import Json
+from ...cloud.rest import essence, merge, nest, overlaps, to_rest
+from ...fields.route import RouteError
+from ...fields.values import dig
+from ..rest_node_config import ACCELERATORS
+from ..rest_pool import POOL, fit_strategy
 
 GPUS = "node_config.guest_accelerators"
 _GPU_SETTINGS = (f"{GPUS}.gpu_driver_installation_config", f"{GPUS}.gpu_sharing_config")

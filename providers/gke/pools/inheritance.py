@@ -8,11 +8,13 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..cloud.mapping import Json
-from ..fields.meanings import version_key
-from ..fields.values import Tree, dig, has_unknown, put
-from .rest_pool import pool_values
+from ...cloud.mapping import Json
+from ...fields.meanings import version_key
+from ...fields.values import Tree, dig, has_unknown, put
+from ..rest_pool import pool_values
+from .move import Observed, PoolMove
 
+SIZES = ("node_count", "initial_node_count")
 #: A temporary pool's labels: the name that it stands in for, that pool's instance groups, its arguments, and
 #: those of `_TAKEN_OVER` that it did not take over.
 OWNER, ORIGIN, SETTINGS, EDITED = "steady-stands-in-for", "steady-origin", "steady-settings", "steady-edited"
@@ -73,12 +75,12 @@ def has_succeeded(pool: Json | None, temporary: Json | None) -> bool:
     return bool(pool and temporary and label(temporary, ORIGIN) != digest(groups(pool)))
 
 
-def inherited(pool: Json, sizes: list[int] | None) -> Tree:
+def inherited(pool: Json, sizes: list[int] | None) -> Observed:
     """Returns what a successor takes over from a live pool.
 
     The size is that of the largest zone, because a new pool has one size for all.
     """
-    found = {
+    found: Observed = {
         "size": max(sizes) if sizes else None,
         "total": sum(sizes) if sizes else None,
         "zones": pool.get("locations"),
@@ -88,17 +90,28 @@ def inherited(pool: Json, sizes: list[int] | None) -> Tree:
         "others": {key: value for key, value in pool_values(pool).items() if key in _IF_IGNORED},
     }
     # A drain turns the autoscaler off, so that a pool has no limits says nothing against those seen earlier.
-    return found | ({"limits": limits} if (limits := limits_of(pool)) else {})
+    return {**found, "limits": limits} if (limits := limits_of(pool)) else found
+
+
+def for_another_cluster(found: Observed) -> Observed:
+    """Returns the part of `found` that holds in any cluster. Zones, versions and networks may differ."""
+    return {
+        "size": found.get("size"),
+        "total": found.get("total"),
+        "limits": found.get("limits"),
+        "groups": found.get("groups"),
+    }
 
 
 def limits_of(pool: Json | None) -> Tree | None:
     return pool_values(pool).get("autoscaling") if pool else None
 
 
-def recorded(pool: Tree) -> Tree:
+def recorded(pool: Tree) -> Observed:
     """Returns what a successor takes over from state, where the live pool was not seen."""
     limits = {key: value for key, value in (pool.get("autoscaling") or {}).items() if value}
-    return {"size": pool.get("node_count")} | ({"limits": limits} if limits else {})
+    found: Observed = {"size": pool.get("node_count")}
+    return {**found, "limits": limits} if limits else found
 
 
 def edits(fields: Sequence[str], drifted: Sequence[str]) -> set[str]:
@@ -113,29 +126,29 @@ def edits(fields: Sequence[str], drifted: Sequence[str]) -> set[str]:
     return {each.partition(".")[0] for each in (*asked, *others)}
 
 
-def carried(values: Tree, old: Mapping[str, Any]) -> Tree:
-    """`values` with the old pool's size, zones, version and privacy, unless the edit changes them."""
-    edited, values = old.get("edited", ()), _with_live_limits(values, old)
-    values |= {key: value for key, value in old.get("others", {}).items() if key in old.get("ignored", ())}
-    if old.get("zones") and "node_locations" not in edited:
-        values["node_locations"] = old["zones"]
-    if old.get("version") and "version" not in edited:
+def carried(values: Tree, old: PoolMove) -> Tree:
+    """Returns `values` with the old pool's size, zones, version and privacy, unless the edit changes them."""
+    edited, values = old.edited, _with_live_limits(values, old)
+    values |= {key: value for key, value in old.others.items() if key in old.ignored}
+    if old.zones and "node_locations" not in edited:
+        values["node_locations"] = old.zones
+    if old.version and "version" not in edited:
         values = put(values, ("version",), _version(values.get("version"), old))
-    if old.get("private") and dig(values, _PRIVATE) is None:
+    if old.private and dig(values, _PRIVATE) is None:
         values = put(values, _PRIVATE, True)
     return _with_size(values, old)
 
 
-def _with_size(values: Tree, old: Mapping[str, Any]) -> Tree:
+def _with_size(values: Tree, old: PoolMove) -> Tree:
     """Returns `values` with as many nodes as the old pool has, within the new limits."""
-    edited = old.get("edited", ())
+    edited = old.edited
     key = "initial_node_count" if values.get("node_count") is None else "node_count"
     limits, asked = values.get("autoscaling"), values.get(key) or 0
-    if old.get("size") is None or has_unknown([limits, asked, values.get("node_locations")]):
+    if old.size is None or has_unknown([limits, asked, values.get("node_locations")]):
         return values
     if is_queued(values):
         return values | {key: 0}
-    size = old["size"]
+    size = old.size
     if key in edited or (key == "node_count" and limits is None):
         size = asked if key == "node_count" and key in edited else max(size, asked)
     if limits and not (key == "node_count" and key in edited):
@@ -143,22 +156,25 @@ def _with_size(values: Tree, old: Mapping[str, Any]) -> Tree:
     return values | {key: size}
 
 
-def _version(declared: Any, old: Mapping[str, Any]) -> Any:
-    """The live one. Once GKE has withdrawn that, any way to ask for a version that is no older."""
-    if old.get("withdrawn") and old.get("usual"):
+def _version(declared: Any, old: PoolMove) -> Any:
+    """Returns the live version. Once GKE has withdrawn that, it returns a way to ask for one no older."""
+    if old.withdrawn and old.usual:
         return None
-    asked = version_key(declared) if old.get("withdrawn") and isinstance(declared, str) else None
+    asked = version_key(declared) if old.withdrawn and isinstance(declared, str) else None
     return (
         declared
-        if asked is not None and asked >= version_key(old["version"])[: len(asked)]
-        else old["version"]
+        if asked is not None and asked >= version_key(str(old.version))[: len(asked)]
+        else old.version
     )
 
 
-def _with_live_limits(values: Tree, old: Mapping[str, Any]) -> Tree:
-    """The limits that the code ignores are somebody else's, and the code's would shrink the new pool."""
-    live, values = old.get("limits"), dict(values)
-    for field in old.get("ignored", ()):
+def _with_live_limits(values: Tree, old: PoolMove) -> Tree:
+    """Returns `values` with the old pool's limits where the code ignores them.
+
+    The limits that the code ignores are somebody else's, and the code's would shrink the new pool.
+    """
+    live, values = old.limits, dict(values)
+    for field in old.ignored:
         name = field.partition(".")[2]
         if field == "autoscaling":
             values = put(values, ("autoscaling",), live)
@@ -170,8 +186,8 @@ def _with_live_limits(values: Tree, old: Mapping[str, Any]) -> Tree:
     return values
 
 
-def _within(limits: Tree, size: int, zones: int, old: Mapping[str, Any]) -> int:
-    edited, running = old.get("edited", ()), old.get("total") or size * zones
+def _within(limits: Tree, size: int, zones: int, old: PoolMove) -> int:
+    edited, running = old.edited, old.total or size * zones
     most, most_in_all = limits.get("max_node_count"), limits.get("total_max_node_count")
     least = max(limits.get("min_node_count") or 0, _share(limits.get("total_min_node_count") or 0, zones))
     size = max(size, least)

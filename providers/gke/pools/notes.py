@@ -7,14 +7,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..cloud.errors import Gone
-from ..fields.route import RouteError
-from ..fields.values import dig
-from .pool_inheritance import digest
+from ...cloud.errors import Gone
+from ...fields.route import RouteError
+from ...fields.values import dig
+from .inheritance import digest
 
 if TYPE_CHECKING:
-    from ..cloud.caller import Write
-    from .client import Gke
+    from ...cloud.caller import Write
+    from ..client import Gke
 
 
 def _key(name: str) -> str:

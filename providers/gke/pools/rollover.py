@@ -5,34 +5,31 @@ They keep no state: each run reads from the live pools how far an earlier one ca
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from ..cloud.errors import Gone
-from ..decision.model import Moves
-from ..fields.route import Route, RouteError, Step
-from ..fields.values import Tree, dig, merged
-from . import pool_inheritance as inheritance
-from . import pool_life as life
-from . import pool_notes as notes
-from .pool_checks import creation_problem, version_problem
-from .pool_inheritance import OWNER, SETTINGS
-from .pool_routes import DRAIN_TIME, POOL_DRAIN, POOL_UPDATE, RESPECTS_BUDGETS, drain, make_room, update
-from .pool_survey import look
+from ...cloud.errors import Gone
+from ...decision.model import Cloud
+from ...fields.route import Route, RouteError, Step
+from ...fields.values import Tree, dig, merged
+from . import inheritance, life, notes, survey
+from .inheritance import OWNER, SETTINGS
+from .move import PoolMove
+from .routes import DRAIN_TIME, POOL_UPDATE, RESPECTS_BUDGETS, drain, make_room, uncreatable, update
 
 if TYPE_CHECKING:
-    from ..cloud.mapping import Json
-    from .client import Gke
+    from ...cloud.mapping import Json
+    from ..client import Gke
 
 
 def _roll(gke: Gke, step: Step) -> None:
-    name, pools = str(step.pool), gke.pools()
+    name, pools, move = str(step.pool), gke.pools(), PoolMove.load(step.outgoing)
     spare, pool = inheritance.temporary_name(name), pools.get(name)
     temporary = inheritance.temporary_of(pools, name)
     if step.replaces and spare in pools and not temporary:
         raise _name_taken(gke, name, spare)
-    never_started = _has_never_started(step, pool, temporary)
+    never_started = _has_never_started(move, pool, temporary)
     serving = None if never_started else pool
     values = life.succeeding(gke, step, serving or temporary)
     if not serving or step.replaces:
@@ -41,7 +38,7 @@ def _roll(gke: Gke, step: Step) -> None:
         return
     if never_started:
         drain(gke, name)
-    elif pool and step.replaces and step.outgoing.get("abrupt") and not temporary:
+    elif pool and step.replaces and move.abrupt and not temporary:
         make_room(gke, step)
         life.delete(gke, name)
     elif pool and step.replaces:
@@ -50,7 +47,7 @@ def _roll(gke: Gke, step: Step) -> None:
     elif pool:
         _keep(gke, step, values)
         if life.is_broken(pool) or not inheritance.has_succeeded(pool, temporary):
-            _give_up(gke, pool, temporary or pools.get(step.outgoing.get("stray", "")))
+            _give_up(gke, pool, temporary or pools.get(move.stray))
             return
     _take_back_the_load(gke, step, values)
 
@@ -73,21 +70,18 @@ def _take_back_the_load(gke: Gke, step: Step, values: Tree) -> None:
     notes.write(gke, name, None)
 
 
-def _has_never_started(step: Step, pool: Json | None, temporary: Json | None) -> bool:
-    """Whether the pool is a new one that did not come to run, and that nothing depends on."""
+def _has_never_started(move: PoolMove, pool: Json | None, temporary: Json | None) -> bool:
+    """Returns True if the pool is a new one that did not come to run, and that nothing depends on."""
     if temporary:
         spared = life.is_dead(pool) or (life.is_broken(pool) and not life.is_dead(temporary))
         return spared and inheritance.has_succeeded(pool, temporary)
-    old = step.outgoing.get("groups")
-    return bool(
-        pool and old is not None and life.is_dead(pool) and set(old).isdisjoint(inheritance.groups(pool))
-    )
+    return bool(pool and life.is_dead(pool) and move.is_other_than(inheritance.groups(pool)))
 
 
 def _stand_in(gke: Gke, step: Step, values: Tree, pool: Json, temporary: Json | None) -> None:
     """Returns once a temporary pool runs."""
     spare = inheritance.temporary_name(pool["name"])
-    labels = inheritance.temporary_labels(pool, step.values, step.outgoing.get("edited", ()))
+    labels = inheritance.temporary_labels(pool, step.values, PoolMove.load(step.outgoing).edited)
     # Once a drain may have begun, the temporary pool has pods, and is kept for as long as it works.
     busy = inheritance.has_succeeded(pool, temporary) or life.is_broken(pool)
     outdated = inheritance.label(temporary, SETTINGS) != labels[SETTINGS] and not busy
@@ -111,18 +105,19 @@ def _give_up(gke: Gke, pool: Json, temporary: Json | None) -> None:
 
 
 def _succeed(gke: Gke, step: Step) -> None:
-    name, old_name = str(step.pool), step.outgoing["name"]
+    move = PoolMove.load(step.outgoing)
+    name, old_name = str(step.pool), move.name
     if gke.rehearsing:
         return
     old = gke.pool(old_name) if old_name != name else None
-    if old and set(inheritance.groups(old)).isdisjoint(step.outgoing["groups"]):
+    if old and move.is_other_than(inheritance.groups(old)):
         old = None
     values, new = life.succeeding(gke, step, old), gke.pool(name)
     if life.is_broken(new) and not life.is_dead(new) and (not old or life.is_dead(old)):
         # It serves in part, and nothing else does.
         return
     with _saying(f"The old pool {old_name} is kept until its successor runs." if old else ""):
-        if step.outgoing["retire"]:
+        if move.retire:
             if life.is_broken(new):
                 drain(gke, name)
             _provide(gke, name, values)
@@ -132,9 +127,9 @@ def _succeed(gke: Gke, step: Step) -> None:
             except life.Broken as error:
                 way_out = "Remove the cause, delete that pool, and run `pulumi refresh`, then `pulumi up`."
                 raise RouteError(f"{error}\n{way_out}") from None
-        if old or step.outgoing.get("size") is not None:
+        if old or move.size is not None:
             life.grow(gke, name, inheritance.size_in(values))
-    if old and step.outgoing["retire"]:
+    if old and move.retire:
         drain(gke, old_name)
 
 
@@ -174,10 +169,20 @@ def _keep(gke: Gke, step: Step, values: Tree) -> None:
     update(gke, Step(POOL_UPDATE, (*fields, RESPECTS_BUDGETS), wanted, step.pool))
 
 
-def _tidy(gke: Gke) -> None:
-    gke.creating = True
-    if temporary := inheritance.temporary_of(gke.pools(), gke.own_pool):
-        life.delete(gke, temporary["name"])
+def remove_temporary(cloud: Cloud, may: Callable[[bool], bool] = lambda exists: True) -> None:
+    """Deletes the temporary pool of a NodePool that goes for good. Raises RouteError.
+
+    If there is one, `may` is asked first, and told whether the pool itself exists.
+    """
+    found = survey.take(cloud, ())
+    if found.error:
+        raise RouteError(found.error)
+    moving = [seen for seen in found.pools.values() if seen.temporary]
+    if moving and may(moving[0].exists):
+        with cloud.session(POOL_ROLLOVER.takes) as gke:
+            gke.creating = True
+            if temporary := inheritance.temporary_of(gke.pools(), gke.own_pool):
+                life.delete(gke, temporary["name"])
 
 
 @contextmanager
@@ -194,7 +199,7 @@ POOL_ROLLOVER = Route(
     "pool-rollover",
     _roll,
     bool,
-    creation_problem,
+    uncreatable,
     order=1,
     creates=True,
     deletes=True,
@@ -203,17 +208,3 @@ POOL_ROLLOVER = Route(
     brings=POOL_UPDATE.carries,
 )
 POOL_SUCCESSION = Route("pool-succession", _succeed, bool, order=-1, takes=DRAIN_TIME)
-MOVES = Moves(
-    rollover=POOL_ROLLOVER,
-    succession=POOL_SUCCESSION,
-    drain=POOL_DRAIN,
-    look=look,
-    tidy=_tidy,
-    recorded=inheritance.recorded,
-    edits=inheritance.edits,
-    carried=inheritance.carried,
-    clash=inheritance.clash,
-    version_problem=version_problem,
-    fingerprint=inheritance.fingerprint,
-    temporary_name=inheritance.temporary_name,
-)

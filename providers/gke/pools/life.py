@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from ..cloud.errors import Gone, one_line, refuse_unsendable
-from ..cloud.mapping import Json
-from ..fields.route import RouteError, Step
-from ..fields.values import Tree, dig
-from .pool_checks import unsendable, version_problem
-from .pool_inheritance import carried
-from .rest_pool import new_pool
+from ...cloud.errors import Gone, one_line, refuse_unsendable
+from ...cloud.mapping import Json
+from ...fields.route import RouteError, Step
+from ...fields.values import Tree, dig
+from ..rest_pool import new_pool
+from .checks import unsendable, version_problem
+from .inheritance import carried
+from .move import Observed, PoolMove
 
 if TYPE_CHECKING:
-    from ..cloud.caller import Write
-    from .client import Gke
+    from ...cloud.caller import Write
+    from ..client import Gke
 
 
 class Broken(RouteError):
@@ -52,13 +54,13 @@ def vet(gke: Gke, values: Mapping[str, Any]) -> None:
 
 def succeeding(gke: Gke, step: Step, old: Json | None) -> Tree:
     """Returns the step's arguments with what is taken from `old`, or from the record of it if it has gone."""
-    live = gke.inherited(old) if old else {}
+    live: Observed = gke.inherited(old) if old else {}
     if old and live["size"] is None:
         raise RouteError(
             f"The size of {gke.pool_label(old['name'])} cannot be read, so it was not replaced.\n"
             "Give the gcp provider's identity compute.instanceGroupManagers.get, then run `pulumi up` again."
         )
-    return carried(dict(step.values), {**step.outgoing, **live})
+    return carried(dict(step.values), replace(PoolMove.load(step.outgoing), **live))
 
 
 def create(gke: Gke, name: str, values: Mapping[str, Any]) -> None:

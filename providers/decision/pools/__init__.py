@@ -1,1 +1,0 @@
-"""Replacing a pool, and going on with a replacement that an earlier run began."""
