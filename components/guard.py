@@ -19,13 +19,13 @@ from ..providers.decision.messages import validation
 from ..providers.decision.model import (
     AS_GIVEN,
     Approval,
-    Cluster,
     Facts,
     FormatError,
     Handover,
     Key,
     Kind,
     Notice,
+    Owner,
     Problem,
     Record,
     Stack,
@@ -145,9 +145,9 @@ class Guard:
         return decision if self.run.engine.preview else before_writing(decision, self.watch)
 
     async def _start_again_on_error(self, decision: Decision, goal: Goal) -> None:
-        """Registers an error hook that starts the VM again.
+        """Registers an error hook that starts the resource again.
 
-        pulumi-gcp leaves a VM stopped when its update fails, and the engine then skips the ledger.
+        pulumi-gcp leaves it stopped when its update fails, and the engine then skips the ledger.
         """
         engine, hook = self.run.engine, f"steady-start:{self.past.resource_urn}"
 
@@ -162,8 +162,8 @@ class Guard:
     def _is_left_out(self, decision: Decision) -> bool:
         """Returns True if the engine will leave the resource as it is, although it may update the ledger."""
         past, facts = self.past, decision.facts
-        # A pool goes with its cluster whatever the flags are, and no hold stops a change of provider.
-        if not (self.run.invocation and past.urn) or facts.provider or facts.cluster is Cluster.REPLACED:
+        # A member goes with its owner whatever the flags are, and no hold stops a change of provider.
+        if not (self.run.invocation and past.urn) or facts.provider or facts.owner is Owner.REPLACED:
             return False
         scope, own = self.run.invocation.scope, (past.resource_urn, past.urn)
         ledger = str(past.homes[0].child(LEDGER, ledger_name(past.homes[0].name)))

@@ -12,10 +12,10 @@ from ..providers.decision import messages, settle
 from ..providers.decision.decide import Decision, in_the_way, unforeseen
 from ..providers.decision.model import (
     FORMAT,
-    Cluster,
     Kind,
     Memory,
     Notice,
+    Owner,
     Verdict,
     dump_readings,
     load_readings,
@@ -33,7 +33,9 @@ from .guard import Guard
 
 # An update plan accepts any value for an unknown one, and would print those that it does not.
 _IN_A_PREVIEW = dict.fromkeys(("memory", "readings", "watch", "work"), wire.UNKNOWN_TEXT)
-_FAILED_POOL = "pulumi-gcp-steady has ended the run before any deletion, because {name} could not be created."
+_FAILED_CREATION = (
+    "pulumi-gcp-steady has ended the run before any deletion, because {name} could not be created."
+)
 
 
 class Ledger:
@@ -98,8 +100,10 @@ class Ledger:
             self._foresee(decision)
         else:
             self._settle(decision)
-        if guard.run.failed_pool and self._removes_a_pool():
-            self._refusals.append(Notice(Kind.AFTER_FAILED_POOL, about=json.dumps(guard.run.failed_pool)))
+        if guard.run.failed_creation and self._removes_something():
+            self._refusals.append(
+                Notice(Kind.AFTER_FAILED_CREATION, about=json.dumps(guard.run.failed_creation))
+            )
             self._left = None
             return
         self._store(resource.id, changed)
@@ -112,9 +116,9 @@ class Ledger:
             and self._table.lifecycle.can_roll_over
             and (decision.creates or decision.replaces)
         ):
-            # Under --continue-on-error, the engine would go on to delete the pools that this was to replace.
-            guard.run.failed_pool = guard.name
-            guard.run.fail_later(SteadyError(_FAILED_POOL.format(name=json.dumps(guard.name))))
+            # Under --continue-on-error, the engine would go on to delete what this was to replace.
+            guard.run.failed_creation = guard.name
+            guard.run.fail_later(SteadyError(_FAILED_CREATION.format(name=json.dumps(guard.name))))
         if decision.refusals or decision.left_out or resource.skipped:
             return False
         if resource.id and resource.id in guard.past.namesakes and not decision.facts.importing:
@@ -139,7 +143,7 @@ class Ledger:
         for notice in self._left.notices:
             self._guard.say(replace(notice, component=self._guard.past.component_urn))
 
-    def _removes_a_pool(self) -> bool:
+    def _removes_something(self) -> bool:
         return bool(self._left and any(step.route.deletes or step.route.takes for step in self._left.steps))
 
     def _sent(self, decision: Decision) -> Tree | None:
@@ -158,7 +162,7 @@ class Ledger:
         """
         past, plan = self._guard.past, decision.plan
         if decision.replaces and not self.recreated:
-            kind = Kind.NOT_RECREATED if decision.facts.cluster is Cluster.REPLACED else Kind.UNFORCED
+            kind = Kind.NOT_RECREATED if decision.facts.owner is Owner.REPLACED else Kind.UNFORCED
             return [Notice(kind, tuple(plan.of(Verdict.REPLACES)), about=past.resource_urn)]
         if decision.replaces or decision.creates or not self.recreated:
             return []
@@ -185,7 +189,7 @@ class Ledger:
         routed = left.plan.of(Verdict.ROUTED, Verdict.REBUILDS) if left and steps else []
         lines = [f"{row.field}: {row.old} => {row.new}" for row in map(messages.Row.of, routed)]
         if memory.restart:
-            lines.append("start the VM, which an interrupted update may have left stopped")
+            lines.append(f"start the {self._table.noun}, which an interrupted update may have left stopped")
         if lines:
             # Under one key, the engine would show these lines as edits of the last update's.
             self._inputs[f"update{past.revision + 1}"] = lines

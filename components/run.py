@@ -54,7 +54,7 @@ class Run:
         self._providers: dict[str, asyncio.Future[dict[str, Any]]] = {}
         self._failing = False
         #: The name of a pool or a cluster whose creation has failed in this run.
-        self.failed_pool = ""
+        self.failed_creation = ""
         self._after_targeted_refresh: bool | None = None
         self._stack: Stack | None = None
         self._has_plugin: bool | None = (

@@ -70,7 +70,7 @@ class LedgerProvider(ResourceProvider):
         return ReadResult(id_, props)
 
     def delete(self, _id: str, _props: dict[str, Any]) -> None:
-        """Touches nothing in the cloud, but for the temporary pool of a rollover that never ended."""
+        """Touches nothing in the cloud, but for the leftovers of a rollover that never ended."""
         if json.loads(_props.get("watch") or "{}").get("rolls"):
             _tidy(_props, self._config)
 
@@ -154,30 +154,28 @@ def _tidy(props: dict[str, Any], config: Config | None) -> None:
     from . import pulumi_cli
     from .decision.model import CODE
     from .fields.route import RouteError
-    from .gke.pools.rollover import remove_temporary
     from .records import record_of
     from .urns import Urn
 
     watch = _watch(props, config)
 
     def goes(exists: bool) -> bool:
-        """Returns True if the pool goes with its ledger.
+        """Returns True if the resource goes with its ledger.
 
-        A ledger is also deleted when its pool goes back to plain pulumi-gcp, and no longer is wrapped.
-
-        Under the plugin, the temporary pool goes with the pool, once that is approved.
+        A ledger is also deleted when its resource goes back to plain pulumi-gcp. Under the plugin, the
+        leftovers go with the resource, once that is approved.
         """
         state = pulumi_cli.deployment(f"--stack={watch.stack or Urn.parse(watch.rolls).stack}")
-        if not (pools := [each for each in state.get("resources") or () if each.get("id") == watch.id]):
+        if not (found := [each for each in state.get("resources") or () if each.get("id") == watch.id]):
             # The engine may have deleted it already. One that has only left the state is somebody else's.
             return not exists
         # A current export has this very deletion as pending.
         if not state.get("pending_operations"):
             raise pulumi_cli.PulumiError(_STALE)
-        return all(record_of(each).component and CODE not in each.get("inputs", {}) for each in pools)
+        return all(record_of(each).component and CODE not in each.get("inputs", {}) for each in found)
 
     try:
-        remove_temporary(watch, goes)
+        watch.table.lifecycle.remove_leftovers(watch, goes)
     except (RouteError, pulumi_cli.PulumiError) as failure:
         # A stored token that has expired must not block a destroy for good.
         print(f"warning: a temporary pool of {watch.id} may be left. {failure}", file=sys.stderr)

@@ -62,7 +62,7 @@ def record_of(raw: Wire, whole: bool = True) -> Record:
         modified=raw.get("modified", "") if timed else None,
         deleted_with=raw.get("deletedWith") or "",
         has_table=table is not None,
-        pools=_parts(table, outputs) if table else (),
+        parts=_parts(table, outputs) if table else (),
     )
 
 

@@ -55,7 +55,7 @@ class Seat:
 
 def before_writing(decision: Decision, watch: Callable[[str], Watch]) -> Decision:
     """Returns `decision`, noting whether what it stops is stopped already, and so is owed no start."""
-    if not decision.stops_vm or decision.replaces or decision.plan.memory.restart:
+    if not decision.stops or decision.replaces or decision.plan.memory.restart:
         return decision
     live = watch(decision.plan.stored["id"])
     with suppress(RouteError), live.reading() as client:

@@ -37,7 +37,7 @@ class Watch:
     settings: Mapping[str, Any] = field(repr=False)
     #: The provider is the default one, whose current settings are in the stack's config.
     default_provider: bool
-    #: The URN of the pool, if its ledger is to remove a temporary pool when it is deleted.
+    #: The resource's URN, if its ledger is to remove a rollover's leftovers when it is deleted.
     rolls: str = ""
     #: And the name under which the CLI finds its stack.
     stack: str = ""
@@ -95,7 +95,7 @@ class Work:
         record = json.loads(text)
         for step in record["steps"]:
             step.update(route=table.routes[step["route"]], paths=tuple(map(tuple, step["paths"])))
-            step.update(fields=tuple(step["fields"]), pool_path=tuple(step["pool_path"]))
+            step.update(fields=tuple(step["fields"]), part_path=tuple(step["part_path"]))
             step.update(leaving=tuple(step["leaving"]))
         return cls(**record | {"steps": [Step(**step) for step in record["steps"]]})
 
@@ -164,7 +164,7 @@ class Update:
         return self._arrived(client, step, self._look(client, step))
 
     def _arrived(self, client: Client, step: Step, live: Tree) -> bool:
-        route, absent = step.route, bool(step.pool) and not dig(live, step.pool_path)
+        route, absent = step.route, bool(step.part) and not dig(live, step.part_path)
         if route.creates != route.deletes:
             return absent == route.deletes and client.is_done(step)
         met = (not client.is_unseen(path, live) and self._meets(path, live) for path in step.paths)
@@ -241,7 +241,7 @@ class Update:
 
     def _is_halfway(self, client: Client, step: Step, live: Tree) -> bool:
         """Returns True if the old part has gone without a successor, or the new one does not run."""
-        return step.route.deletes if dig(live, step.pool_path) is None else not client.is_done(step)
+        return step.route.deletes if dig(live, step.part_path) is None else not client.is_done(step)
 
     def _explain(self, failure: RouteError) -> str:
         applied = "; ".join(step.label for step in self.done)
@@ -263,7 +263,7 @@ class Update:
 
 
 def start_again(decision: Decision, watch: Watch, progress: Callable[[str], None]) -> str:
-    """Starts a VM that pulumi-gcp's failed update has left stopped. Returns the error if that fails too."""
+    """Starts what pulumi-gcp's failed update has left stopped. Returns the error if that fails too."""
     plan = decision.plan
     work = Work((), plan.declared, plan.stored, plan.table.timeout)
     update = Update(watch, work, decision.memory, (), progress)

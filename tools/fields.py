@@ -129,8 +129,8 @@ def _page(table: Table) -> str:
     described = [rule for rule in table.rules if not isinstance(rule, (Handling, Before))]
     shared = ""
     if table is CLUSTER:
-        of_pools = [*NODE_POOL.rules, *(rules.under("node_pools", rule) for rule in NODE_POOL.rules)]
-        described = [rule for rule in described if rule not in of_pools]
+        of_parts = [*NODE_POOL.rules, *(rules.under("node_pools", rule) for rule in NODE_POOL.rules)]
+        described = [rule for rule in described if rule not in of_parts]
         link = f"[those of a node pool]({_file(NODE_POOL)}#rules-of-meaning)"
         shared = f"\n`node_config` and the entries of `node_pools` also follow {link}.\n"
     return _PAGE.format(

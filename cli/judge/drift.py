@@ -124,7 +124,7 @@ def _of_resource(seen: _Seen, record: Record, step: Planned, plan: Planned | Non
     if table := kinds.RESOURCES.get(step.type):
         drifted, benign = _by_the_table(seen, table, record, step, plan, guarded)
         either = _pending(table, plan, record) if seen.refreshed_since and not guarded else []
-        for name, is_new in _unmanaged_pools(seen.stack, table, record, step):
+        for name, is_new in _unmanaged_parts(seen.stack, table, record, step):
             text = f"The pool {shown(name)} {_NEW_POOL if is_new else _KNOWN_POOL}"
             yield finding(Grade.HELD, text, [], Status.DRIFT if is_new else Status.OK)
     else:
@@ -193,10 +193,10 @@ def _undone_in_masked(
     return properties.rows(plan, texts)
 
 
-def _unmanaged_pools(stack: Stack, table: Table, record: Record, step: Planned) -> Iterator[tuple[str, bool]]:
+def _unmanaged_parts(stack: Stack, table: Table, record: Record, step: Planned) -> Iterator[tuple[str, bool]]:
     """Yields each pool that this stack does not manage, by name, and True if state lacks it too."""
     before, after = (
-        table.unmanaged_pools(secrets.unmarked(side)) for side in (record.outputs, step.new["outputs"])
+        table.unmanaged_parts(secrets.unmarked(side)) for side in (record.outputs, step.new["outputs"])
     )
     members = {each.id.rpartition("/")[2] for each in stack.members(record.id)}
     if after - members:

@@ -76,6 +76,6 @@ def _finding(urn: Urn, kind: Kind, said: Message) -> Finding:
     )
     consequence, *way_out = ([] if said.rows else [f"It{said.headline}"]) + said.closing or [unsaid]
     finding = Finding(str(urn), token, urn.name, grade, action, consequence, way_out, said.rows)
-    finding.status, finding.follows = Status.REFUSED if said.refuses else status, kind is Kind.WITH_CLUSTER
+    finding.status, finding.follows = Status.REFUSED if said.refuses else status, kind is Kind.WITH_OWNER
     finding.tokens, finding.fields, finding.subject = said.tokens, said.fields, said.subject
     return finding

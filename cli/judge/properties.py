@@ -61,7 +61,7 @@ def _mirrors_free_text(step: Planned, field: Field) -> bool:
     table = RESOURCES.get(step.type)
     if not (table and field.path.startswith(table.mirrors)):
         return False
-    others = table.unmanaged_pools(step.old.get("outputs", {})) - table.unmanaged_pools(
+    others = table.unmanaged_parts(step.old.get("outputs", {})) - table.unmanaged_parts(
         step.new.get("inputs", {})
     )
     return bool(others) and any(each.shape == "map" for each in (field, *field.descendants()))

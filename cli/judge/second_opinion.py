@@ -87,7 +87,7 @@ class Review:
         self._decision = decide(
             table, Facts(self._declared, self._state, memory, routing=False, record=record)
         )
-        changes = [*{each.path: each for each in (*self.plan.changes, *self._dropped_pools())}.values()]
+        changes = [*{each.path: each for each in (*self.plan.changes, *self._dropped_parts())}.values()]
         return [self._if_sent(each) for each in changes] if self._step.op == "update" else changes
 
     @property
@@ -185,16 +185,18 @@ class Review:
     def _within(self, dotted: str) -> list[Change]:
         return [change for path, change in self._changes or () if overlap(path, dotted)]
 
-    def _dropped_pools(self) -> Iterator[Change]:
-        """Yields a change for each inline pool that was removed from the code.
+    def _dropped_parts(self) -> Iterator[Change]:
+        """Yields a change for each part, such as an inline pool, that was removed from the code.
 
-        The diff misses these, because at adoption it leaves alone every pool that the code does not list.
+        The diff misses these, because at adoption it leaves alone every part that the code does not list.
         """
-        now, before, live = (tree.get("node_pools") for tree in (self._declared, self._last, self._state))
-        if isinstance(now, dict) and isinstance(before, dict) and isinstance(live, dict):
-            for name in (name for name in before if name not in now and (name in live or name[0] == "#")):
-                path, why = ("node_pools", name), "GKE can delete one pool and keep the cluster"
-                yield Change(paths.spell(self._root, path), Verdict.ROUTED, {"name": name}, None, why, path)
+        why = f"it can be deleted by itself, and the {self._table.noun} kept"
+        for argument in (each.name for each in self._root.children.values() if each.keyed):
+            now, before, live = (tree.get(argument) for tree in (self._declared, self._last, self._state))
+            if isinstance(now, dict) and isinstance(before, dict) and isinstance(live, dict):
+                for name in (name for name in before if name not in now and (name in live or name[0] == "#")):
+                    spelled = paths.spell(self._root, path := (argument, name))
+                    yield Change(spelled, Verdict.ROUTED, {"name": name}, None, why, path)
 
     def _if_sent(self, change: Change) -> Change:
         """Returns `change` as an in-place edit if pulumi-gcp would send it, and otherwise unchanged.

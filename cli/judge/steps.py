@@ -145,7 +145,7 @@ def _in_cloud(step: Planned) -> bool:
 def _covers(notice: Finding, step: Planned) -> bool:
     """Returns True if `notice` refuses or approves the very replacement that `step` makes."""
     if notice.status is Status.REFUSED:
-        return notice.action not in (Action.DELETE_POOL, Action.REBUILD_POOL)
+        return notice.action not in (Action.DELETE_PART, Action.REBUILD_PART)
     if notice.action is not Action.REPLACE or notice.status is Status.OK:
         return False
     if notice.grade is Grade.DESTROYS:

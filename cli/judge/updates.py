@@ -10,7 +10,7 @@ from ...providers.decision.approval import Removal, tokens
 from ...providers.decision.messages import Row
 from ...providers.decision.model import Change, Record, Table, Verdict
 from ...providers.fields import paths
-from ...providers.fields.rules import DELETES_POOL
+from ...providers.fields.rules import DELETES_PART
 from ...providers.kinds import RESOURCES
 from ..preview.document import Planned
 from ..report.findings import Action, Finding, Grade, Status
@@ -40,8 +40,8 @@ def findings(step: Planned, record: Record, notices: Sequence[Finding], guarded:
     if guarded:
         return _left_unsaid(step, table, [*map(Row.of, changes), *properties.rows(step, unmatched)], notices)
     unseen = {text: review.could_disrupt(text, field) for text, field in unmatched.items()}
-    removing = [text for text, disruptions in unseen.items() if DELETES_POOL in disruptions]
-    found = _pool_deletions(step, record, review, changes, removing)
+    removing = [text for text, disruptions in unseen.items() if DELETES_PART in disruptions]
+    found = _part_deletions(step, record, review, changes, removing)
     others = {text: disruptions for text, disruptions in unseen.items() if text not in removing}
     return [*found, *_edits(step, table, changes, others)] or [
         _finding(step, Grade.IN_PLACE, _kept(table), [])
@@ -68,20 +68,20 @@ def _left_unsaid(step: Planned, table: Table, rows: list[Row], notices: Sequence
     return [_finding(step, Grade.IN_PLACE, _kept(table), rows)] if rows or not told else []
 
 
-def _pool_deletions(
+def _part_deletions(
     step: Planned, record: Record, review: Review, changes: Sequence[Change], masked: Sequence[str]
 ) -> list[Finding]:
     """Returns a blocked finding if the update deletes inline pools, or may do so.
 
     `masked` are the paths where a secret may hide the deletion of a pool.
     """
-    removed = tuple(each for each in changes if each.deletes_pool)
+    removed = tuple(each for each in changes if each.deletes_part)
     if not (removed or masked):
         return []
     rows = [*map(Row.of, removed), *properties.rows(step, masked, "may delete a pool")]
-    finding = _finding(step, Grade.DESTROYS, "The pool's nodes would be deleted.", rows, Action.DELETE_POOL)
-    token = None if masked else tokens.to_remove_pools(record, review.plan, removed)
-    finding.status, finding.removal = Status.BLOCKED, Removal.of_pools(record, token, removed)
+    finding = _finding(step, Grade.DESTROYS, "The pool's nodes would be deleted.", rows, Action.DELETE_PART)
+    token = None if masked else tokens.to_remove_parts(record, review.plan, removed)
+    finding.status, finding.removal = Status.BLOCKED, Removal.of_parts(record, token, removed)
     return [finding]
 
 
@@ -92,7 +92,7 @@ def _edits(
 
     `unseen` maps each path that no change explains to the disruptions that it may hide.
     """
-    edits = [_beside_component(table, each) for each in changes if not each.deletes_pool]
+    edits = [_beside_component(table, each) for each in changes if not each.deletes_part]
     disrupting, found = [each for each in edits if each.disruption], []
     hidden = properties.rows(step, [text for text in unseen if unseen[text]], _SECRET)
     if disrupting or hidden:

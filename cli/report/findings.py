@@ -42,8 +42,8 @@ TITLES = {
 _ACTIONS = {
     Action.DELETE: "deletion",
     Action.REPLACE: "replacement",
-    Action.DELETE_POOL: "deletion of a pool",
-    Action.REBUILD_POOL: "rebuild of a pool",
+    Action.DELETE_PART: "deletion of a pool",
+    Action.REBUILD_PART: "rebuild of a pool",
     Action.UPDATE: "update",
     Action.FORGET: "leaves the stack",
     Action.NO_EFFECT: "edit without effect",

@@ -54,7 +54,7 @@ from ..fields.meanings import (
     Timestamp,
 )
 from ..fields.rules import (
-    STOPS_VM,
+    STOPS,
     Carried,
     Context,
     Default,
@@ -174,7 +174,7 @@ _ON_SPOT = When(
 
 _SCHEDULING: tuple[Rule, ...] = (
     Updatable("scheduling", IN_PLACE),
-    Updatable("scheduling.node_affinities", IN_PLACE, disruption=STOPS_VM),
+    Updatable("scheduling.node_affinities", IN_PLACE, disruption=STOPS),
     Routed(
         "scheduling.graceful_shutdown",
         "pulumi-gcp would stop the VM for it if allowed to, although Compute Engine needs no stop",
@@ -192,7 +192,7 @@ _SCHEDULING: tuple[Rule, ...] = (
         _COMPUTE_UPDATES,
         route=SCHEDULING,
         when=_SPOT_OR_STANDARD,
-        disruption=STOPS_VM,
+        disruption=STOPS,
     ),
     Fixed("scheduling.provisioning_model", AT_CREATION),
     Routed(
@@ -200,13 +200,13 @@ _SCHEDULING: tuple[Rule, ...] = (
         local_ssd_recovery_timeout}""",
         _COMPUTE_UPDATES,
         route=SCHEDULING,
-        disruption=STOPS_VM,
+        disruption=STOPS,
     ),
     Routed(
         "scheduling.min_node_cpus",
         "pulumi-gcp plans an update for it and sends nothing",
         route=SCHEDULING,
-        disruption=STOPS_VM,
+        disruption=STOPS,
     ),
     Carried("scheduling", "sent together with the routed scheduling settings", SCHEDULING),
     Carried("scheduling", "has to wait for the change of GPUs", SCHEDULING, along="guest_accelerators"),
@@ -251,7 +251,7 @@ _SCHEDULING: tuple[Rule, ...] = (
             lambda here: _attachable(here.resource.declared) or _leaves_n1(here),
             foresees=True,
         ),
-        disruption=STOPS_VM,
+        disruption=STOPS,
     ),
     Fixed("guest_accelerators", "GPUs are part of the machine type outside the N1 family"),
     NoEffect("guest_accelerators", _BUILT_IN, when=left_to_machine("machine_type", WITH_GPUS)),
@@ -349,7 +349,7 @@ _NETWORKING: tuple[Rule, ...] = (
     ),
     RepairedBy("network_interfaces.access_configs", FOUND_LATE, EXTERNAL_ADDRESS),
     RepairedBy("network_interfaces.alias_ip_ranges", FOUND_LATE, ALIAS_RANGES),
-    Updatable("network_interfaces.{network subnetwork subnetwork_project}", IN_PLACE, disruption=STOPS_VM),
+    Updatable("network_interfaces.{network subnetwork subnetwork_project}", IN_PLACE, disruption=STOPS),
     Fixed(
         "network_interfaces.network_ip",
         "an address cannot change within its subnetwork",
@@ -481,12 +481,12 @@ _MACHINE: tuple[Rule, ...] = (
     Updatable(
         "machine_type min_cpu_platform enable_display service_account advanced_machine_features",
         IN_PLACE,
-        disruption=STOPS_VM,
+        disruption=STOPS,
     ),
     Updatable(
         "shielded_instance_config",
         IN_PLACE,
-        disruption=STOPS_VM,
+        disruption=STOPS,
         instead={"enable_integrity_monitoring": True, "enable_secure_boot": False, "enable_vtpm": True},
     ),
     *DELETION_POLICY,

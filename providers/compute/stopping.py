@@ -8,7 +8,7 @@ from dataclasses import replace
 from ..decision.diff import routed
 from ..decision.model import Change, Facts, Verdict
 from ..fields.catalog import Field
-from ..fields.rules import STOPS_VM, Impossible, Sides
+from ..fields.rules import STOPS, Impossible, Sides
 from ..fields.values import Tree, dig
 from .routes import MACHINE
 
@@ -39,7 +39,7 @@ def review(root: Field, changes: Sequence[Change], facts: Facts, sides: Sides) -
     runs = state.get("current_status", "RUNNING") == "RUNNING" and not stays_stopped(declared)
 
     def reviewed(change: Change) -> Change:
-        if change.disruption is not STOPS_VM or change.rule is None:
+        if change.disruption is not STOPS or change.rule is None:
             return change
         # Routes come after pulumi-gcp's update, which starts a VM that is meant to run.
         if not (runs or (change.verdict is Verdict.ROUTED and wanted == "RUNNING")):
@@ -55,7 +55,7 @@ def review(root: Field, changes: Sequence[Change], facts: Facts, sides: Sides) -
 
 def _by_route(changes: list[Change]) -> list[Change]:
     """Returns `changes` with pulumi-gcp's stop left to a route, if that can make all that the stop is for."""
-    stops = [each for each in changes if each.verdict is Verdict.PASSED and each.disruption is STOPS_VM]
+    stops = [each for each in changes if each.verdict is Verdict.PASSED and each.disruption is STOPS]
     if not all(MACHINE.carries(str(each.path[0])) for each in stops):
         return changes
     why = "pulumi-gcp would leave the VM stopped if this failed"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from ..fields.handling import UNCLASSIFIED
 from ..fields.route import Step
-from ..fields.rules import STOPS_VM
+from ..fields.rules import STOPS
 from ..fields.values import Tree, dig, has_unknown, put, within
 from . import diff
 from .approval import Removal, authorize, is_given, tokens
@@ -18,11 +18,11 @@ from .model import (
     UNANNOUNCED,
     Approval,
     Change,
-    Cluster,
     Facts,
     Kind,
     Memory,
     Notice,
+    Owner,
     Plan,
     Record,
     Table,
@@ -30,7 +30,7 @@ from .model import (
 )
 
 _NEW_PROVIDER = "the engine may replace a resource whose provider is another one, even with the same settings"
-_APPROVALS = (Kind.APPROVED, Kind.APPROVED_REBUILD, Kind.REMOVES_POOL_APPROVED, Kind.MAY_REPLACE_APPROVED)
+_APPROVALS = (Kind.APPROVED, Kind.APPROVED_REBUILD, Kind.REMOVES_PART_APPROVED, Kind.MAY_REPLACE_APPROVED)
 
 
 @dataclass(frozen=True)
@@ -65,12 +65,12 @@ class Decision:
         return busy and not self.creates
 
     @property
-    def stops_vm(self) -> bool:
-        return not self.refusals and any(change.disruption is STOPS_VM for change in self.plan.in_place)
+    def stops(self) -> bool:
+        return not self.refusals and any(change.disruption is STOPS for change in self.plan.in_place)
 
     @property
     def owes_start(self) -> bool:
-        """True if the VM is to run again if pulumi-gcp's update fails."""
+        """True if the resource is to run again if pulumi-gcp's update fails."""
         stays_off = self.plan.table.stays_stopped(self.plan.declared)
         return self.memory.restart and not (stays_off or self.refusals or self.replaces or self.left_out)
 
@@ -113,7 +113,7 @@ class Decision:
         return replace(
             memory,
             unconfirmed=memory.unconfirmed | unconfirmed,
-            restart=memory.restart or (self.stops_vm and not self.facts.found_stopped),
+            restart=memory.restart or (self.stops and not self.facts.found_stopped),
             sent_code=self.facts.declared if self.passed or unconfirmed else None,
         )
 
@@ -122,6 +122,8 @@ def decide(table: Table, facts: Facts) -> Decision:
     """Returns what becomes of one resource. It reads nothing but its arguments."""
     if not facts.record.owner and (owner := table.owner((facts.stored or {}).get("id", ""))):
         facts = replace(facts, record=replace(facts.record, owner=owner))
+    if table.owner_argument:
+        facts = replace(facts, declared_owner=str(facts.declared.get(table.owner_argument)))
     decision = _decide(table, facts)
     if not (decision.refusals and facts.approval.reviewed):
         return decision
@@ -152,7 +154,7 @@ def _decide(table: Table, facts: Facts) -> Decision:
                 ".".join(PROVIDER), Verdict.REPLACES, *facts.provider, _NEW_PROVIDER, PROVIDER, UNCLASSIFIED
             )
             plan = replace(plan, changes=(*plan.changes, switch))
-        decision = table.lifecycle.after_ruling(_with_cluster(_ruled(facts, plan)))
+        decision = table.lifecycle.after_ruling(_with_owner(_ruled(facts, plan)))
         if _restarts(decision):
             decision = replace(decision, notices=(*decision.notices, Notice(Kind.RESTARTS)))
 
@@ -227,11 +229,11 @@ def _ruled(facts: Facts, plan: Plan) -> Decision:
         each for each in plan.of(Verdict.IMPOSSIBLE) if not certain or each.path[0] in plan.table.extra
     ]:
         refusals.append(Notice(Kind.IMPOSSIBLE, tuple(impossible)))
-    if not certain and (removed := tuple(each for each in plan.in_place if each.deletes_pool)):
-        token = tokens.to_remove_pools(record := _record(facts, plan), plan, removed)
+    if not certain and (removed := tuple(each for each in plan.in_place if each.deletes_part)):
+        token = tokens.to_remove_parts(record := _record(facts, plan), plan, removed)
         allowed = all(facts.approval.covers(each, plan.sides) for each in removed)
-        refusals += authorize(facts.stack, Removal.of_pools(record, token, removed, allowed)).refusals
-        notices.append(Notice(Kind.REMOVES_POOL_APPROVED, removed, token=token))
+        refusals += authorize(facts.stack, Removal.of_parts(record, token, removed, allowed)).refusals
+        notices.append(Notice(Kind.REMOVES_PART_APPROVED, removed, token=token))
     if refusals:
         # One round of approvals is to be enough, so an unknown value asks for its token now too.
         unknown = () if certain else _on_unknown(facts, plan)
@@ -291,12 +293,12 @@ def _in_place(facts: Facts, plan: Plan, approvals: list[Notice]) -> Decision:
 
 
 def replacement(facts: Facts, plan: Plan) -> Removal | None:
-    """Returns what the edits replace: the resource, with which its pools go, or else some of those."""
+    """Returns what the edits replace: the resource, with all that is inside it, or else some parts of it."""
     replacing, record, name = plan.of(Verdict.REPLACES), _record(facts, plan), facts.declared.get("name")
     if not (needing := tuple(replacing or plan.of(Verdict.REBUILDS))):
         return None
     lacking = tuple(each for each in needing if not _approved(facts, plan, each))
-    identity = ("name", "project", "cluster", plan.table.located_by)
+    identity = ("name", "project", plan.table.owner_argument, plan.table.located_by)
     return Removal(
         record,
         True,
@@ -355,7 +357,7 @@ def _announcements(plan: Plan, explain: bool) -> Iterator[Notice]:
     # The engine shows the other edits. pulumi-gcp may plan nothing for an unknown value in a block.
     unshown = [each for each in in_place if each.route or each.drift or has_unknown(each.new)]
     for kind, changes in (
-        (Kind.DISRUPTS, [each for each in in_place if each.disruption and not each.deletes_pool]),
+        (Kind.DISRUPTS, [each for each in in_place if each.disruption and not each.deletes_part]),
         (Kind.WEAKENS, [replace(each, why=each.weakens, rule=None) for each in in_place if each.weakens]),
         (Kind.IN_PLACE, [each for each in unshown if not each.disruption]),
         (Kind.NO_EFFECT, plan.of(Verdict.NO_EFFECT)),
@@ -367,15 +369,15 @@ def _announcements(plan: Plan, explain: bool) -> Iterator[Notice]:
         yield Notice(kind, tuple(changes))
 
 
-def _with_cluster(decision: Decision) -> Decision:
-    """Returns the decision on a pool once the fate of its cluster is taken into account."""
+def _with_owner(decision: Decision) -> Decision:
+    """Returns the decision once the fate of the resource's owner is taken into account."""
     facts, plan = decision.facts, decision.plan
-    if facts.cluster is Cluster.REFUSED and not (decision.refusals or plan.empty or facts.approval.reviewed):
-        return Decision(facts, plan, (Notice(Kind.CLUSTER_REFUSED),))
-    if facts.cluster is Cluster.RENAMED:
-        return Decision(facts, plan, (Notice(Kind.NAMES_OLD_CLUSTER),))
-    if facts.cluster is Cluster.REPLACED:
-        return Decision(facts, plan, notices=(Notice(Kind.WITH_CLUSTER),), replaces=True)
+    if facts.owner is Owner.REFUSED and not (decision.refusals or plan.empty or facts.approval.reviewed):
+        return Decision(facts, plan, (Notice(Kind.OWNER_REFUSED),))
+    if facts.owner is Owner.RENAMED:
+        return Decision(facts, plan, (Notice(Kind.NAMES_OLD_OWNER),))
+    if facts.owner is Owner.REPLACED:
+        return Decision(facts, plan, notices=(Notice(Kind.WITH_OWNER),), replaces=True)
     return decision
 
 

@@ -24,7 +24,7 @@ class Route:
     problem: Callable[[Step], tuple[str, str] | None] = field(repr=False, default=lambda step: None)
     #: Lower ones run first.
     order: int = 0
-    #: It makes or unmakes a whole pool of a cluster.
+    #: It makes or unmakes a whole part of the resource, such as a pool.
     creates: bool = False
     deletes: bool = False
     #: The seconds that it adds to the resource's timeout.
@@ -42,31 +42,31 @@ class Step:
     route: Route
     #: The dotted paths in `values`, without list positions, that have to change. An absent one is cleared.
     fields: tuple[str, ...]
-    #: The resource's arguments in Python spelling, or those of `pool`.
+    #: The resource's arguments in Python spelling, or those of `part`.
     values: Mapping[str, Any] = field(repr=False)
-    #: The pool of a cluster that the step is aimed at, and where that is in the cluster's tree.
-    pool: str | None = None
-    pool_path: Path = ()
+    #: The name of the part that the step is aimed at, and where that is in the resource's tree.
+    part: str | None = None
+    part_path: Path = ()
     #: The changed places in the resource's tree, and `values` as they were before the edit.
     paths: tuple[Path, ...] = ()
     last: Mapping[str, Any] = field(default_factory=dict, repr=False)
     #: The changed fields as a message lists them.
     label: str = ""
     stops: bool = False
-    #: For a pool that is replaced: its entry in `Memory.outgoing`.
+    #: For a part that is replaced: its entry in `Memory.outgoing`.
     outgoing: Mapping[str, Any] = field(default_factory=dict, repr=False)
-    #: The pool that is there has to go. Without this, a rollover only finishes what an earlier run began.
+    #: The part that is there has to go. Without this, a rollover only finishes what an earlier run began.
     replaces: bool = False
-    #: For a pool that is deleted for good: the others that are, and so will take none of its pods.
+    #: For a part that is deleted for good: the others that are, and so will take none of its work.
     leaving: tuple[str, ...] = ()
 
     @property
     def covers(self) -> tuple[Path, ...]:
-        """What the step sets: the changed places, or a whole pool."""
+        """What the step sets: the changed places, or a whole part."""
         if not (self.route.creates or self.route.deletes):
             return self.paths
-        if self.pool_path:
-            return (self.pool_path, *(path for path in self.paths if not within(path, self.pool_path)))
+        if self.part_path:
+            return (self.part_path, *(path for path in self.paths if not within(path, self.part_path)))
         brought = (each.partition(".")[0] for each in self.fields if self.route.brings(each))
         renewed = ((name,) for name in (*self.route.renews, *brought))
         return tuple(dict.fromkeys((*renewed, *(path[:1] for path in self.paths))))

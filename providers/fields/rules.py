@@ -26,14 +26,14 @@ class Disruption(str, enum.Enum):
 
     RECREATES_NODES = "GKE will recreate the nodes"
     REMOVES_NODES = "nodes will be drained and deleted"
-    DELETES_POOL = "its nodes will be deleted, by default without regard to PodDisruptionBudgets"
-    STOPS_VM = "the VM will be stopped and started again"
+    DELETES_PART = "its nodes will be deleted, by default without regard to PodDisruptionBudgets"
+    STOPS = "the VM will be stopped and started again"
 
     def __str__(self) -> str:
         return str(self.value)
 
 
-RECREATES_NODES, REMOVES_NODES, DELETES_POOL, STOPS_VM = Disruption
+RECREATES_NODES, REMOVES_NODES, DELETES_PART, STOPS = Disruption
 
 
 class Sides(NamedTuple):
@@ -53,7 +53,7 @@ class Context:
     values: Sides
     #: The enclosing block.
     parent: Sides
-    #: The enclosing inline pool, or else the resource.
+    #: The enclosing part, such as an inline pool, or else the resource.
     scope: Sides
     resource: Sides
     place: Place

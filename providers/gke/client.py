@@ -78,12 +78,12 @@ class Gke(Client):
     def target(self) -> Json:
         if not self.own_pool:
             return self.cluster()
-        return self.fetch(lambda: self._get("get_node_pool", self.pool_path(self.own_pool)))
+        return self.fetch(lambda: self._get("get_node_pool", self.part_path(self.own_pool)))
 
     def pool_label(self, name: str) -> str:
         return f"node pool {name} of GKE cluster {self.name}"
 
-    def pool_path(self, name: str) -> str:
+    def part_path(self, name: str) -> str:
         return f"{self.path}/nodePools/{name}"
 
     def with_size(self, pool: Json) -> Json:
@@ -136,8 +136,8 @@ class Gke(Client):
             # No value shows whether what is left of a move has been done.
             return False
         pools = self.pools()
-        runs = dig(pools.get(str(step.pool)), "status") == "RUNNING" or not step.route.creates
-        return runs and not inheritance.temporary_of(pools, str(step.pool))
+        runs = dig(pools.get(str(step.part)), "status") == "RUNNING" or not step.route.creates
+        return runs and not inheritance.temporary_of(pools, str(step.part))
 
     def request(self, method: str, body: Mapping[str, Any], before: Any = None) -> Write:
         message = protos.parse(_REQUESTS[method], body)

@@ -554,7 +554,7 @@ CLUSTER = Table(
     version=versions.control_plane,
     review=_review,
     mirrors=("node_config", "node_pools"),
-    unmanaged_pools=unmanaged_pools,
+    unmanaged_parts=unmanaged_pools,
     lifecycle=INLINE_POOLS,
     rules=(*POOLS, *_NETWORKING, *_FEATURES, *REMOVALS, *CLUSTER_ORDER, ENUMERATIONS),
 )

@@ -14,7 +14,7 @@ from ..fields.common import (
     reported_only,
 )
 from ..fields.rules import (
-    DELETES_POOL,
+    DELETES_PART,
     Context,
     Fixed,
     Impossible,
@@ -35,7 +35,7 @@ from .pools.routes import POOL_ADD, POOL_DRAIN, POOL_REMOVE, POOL_UPDATE
 from .pools.survey import survey_in
 from .rest_cluster import DEFAULT_POOL
 
-_DRAINED = Routed("", "the pool is drained and deleted", route=POOL_DRAIN, disruption=DELETES_POOL)
+_DRAINED = Routed("", "the pool is drained and deleted", route=POOL_DRAIN, disruption=DELETES_PART)
 _PROTECTED = Impossible(
     "",
     "the pool would be deleted, and the cluster is protected",
@@ -107,7 +107,7 @@ POOLS: tuple[Rule, ...] = (
         "remove_default_node_pool",
         "deletes the default pool",
         when=_DEFAULT_POOL_GOES,
-        disruption=DELETES_POOL,
+        disruption=DELETES_PART,
     ),
     Updatable("remove_default_node_pool", IN_PLACE),
     NoEffect(
@@ -149,7 +149,7 @@ POOLS: tuple[Rule, ...] = (
         "the pool is deleted",
         route=POOL_REMOVE,
         when=When("an entry is removed", lambda here: here.entry and here.values.declared is None),
-        disruption=DELETES_POOL,
+        disruption=DELETES_PART,
         inherited=False,
     ),
     Routed("node_pools", "the pool is created", route=POOL_ADD, inherited=False),
@@ -173,7 +173,7 @@ def _drained(change: Change, facts: Facts, state: Tree) -> Change:
     unshown = change.path == REMOVES_DEFAULT and change.drift and not facts.memory.adopting
     if unshown and (lacks_default_pool(state) or _is_a_resource(facts, DEFAULT_POOL)):
         return replace(change, verdict=Verdict.HELD, why="the default pool has been removed")
-    if not change.deletes_pool:
+    if not change.deletes_part:
         return change
     seen = survey_in(facts).pools.get(str(InlinePools().at(change.path)[1]))
     # What began as a rollover ends as one.

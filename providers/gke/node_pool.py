@@ -477,6 +477,7 @@ NODE_POOL = Table(
     view=pool_view,
     own_link=lambda state: dig(state, ("instance_group_urls", 0)),
     owner=lambda pool_id: pool_id.rpartition("/nodePools/")[0],
+    owner_argument="cluster",
     future_owner=_future_cluster,
     check_new=versions.new_pool_problems,
     review=versions.review_pool,

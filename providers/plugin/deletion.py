@@ -11,7 +11,7 @@ from . import fates
 from .notes import Note
 from .run import PluginRun, key_of
 
-_ANNOUNCED = {Reason.APPROVED: Kind.FORCED_APPROVED, Reason.WITH_OWNER: Kind.WITH_CLUSTER}
+_ANNOUNCED = {Reason.APPROVED: Kind.FORCED_APPROVED, Reason.WITH_OWNER: Kind.WITH_OWNER}
 
 
 def require_replaceable(run: PluginRun, urn: str, record: Record) -> None:

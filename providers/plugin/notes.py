@@ -61,7 +61,7 @@ class Note(enum.Enum):
     PLUGIN = "plugin"
     #: Of the run: the stack that was selected at its start, and the name of a pool whose creation has failed.
     SELECTED = "selected"
-    FAILED_POOL = "failed pool"
+    FAILED_CREATION = "failed pool"
     #: It has set a provider up; has one with unknown settings; has an unknown output; defers a refusal.
     STARTED = "started"
     BLIND = "blind"

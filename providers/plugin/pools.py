@@ -48,11 +48,8 @@ class PoolMoves:
         """Returns True if a killed run may have left a temporary pool, even with rollover off now."""
         if not _has_pools(urn):
             return False
-        keys = {
-            messages.config_key(Urn.parse(urn).name, resource_id, each)
-            for each in ("replace", "delete", "any")
-        }
-        approved = not keys.isdisjoint(self._run.config().tokens.values())
+        stem = messages.key_stem(Urn.parse(urn).name)
+        approved = any(key.rpartition("-")[0] == stem for key in self._run.config().tokens.values())
         return self._run.rolls(urn) or approved or bool(_moving(urn, resource_id).read())
 
     @contextmanager
@@ -76,12 +73,12 @@ class PoolMoves:
             yield
         except Exception:
             if _has_pools(request.urn) and not request.preview:
-                self._run.notes.put(Note.FAILED_POOL, value=Urn.parse(request.urn).name)
+                self._run.notes.put(Note.FAILED_CREATION, value=Urn.parse(request.urn).name)
             raise
 
     def _require_no_failure(self, urn: str) -> None:
-        if name := self._run.notes.get(Note.FAILED_POOL):
-            self._run.say(urn, Notice(Kind.AFTER_FAILED_POOL, about=json.dumps(name)), "error")
+        if name := self._run.notes.get(Note.FAILED_CREATION):
+            self._run.say(urn, Notice(Kind.AFTER_FAILED_CREATION, about=json.dumps(name)), "error")
             raise Failure(messages.REFUSED)
         if self._run.notes.all(Note.REFUSED):
             raise Failure(messages.REFUSED)
@@ -160,6 +157,8 @@ class PoolMoves:
 
     def stands_in(self, request: Any) -> bool:
         """Returns True if a pool that is absent is halfway through a rollover."""
+        if type_of(request.urn) != NODE_POOL.token:
+            return False
         urn, memory = request.urn, facts.record_in(request.olds).memory
         begun = bool(memory and Memory.load(memory).outgoing)
         if not (begun or self.may_be_moving(urn, request.id)):

@@ -18,7 +18,7 @@ from ..decision import messages
 from ..decision.approval import tokens
 from ..decision.model import CODE, HAND_OVER, SPENT, FormatError, Handover
 from ..fields import wire
-from ..kinds import NODE_POOL, RESOURCES
+from ..kinds import RESOURCES
 from ..urns import Urn
 from . import bypass, deletion
 from .facts import mark_for
@@ -124,7 +124,7 @@ class Plugin:
         # What an import stores as inputs is the cloud's word, not the code's.
         if reply.HasField("inputs") and not run.notes.get(Note.IMPORTED, urn):
             reply.inputs[CODE] = self._mark if type_of(urn) in RESOURCES else self._others.note(request.olds)
-            self._tabled.pools.name_successor(urn, reply.inputs)
+            self._tabled.moves.name_successor(urn, reply.inputs)
             given = messages.tokens_for(Urn.parse(urn).name, run.config().tokens)
             earlier = request.olds.fields[SPENT].string_value if SPENT in request.olds else ""
             if spent := tokens.spent_after(earlier, given):
@@ -171,8 +171,8 @@ class Plugin:
             notes.put(Note.READ, urn)
         if not request.olds.fields:
             notes.put(Note.IMPORTED, urn)
-        elif not reply.id and _is_pool(request) and self._tabled.pools.stands_in(request):
-            # Dropped from state, the pool would leave its temporary one behind.
+        elif not reply.id and self._tabled.moves.stands_in(request):
+            # Dropped from state, it would leave its stand-in behind.
             return MESSAGES["ReadResponse"](id=request.id, outputs=request.olds, inputs=request.old_inputs)
         elif not reply.id:
             notes.put(Note.GONE, urn)
@@ -189,7 +189,7 @@ class Plugin:
         deletion.require_deletable(self._run, request, ended)
         # A refusal that has only been noted must not let this through.
         self._whole_run.require_no_refusal()
-        self._tabled.pools.before_deleting(request, ended)
+        self._tabled.moves.before_deleting(request, ended)
         return self._upstream.call("Delete", request)
 
     def _is_declared(self, urn: str) -> bool:
@@ -201,10 +201,6 @@ class Plugin:
 
 def _has_unknown(struct: Any) -> bool:
     return wire.UNKNOWN_TEXT.encode() in struct.SerializeToString()
-
-
-def _is_pool(request: Any) -> bool:
-    return type_of(request.urn) == NODE_POOL.token
 
 
 class _Handler(grpc.GenericRpcHandler):

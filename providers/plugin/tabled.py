@@ -44,7 +44,7 @@ from .upstream import Partial, Upstream, cause_of
 class Tabled:
     def __init__(self, run: PluginRun, upstream: Upstream) -> None:
         self._run, self._upstream = run, upstream
-        self.pools = PoolMoves(run)
+        self.moves = PoolMoves(run)
         #: By URN, for the Update that follows a Diff: the decision, and whether the real plugin has work.
         self._decided: dict[str, tuple[Decision, bool]] = {}
 
@@ -54,9 +54,9 @@ class Tabled:
             reply = self._upstream.call("Diff", request)
             reply.delete_first |= "name" in decision.facts.declared
             reply.delete_first &= not decision.creates_first
-            self.pools.replacing(urn, decision.plan.memory)
+            self.moves.replacing(urn, decision.plan.memory)
             causes = [each.path for each in decision.plan.of(Verdict.REPLACES)]
-            _add(reply, decision, causes or [("cluster",)], UPDATE_REPLACE)
+            _add(reply, decision, causes or [(decision.plan.table.owner_argument,)], UPDATE_REPLACE)
         else:
             reply = self._in_place(request, decision)
         if replacing(reply):
@@ -86,7 +86,7 @@ class Tabled:
             partial(facts.with_records, run, request),
             partial(run.watch, urn),
             stores_only_at_end=True,
-            may_be_interrupted=self.pools.may_be_moving(urn, request.id),
+            may_be_interrupted=self.moves.may_be_moving(urn, request.id),
         )
         decision = seat.ask(replace(known, approval=replace(known.approval, reviewed=reviewed)))
         if version := table.version(decision.plan.changes, decision.plan.state):
@@ -119,20 +119,20 @@ class Tabled:
     def create(self, request: Any, replaces: str) -> Any:
         table = RESOURCES[type_of(request.urn)]
         known = facts.of_new(self._run, table, request)
-        decision = decide(table, self.pools.before_creating(request, known))
+        decision = decide(table, self.moves.before_creating(request, known))
         self._run.refuse(request.urn, decision.refusals)
         for notice in decision.notices:
             self._run.say(request.urn, notice)
         try:
-            with self.pools.creating(request):
+            with self.moves.creating(request):
                 reply = self._apply("Create", request, decision, PluginRecord(releases=replaces))
         except Partial as failure:
-            self.pools.failed(request.urn, failure.state.id, decision.facts.memory)
+            self.moves.failed(request.urn, failure.state.id, decision.facts.memory)
             raise
         with _storing(request, reply):
             self._keep_secret(request, reply.outputs, request.news)
             if not request.preview:
-                self.pools.created(request, reply, decision.facts.memory)
+                self.moves.created(request, reply, decision.facts.memory)
         return reply
 
     def update(self, request: Any) -> Any:
@@ -141,7 +141,7 @@ class Tabled:
             decision = before_writing(decision, partial(self._run.watch, request.urn))
         record = facts.record_in(request.olds)
         try:
-            with self.pools.moving(request, decision), _noting(request, decision, record):
+            with self.moves.moving(request, decision), _noting(request, decision, record):
                 reply = self._apply("Update" if theirs else "", request, decision, record)
         except Partial as failure:
             self._keep_secret(request, failure.state.outputs, request.news)
@@ -186,7 +186,7 @@ class Tabled:
         return reply
 
     def _after_failure(self, request: Any, decision: Decision) -> Memory:
-        """Starts a VM that the real plugin has left stopped, and returns the memory to keep."""
+        """Starts a resource that the real plugin has left stopped, and returns the memory to keep."""
         run, urn = self._run, request.urn
         if request.preview or not decision.owes_start:
             return decision.memory
@@ -257,7 +257,7 @@ class Tabled:
 
 @contextmanager
 def _noting(request: Any, decision: Decision, record: PluginRecord) -> Iterator[None]:
-    """Notes what an update sends, and whether it owes a VM a start, until the engine is told its outcome."""
+    """Notes what an update sends, and whether a start is owed, until the engine is told its outcome."""
     if request.preview:
         yield
         return

@@ -79,6 +79,21 @@ def test_undoing_a_rollover_after_state_rename_is_not_swallowed(app, updates_bet
     app.assert_settled()
 
 
+def test_undoing_the_rebuild_of_the_default_pool_after_state_rename_is_not_swallowed(app):
+    def program(label, spot):
+        return cluster(label, name="prod", node_config={"spot": spot})
+
+    app.given(program("prod", False))
+    app.approve(app.run("preview", program("prod", True)))
+    app.given()
+    assert app.pools()["default-pool"]["config"]["spot"]
+    app.stack.require("state", "rename", "--yes", app.urn("prod"), "live")
+    app.approve(app.run("preview", program("live", False)))
+    app.given()
+    assert not app.pools()["default-pool"]["config"].get("spot")
+    app.assert_settled()
+
+
 def test_undoing_the_rollover_of_an_inline_pool_after_state_rename_is_not_swallowed(app):
     def program(label, spot):
         pools = [{"name": "work", "node_count": 1, "node_config": {"spot": spot}}]

@@ -70,7 +70,7 @@ def test_a_temporary_pool_is_kept_for_a_pool_that_has_only_left_the_state(exists
     watch |= {"rolls": urn(NODE_POOL.token), "stack": "acme/demo/dev"}
     with (
         mock.patch("pulumi_gcp_steady.providers.pulumi_cli.deployment", return_value={}) as export,
-        mock.patch("pulumi_gcp_steady.providers.gke.pools.rollover.remove_temporary") as remove,
+        mock.patch("pulumi_gcp_steady.providers.gke.pools.lifecycle.remove_temporary") as remove,
     ):
         ledger.LedgerProvider().delete("ledger", {"watch": json.dumps(watch)})
         assert remove.call_args.args[1](exists) is not exists

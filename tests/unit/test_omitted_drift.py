@@ -110,6 +110,6 @@ def test_no_drift_in_an_omitted_argument_replaces_or_deletes_anything(table):
             samples.setting(table, field.path, value) for value in (None, samples.values(field)[0])
         )
         plan = diff(table.component, code, code, state, code)
-        harmful += [*plan.replaces, *(each for each in plan.in_place if each.deletes_pool)]
+        harmful += [*plan.replaces, *(each for each in plan.in_place if each.deletes_part)]
         harmful += [each for each in plan.of(Verdict.IMPOSSIBLE) if "stopped" not in each.why]
     assert [(each.field, each.why) for each in harmful] == []

@@ -12,7 +12,7 @@ from . import tokens
 
 @dataclass(frozen=True)
 class Removal:
-    """The deletion or replacement of one incarnation, or of pools that are part of it."""
+    """The deletion or replacement of one incarnation, or of parts of it, such as inline pools."""
 
     record: Record
     #: Another takes its place.
@@ -27,7 +27,7 @@ class Removal:
     unedited: bool = False
     #: It needs approval although its type is not gated.
     gated: bool = False
-    #: Only a pool that is part of the resource goes.
+    #: Only a part of the resource goes.
     part: bool = False
     #: Only the engine can tell whether it goes, so what stands in the way is left for the engine to find.
     uncertain: bool = False
@@ -72,10 +72,10 @@ class Removal:
         return cls(record, True, (token,), changes, uncertain=True)
 
     @classmethod
-    def of_pools(
+    def of_parts(
         cls, record: Record, token: Token | None, changes: tuple[Change, ...], allowed: bool = False
     ) -> Removal:
-        """Returns the deletion of pools that are part of a resource."""
+        """Returns the deletion of parts of a resource."""
         return cls(record, False, (token,), changes, allowed, part=True)
 
 
@@ -134,13 +134,13 @@ def _exemption(stack: Stack, removal: Removal) -> Ruling | None:
 def _refusals(
     stack: Stack, removal: Removal, approved: bool, obstacle: Obstacle | None
 ) -> tuple[Notice, ...]:
-    """Returns the request for approval, or what stands in the way in spite of one. Then the pools that do."""
+    """Returns the request for approval, or what stands in the way in spite of one. Then members that do."""
     blocking = None if obstacle is Obstacle.RETAINED else obstacle
     whole = not (removal.part or removal.uncertain)
     members = tuple(_members_in_the_way(stack, removal)) if whole else ()
     if not approved:
         asked = Notice(_refusal(removal), removal.changes, token=removal.tokens[0], obstacle=blocking)
-        return (_with_pools(asked, stack, removal.record) if whole else asked, *members)
+        return (_with_members(asked, stack, removal.record) if whole else asked, *members)
     if blocking and whole:
         kind = Kind.IMPOSSIBLE if removal.changes else Kind.UNDELETABLE
         return (Notice(kind, removal.changes, obstacle=blocking), *members)
@@ -158,11 +158,11 @@ def _refusals_of_owner(stack: Stack, record: Record) -> tuple[Notice, ...] | Non
     return planned.refusals or None
 
 
-def _with_pools(refusal: Notice, stack: Stack, cluster: Record) -> Notice:
-    members = stack.members(cluster.id)
-    others = set(cluster.pools).difference(each.id.rpartition("/")[2] for each in members)
-    pools = tuple(sorted({each.name for each in members}))
-    return replace(refusal, pools=pools, other_pools=tuple(sorted(others)))
+def _with_members(refusal: Notice, stack: Stack, owner: Record) -> Notice:
+    members = stack.members(owner.id)
+    others = set(owner.parts).difference(each.id.rpartition("/")[2] for each in members)
+    names = tuple(sorted({each.name for each in members}))
+    return replace(refusal, members=names, other_parts=tuple(sorted(others)))
 
 
 def is_given(stack: Stack, token: Token | None) -> bool:
@@ -178,13 +178,13 @@ def _is_released(stack: Stack, record: Record) -> bool:
 
 def _refusal(removal: Removal) -> Kind:
     if removal.part:
-        return Kind.REFUSED_REBUILD if removal.replaced else Kind.REMOVES_POOL
+        return Kind.REFUSED_REBUILD if removal.replaced else Kind.REMOVES_PART
     return Kind.REFUSED if removal.changes else Kind.FORCED if removal.replaced else Kind.DELETION
 
 
 def _through(owner: str, refusal: Notice) -> Notice:
     """Returns the owner's refusal, as said of a resource inside it."""
-    if refusal.kind is Kind.POOL_IN_THE_WAY:
+    if refusal.kind is Kind.MEMBER_IN_THE_WAY:
         return replace(refusal, kind=Kind.SIBLING_IN_THE_WAY)
     kind = Kind.DELETION if refusal.token else Kind.UNDELETABLE
     return replace(refusal, kind=kind, changes=(), about=owner)
@@ -201,31 +201,31 @@ def _obstacle(removal: Removal) -> Obstacle | None:
     return Obstacle.PROTECTED if record.protection else None
 
 
-def _follows(stack: Stack, removal: Removal, pool: Record) -> bool:
-    """Returns True if a pool is created again with the cluster that `removal` replaces, or need not be."""
+def _follows(stack: Stack, removal: Removal, member: Record) -> bool:
+    """Returns True if `member` is created again with the owner that `removal` replaces, or need not be."""
     urn = removal.record.urn
-    tied = pool.component or urn in pool.fed_by or pool.after is None or pool.pending_delete
-    return bool(tied or (removal.recreates_members and stack.comes_after(pool, urn)))
+    tied = member.component or urn in member.fed_by or member.after is None or member.pending_delete
+    return bool(tied or (removal.recreates_members and stack.comes_after(member, urn)))
 
 
 def _members_in_the_way(stack: Stack, removal: Removal) -> Iterator[Notice]:
-    """Yields a refusal for each pool that the engine, which deletes pools first, would lose unasked."""
+    """Yields a refusal for each member that the engine, which deletes those first, would lose unasked."""
     record = removal.record
     old_name = record.id.rpartition("/")[2]
     renamed = removal.changes and removal.successor != old_name
     stale = {name for name, text in stack.program.literal if renamed and text.split("/")[-1] == old_name}
     for member in stack.members(record.id):
         if member.policy == "PREVENT":
-            obstacle = Obstacle.POOL_PREVENTED
+            obstacle = Obstacle.MEMBER_PREVENTED
         elif member.protect:
-            obstacle = Obstacle.POOL_PROTECTED
+            obstacle = Obstacle.MEMBER_PROTECTED
         elif member.name in stale:
-            obstacle = Obstacle.POOL_NAMES_OLD_CLUSTER
+            obstacle = Obstacle.MEMBER_NAMES_OLD_OWNER
         elif removal.replaced and not (_follows(stack, removal, member) or record.pending_delete):
-            obstacle = Obstacle.POOL_NOT_TIED
+            obstacle = Obstacle.MEMBER_NOT_TIED
         else:
             continue
-        yield Notice(Kind.POOL_IN_THE_WAY, obstacle=obstacle, about=member.name)
+        yield Notice(Kind.MEMBER_IN_THE_WAY, obstacle=obstacle, about=member.name)
     for other in stack.fed_by(record.urn) if removal.replaced else ():
         if other.component and other.owner not in ("", record.id):
-            yield Notice(Kind.POOL_IN_THE_WAY, obstacle=Obstacle.POOL_TIED_WRONGLY, about=other.name)
+            yield Notice(Kind.MEMBER_IN_THE_WAY, obstacle=Obstacle.MEMBER_TIED_WRONGLY, about=other.name)

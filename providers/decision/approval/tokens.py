@@ -43,7 +43,7 @@ def to_force(record: Record) -> Token | None:
 def to_replace(record: Record, plan: Plan) -> Token | None:
     """Returns the token for the replacements in `plan`.
 
-    Each pool that is rebuilt has a token of its own, which lasts if another pool's move fails.
+    Each part that is rebuilt has a token of its own, which lasts if another part's move fails.
     """
     if changes := plan.of(Verdict.REPLACES):
         return _for_values(record, plan, changes)
@@ -110,7 +110,7 @@ def for_any_value(record: Record, plan: Plan, fields: Iterable[Path]) -> Token |
     return _joined(_for_any_value(record, plan.memory.rebuilds, path) for path in fields)
 
 
-def to_remove_pools(record: Record, plan: Plan, changes: Iterable[Change]) -> Token | None:
+def to_remove_parts(record: Record, plan: Plan, changes: Iterable[Change]) -> Token | None:
     """Returns the token for the deletion of the parts that `changes` remove."""
     lifecycle = plan.table.lifecycle
     parts = (lifecycle.part_at(each.path) for each in changes)

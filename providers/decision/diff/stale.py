@@ -32,7 +32,7 @@ def corrected(table: Table, facts: Facts, live: Tree, is_unseen: Callable[[Path]
 
 
 def _entries(table: Table, declared: Tree, stored: Tree, live: Tree) -> Iterator[Reading]:
-    """Yields a reading for each inline pool that a route has added or deleted."""
+    """Yields a reading for each part that a route has added or deleted."""
     for name, entries in declared.items():
         for key in entries if table.root.child(name).keyed and isinstance(entries, dict) else ():
             if (dig(live, (name, key)) is None) != (dig(stored, (name, key)) is None):
@@ -40,7 +40,7 @@ def _entries(table: Table, declared: Tree, stored: Tree, live: Tree) -> Iterator
 
 
 def _may_be_stale(table: Table, here: Comparison, state: Tree, live: Tree) -> bool:
-    """Returns True if the field has a route, or is in a pool that has been created again."""
+    """Returns True if the field has a route, or is in a part that has been created again."""
     if any(isinstance(rule, Routed) for rule in here.field.handlings):
         return True
     if here.values.state is None or here.values.declared is None:

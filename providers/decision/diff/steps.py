@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ...fields import paths
 from ...fields.route import Route, Step
-from ...fields.rules import STOPS_VM, Impossible, Sides
+from ...fields.rules import STOPS, Impossible, Sides
 from ...fields.values import Path, Tree, dig, has_unknown, within
 from ..model import Change, Facts, Plan, Reading, Table, Verdict
 from . import entries, ordering
@@ -63,7 +63,7 @@ def _sendable(table: Table, change: Change, facts: Facts, sides: Sides) -> Chang
         return change
     step = step_for(table, route, [change], sides)
     if not (has_unknown(change.new) or route.carries(step.fields[0])):
-        hint = "Move the pool into a GkeNodePool of its own." if step.pool else "Revert the change."
+        hint = table.lifecycle.detach_hint if step.part else "Revert the change."
         return change.refused(Impossible("", f"the v1 API cannot be sent {step.fields[0]}", hint=hint))
     problem = route.problem(step) if facts.routing else None
     return change.refused(Impossible("", problem[0], hint=problem[1])) if problem else change
@@ -74,7 +74,7 @@ def _route(table: Table, change: Change) -> Route | None:
 
 
 def field_of(table: Table, path: Path) -> str:
-    """Returns the dotted path that a route knows a field by. In an inline pool, it starts at the pool."""
+    """Returns the dotted path that a route knows a field by. In a part, it starts at that part."""
     dotted = paths.field_at(table.root, path).path
     return dotted.split(".", 1)[-1] if table.root.child(str(path[0])).keyed else dotted
 
@@ -82,7 +82,7 @@ def field_of(table: Table, path: Path) -> str:
 def step_for(table: Table, route: Route, changes: Sequence[Change], sides: Sides) -> Step:
     """Returns the step in which `route` carries `changes`, which are all in one part or in none."""
     deciding = [each for each in changes if each.verdict is Verdict.REBUILDS] or changes
-    # By the table, not the change, which has no disruption if the VM was last seen stopped.
+    # By the table, not the change, which has no disruption if the resource was last seen stopped.
     rules = (rule for each in changes for rule in paths.field_at(table.root, each.path).handlings)
     step = Step(
         route,
@@ -91,7 +91,7 @@ def step_for(table: Table, route: Route, changes: Sequence[Change], sides: Sides
         paths=tuple(each.path for each in deciding),
         last=sides.last,
         label=", ".join(each.field for each in changes),
-        stops=any(rule.disruption is STOPS_VM for rule in rules),
+        stops=any(rule.disruption is STOPS for rule in rules),
     )
     part = table.lifecycle.part_at(changes[0].path)
     return table.lifecycle.aimed(step, part, sides) if part else step

@@ -10,7 +10,7 @@ from ..model import Token
 
 
 def command(name: str, token: Token) -> str:
-    key = config_key(name, token.resource, token.value.partition("-")[0])
+    key = config_key(name, token.resource, token.action)
     return f"pulumi config set --path steady:approve.{key} {token.value}"
 
 

@@ -17,8 +17,8 @@ class Grade(enum.Enum):
 class Action(enum.Enum):
     DELETE = "delete"
     REPLACE = "replace"
-    DELETE_POOL = "delete-pool"
-    REBUILD_POOL = "rebuild-pool"
+    DELETE_PART = "delete-pool"
+    REBUILD_PART = "rebuild-pool"
     UPDATE = "update"
     #: The resource leaves the stack and stays in the cloud.
     FORGET = "forget"

@@ -61,8 +61,8 @@ _REFRESH = "Run `pulumi refresh`, then `pulumi up`."
 _NOTHING_TO_DO = "Nothing."
 _IF_NOT_MEANT = "If that is not meant, do not confirm the update, and take the approval out."
 _REPLACES = Grading(Grade.DESTROYS, Action.REPLACE, Status.APPROVED)
-_REBUILDS = Grading(Grade.DESTROYS, Action.REBUILD_POOL, Status.APPROVED)
-_DELETES_POOL = Grading(Grade.DESTROYS, Action.DELETE_POOL, Status.APPROVED)
+_REBUILDS = Grading(Grade.DESTROYS, Action.REBUILD_PART, Status.APPROVED)
+_DELETES_PART = Grading(Grade.DESTROYS, Action.DELETE_PART, Status.APPROVED)
 
 TEXTS: dict[Kind, Text] = {
     Kind.REFUSED: Text(
@@ -98,7 +98,7 @@ TEXTS: dict[Kind, Text] = {
         advice="The message has the API's answer. Grant the permission that it names, or wait for the API, "
         "and run again.",
     ),
-    Kind.AFTER_FAILED_POOL: Text(
+    Kind.AFTER_FAILED_CREATION: Text(
         (
             " was not touched, because that would delete a pool, and the creation of {about} has failed in "
             "this run."
@@ -184,7 +184,7 @@ TEXTS: dict[Kind, Text] = {
         ),
         ways_out=(_REFRESH,),
     ),
-    Kind.POOL_IN_THE_WAY: Text(
+    Kind.MEMBER_IN_THE_WAY: Text(
         ' cannot go yet: its pool "{about}" {obstacle}',
         advice="Change that pool as the message says, in an update of its own.",
     ),
@@ -197,11 +197,11 @@ TEXTS: dict[Kind, Text] = {
         "{obstacle}",
         advice="Lift the protection that the message names, in an update of its own.",
     ),
-    Kind.CLUSTER_REFUSED: Text(
+    Kind.OWNER_REFUSED: Text(
         " is left as it is, because a change to its cluster was refused.",
         advice="Deal with the cluster's refusal.",
     ),
-    Kind.NAMES_OLD_CLUSTER: Text(
+    Kind.NAMES_OLD_OWNER: Text(
         " goes with its cluster, but names the old one. Update `cluster`.",
         advice="Set `cluster` to the cluster's `name` output.",
     ),
@@ -289,12 +289,12 @@ TEXTS: dict[Kind, Text] = {
         ways_out=("To remove it: pulumi config rm --path {quoted}",),
         severity="info",
     ),
-    Kind.REMOVES_POOL_APPROVED: Text(
+    Kind.REMOVES_PART_APPROVED: Text(
         ": {count} will delete a pool of this {noun}, as approved.",
         "The cluster and its other pools are kept.",
         ways_out=("{drain}",),
         lists_changes=True,
-        grading=_DELETES_POOL,
+        grading=_DELETES_PART,
         advice=_IF_NOT_MEANT,
     ),
     Kind.ROUTE_FAILED: Text(
@@ -347,7 +347,7 @@ TEXTS: dict[Kind, Text] = {
         grading=_REPLACES,
         advice=_IF_NOT_MEANT,
     ),
-    Kind.WITH_CLUSTER: Text(
+    Kind.WITH_OWNER: Text(
         " will be recreated, because its cluster is.", grading=_REPLACES, advice="See the cluster's message."
     ),
     Kind.UNASKED: Text(
@@ -357,12 +357,12 @@ TEXTS: dict[Kind, Text] = {
         ),
         advice="If you did not expect this, do not confirm the update, and find out which it is.",
     ),
-    Kind.REMOVES_POOL: Text(
+    Kind.REMOVES_PART: Text(
         ": {count} would delete a pool of this {noun}.",
         "The cluster and its other pools are kept.",
         ways_out=("{drain}", "Revert the change, or approve this one deletion: {command}", "{always}"),
         lists_changes=True,
-        grading=_DELETES_POOL,
+        grading=_DELETES_PART,
     ),
     Kind.DISRUPTS: Text(
         ": {count} will be made in place and will disrupt workloads.",
@@ -455,11 +455,11 @@ OBSTACLES = {
     "have the same name. Give it another name, or drop retain_on_delete and deletion_policy='ABANDON' in an "
     "update of its own.",
     Obstacle.RETAINED: "The old {noun} will stay in the cloud, and no longer be managed.",
-    Obstacle.POOL_NAMES_OLD_CLUSTER: "still names the old cluster. Update its `cluster`.",
-    Obstacle.POOL_PREVENTED: "cannot be deleted. First apply deletion_policy='DELETE' to it.",
-    Obstacle.POOL_PROTECTED: "has the protect option. First apply protect=False to it.",
-    Obstacle.POOL_NOT_TIED: "names the cluster as text, so it would be deleted with it and not created "
+    Obstacle.MEMBER_NAMES_OLD_OWNER: "still names the old cluster. Update its `cluster`.",
+    Obstacle.MEMBER_PREVENTED: "cannot be deleted. First apply deletion_policy='DELETE' to it.",
+    Obstacle.MEMBER_PROTECTED: "has the protect option. First apply protect=False to it.",
+    Obstacle.MEMBER_NOT_TIED: "names the cluster as text, so it would be deleted with it and not created "
     "again. First apply cluster=<the cluster>.name to that pool, in an update of its own.",
-    Obstacle.POOL_TIED_WRONGLY: "is tied to it in state, but is not in it. "
+    Obstacle.MEMBER_TIED_WRONGLY: "is tied to it in state, but is not in it. "
     "First run `pulumi up` without this change.",
 }

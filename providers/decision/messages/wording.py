@@ -140,8 +140,8 @@ def severity(notice: Notice) -> str:
 def pools_that_go(notice: Notice) -> list[str]:
     """Returns the sentences that name the pools of a cluster that is refused."""
     groups = {
-        "The token also releases these pools": notice.pools,
-        "GKE would also delete these pools, which are inline or not of this stack": notice.other_pools,
+        "The token also releases these pools": notice.members,
+        "GKE would also delete these pools, which are inline or not of this stack": notice.other_parts,
     }
     return [inert(f"{text}: {', '.join(names)}.") for text, names in groups.items() if names]
 
@@ -159,7 +159,7 @@ def subject(label: str, name: str) -> str:
 def obstacle(notice: Notice) -> str:
     """Returns what stands in the way, approved or not, as a sentence of its own."""
     text = OBSTACLES[notice.obstacle]
-    if notice.kind in (Kind.POOL_IN_THE_WAY, Kind.SIBLING_IN_THE_WAY):
+    if notice.kind in (Kind.MEMBER_IN_THE_WAY, Kind.SIBLING_IN_THE_WAY):
         return f"The cluster cannot go yet: the pool {json.dumps(notice.about)} {text}"
     return f"The cluster {json.dumps(notice.about)} cannot go yet. {text}" if text and notice.about else text
 

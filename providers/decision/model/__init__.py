@@ -1,7 +1,7 @@
 """The frozen values that a decision is made from, and that it is made of."""
 
 from .change import IN_PLACE, NEED_APPROVAL, PENDING, SPARED, UNANNOUNCED, Change, Verdict
-from .facts import PROVIDER, Approval, Cluster, Facts
+from .facts import PROVIDER, Approval, Facts, Owner
 from .handover import AS_GIVEN, CODE, HAND_OVER, RECORD, SPENT, Handover, PluginRecord
 from .lifecycle import Cloud, Lifecycle
 from .memory import (
@@ -42,7 +42,6 @@ __all__ = [
     "Approval",
     "Change",
     "Cloud",
-    "Cluster",
     "Facts",
     "Fate",
     "FormatError",
@@ -55,6 +54,7 @@ __all__ = [
     "Move",
     "Notice",
     "Obstacle",
+    "Owner",
     "Plan",
     "PlannedFate",
     "PluginRecord",

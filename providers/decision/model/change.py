@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...fields.route import Route
-from ...fields.rules import DELETES_POOL, Handling, Impossible, NoEffect, Routed
+from ...fields.rules import DELETES_PART, Handling, Impossible, NoEffect, Routed
 from ...fields.values import Path
 
 
@@ -21,7 +21,7 @@ class Verdict(enum.Enum):
     ROUTED = "routed"
     #: Needs a new resource, and approval.
     REPLACES = "replaces"
-    #: Needs a new pool inside the cluster, and approval.
+    #: Needs a new part inside the resource, such as a pool, and approval.
     REBUILDS = "rebuilds"
     #: The value is not known yet, and another value than today's would need approval.
     MAY_REPLACE = "may replace"
@@ -63,8 +63,8 @@ class Change:
         return self.rule.route if self.verdict is Verdict.ROUTED and isinstance(self.rule, Routed) else None
 
     @property
-    def deletes_pool(self) -> bool:
-        return self.disruption is DELETES_POOL
+    def deletes_part(self) -> bool:
+        return self.disruption is DELETES_PART
 
     def refused(self, rule: Impossible) -> Change:
         return dataclasses.replace(self, verdict=Verdict.IMPOSSIBLE, rule=rule, why=rule.why)

@@ -32,13 +32,13 @@ class Approval:
         return any(within(change.path, path) for path in allowed)
 
 
-class Cluster(enum.Enum):
-    """What becomes of a pool's cluster in this run."""
+class Owner(enum.Enum):
+    """What this run does to the resource that this one is inside, as a pool is inside its cluster."""
 
     KEPT = enum.auto()
     REFUSED = enum.auto()
     REPLACED = enum.auto()
-    #: Replaced under a new name, which the pool does not follow.
+    #: Replaced under a new name, which the code of this one does not follow.
     RENAMED = enum.auto()
 
 
@@ -63,7 +63,8 @@ class Facts:
     provider: tuple[str, str] | None = None
     #: The engine is old enough to replace the resource for that, whatever the settings are.
     provider_replaces: bool = False
-    #: The version of a pool's control plane once its cluster's edits are made. Empty if it is not known.
+    #: The owner as the code names it, and its version once its edits are made. Empty if that is not known.
+    declared_owner: str = ""
     owner_version: str = ""
     #: The routes would really run, so it is worth loading an API's client to check their requests.
     routing: bool = True
@@ -81,7 +82,7 @@ class Facts:
     exposed: frozenset[Path] = frozenset()
     #: The engine puts a held value back among the inputs, where Check sees it.
     holds_reset_inputs: bool = True
-    #: The seat is asked about plain resources too, so it can have any pool follow its cluster.
+    #: The seat is asked about plain resources too, so it can have any member follow its owner.
     sees_every_resource: bool = False
     #: The engine refreshes in this run, and the seat has to decide before it can see what that finds.
     refreshing: bool = False
@@ -89,20 +90,18 @@ class Facts:
     holds_narrowly: bool = False
     #: After a write, the only places that may still be routed. None before it.
     announced: frozenset[Path] | None = None
-    #: The seat could not start a VM after pulumi-gcp has failed, so a route is to stop it where one can.
+    #: The seat could not start it again after pulumi-gcp has failed, so a route is to stop it where one can.
     routes_stops: bool = False
-    #: State has the VM as running, and it has just been seen stopped.
+    #: State has the resource as running, and it has just been seen stopped.
     found_stopped: bool = False
 
     @property
-    def cluster(self) -> Cluster:
+    def owner(self) -> Owner:
         planned = self.stack.planned_for_owner(self.record)
         if planned.fate not in (Fate.REPLACED, Fate.FORCED):
-            return Cluster.REFUSED if planned.fate is Fate.REFUSED else Cluster.KEPT
-        old, named = (
-            str(each).rpartition("/")[2] for each in (self.record.owner, self.declared.get("cluster"))
-        )
-        return Cluster.RENAMED if planned.successor not in ("", old) and named == old else Cluster.REPLACED
+            return Owner.REFUSED if planned.fate is Fate.REFUSED else Owner.KEPT
+        old, named = (each.rpartition("/")[2] for each in (self.record.owner, self.declared_owner))
+        return Owner.RENAMED if planned.successor not in ("", old) and named == old else Owner.REPLACED
 
     @property
     def members(self) -> Sequence[Record]:

@@ -42,10 +42,12 @@ class Lifecycle:
     from `survey` on are in the order in which a run calls them.
     """
 
-    #: The resource takes the `rollover` argument and obeys `steady:rollover`.
+    #: With rollover on, the resource or its parts are replaced while they keep running.
     can_roll_over = False
     #: The route that deletes a part and creates it again.
     rebuild: Route | None = None
+    #: The way out for a part whose arguments a route cannot send.
+    detach_hint = ""
     #: The routes that `steps` may add.
     routes: tuple[Route, ...] = ()
 
@@ -94,3 +96,9 @@ class Lifecycle:
     def after_step(self, memory: Memory, step: Step, left: Sequence[Step]) -> Memory:
         """Returns `memory` once `step` is done and the steps `left` are not."""
         return memory
+
+    def remove_leftovers(self, cloud: Cloud, may: Callable[[bool], bool]) -> None:
+        """Deletes what an unfinished replacement has left of a resource that goes. Raises RouteError.
+
+        If there is anything, `may` is asked first, and told whether the resource itself exists.
+        """

@@ -79,9 +79,9 @@ class Memory:
     adopting: bool = False
     #: The code that edits were sent from, if the ledger has not seen what came of them.
     sent_code: Tree | None = field(default=None, repr=False)
-    #: How many pools have been rebuilt. It keeps an approval token from being used twice.
+    #: How many parts have been rebuilt. It keeps an approval token from being used twice.
     rebuilds: int = 0
-    #: The VM was running before an update that stops it, and has not been seen running since.
+    #: The resource was running before an update that stops it, and has not been seen running since.
     restart: bool = False
     #: The ID of the resource that this one replaced.
     predecessor: str = ""

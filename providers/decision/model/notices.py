@@ -21,18 +21,18 @@ class Kind(enum.Enum):
     MISTAKES = "mistakes"
     DUPLICATED = "duplicated"
     HALF_UPDATED = "half-updated"
-    POOL_IN_THE_WAY = "pool-in-the-way"
+    MEMBER_IN_THE_WAY = "pool-in-the-way"
     SIBLING_IN_THE_WAY = "sibling-in-the-way"
     UNDELETABLE = "undeletable"
-    CLUSTER_REFUSED = "cluster-refused"
-    NAMES_OLD_CLUSTER = "names-old-cluster"
+    OWNER_REFUSED = "cluster-refused"
+    NAMES_OLD_OWNER = "names-old-cluster"
     NOT_RECREATED = "not-recreated"
     ROUTE_FAILED = "route-failed"
     DELETION = "deletion"
     FORCED = "forced"
     NO_ROLLOVER = "no-rollover"
     UNSURVEYED = "unsurveyed"
-    AFTER_FAILED_POOL = "after-failed-pool"
+    AFTER_FAILED_CREATION = "after-failed-pool"
     UNSEEN_COMMAND = "unseen-command"
 
     MAY_REPLACE = "may-replace"
@@ -41,12 +41,12 @@ class Kind(enum.Enum):
     DEFERRED = "deferred"
     APPROVED = "approved"
     APPROVED_REBUILD = "approved-rebuild"
-    WITH_CLUSTER = "with-cluster"
+    WITH_OWNER = "with-cluster"
     RESUMES = "resumes"
     RESTARTS = "restarts"
     UNASKED = "unasked"
-    REMOVES_POOL = "removes-pool"
-    REMOVES_POOL_APPROVED = "removes-pool-approved"
+    REMOVES_PART = "removes-pool"
+    REMOVES_PART_APPROVED = "removes-pool-approved"
     FALSE_REPLACEMENT = "false-replacement"
     UNTOLD_REPLACEMENT = "untold-replacement"
     KNOWN_REPLACEMENT = "known-replacement"
@@ -77,17 +77,22 @@ class Obstacle(enum.Enum):
     PROTECT_OPTION = enum.auto()
     NAME_TAKEN = enum.auto()
     RETAINED = enum.auto()
-    POOL_NAMES_OLD_CLUSTER = enum.auto()
-    POOL_PREVENTED = enum.auto()
-    POOL_PROTECTED = enum.auto()
-    POOL_NOT_TIED = enum.auto()
-    POOL_TIED_WRONGLY = enum.auto()
+    MEMBER_NAMES_OLD_OWNER = enum.auto()
+    MEMBER_PREVENTED = enum.auto()
+    MEMBER_PROTECTED = enum.auto()
+    MEMBER_NOT_TIED = enum.auto()
+    MEMBER_TIED_WRONGLY = enum.auto()
 
 
 class Token(NamedTuple):
     value: str
     #: The ID of the resource that it is for.
     resource: str
+
+    @property
+    def action(self) -> str:
+        """What it approves: "replace", "delete", "any", "wait" or "allow"."""
+        return self.value.partition("-")[0]
 
 
 class Move(NamedTuple):
@@ -125,10 +130,10 @@ class Notice:
     obstacle: Obstacle | None = None
     #: What else it is about: a URN, a pool's name, or the API's answer.
     about: str = ""
-    #: The pools that go too, and that the token releases.
-    pools: tuple[str, ...] = ()
-    #: The cluster's pools that are no resources of this stack: its inline ones, and those of others.
-    other_pools: tuple[str, ...] = ()
+    #: The resources inside it that go too, and that the token releases.
+    members: tuple[str, ...] = ()
+    #: Its parts that are no resources of this stack: inline ones, and those of others.
+    other_parts: tuple[str, ...] = ()
     #: Approves whatever the unknown values turn out to be, where there is no `allow_replace`.
     blanket: Token | None = None
     moves: tuple[Move, ...] = ()

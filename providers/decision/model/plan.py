@@ -43,7 +43,7 @@ class Plan:
 
     @property
     def replaces(self) -> list[Change]:
-        """The changes that would, or might, replace the resource or rebuild one of its pools."""
+        """The changes that would, or might, replace the resource or rebuild one of its parts."""
         return self.of(*NEED_APPROVAL, Verdict.MAY_REPLACE)
 
     @property

@@ -82,8 +82,8 @@ class Record:
     deleted_with: str = ""
     #: Its type has a table, and so is gated whatever the settings are.
     has_table: bool = False
-    #: The names of the pools that its outputs list, whoever manages them.
-    pools: tuple[str, ...] = ()
+    #: The names of the parts that its outputs list, such as pools, whoever manages them.
+    parts: tuple[str, ...] = ()
 
     @property
     def key(self) -> Key:
@@ -112,9 +112,9 @@ class Record:
 class Program:
     """What components know of each other from the program, which state cannot tell. By logical name."""
 
-    #: The pools that roll over.
+    #: The members that roll over.
     rolling: frozenset[str] = frozenset()
-    #: The pools whose cluster is given as text, with that text.
+    #: The members whose owner is given as text, with that text.
     literal: frozenset[tuple[str, str]] = frozenset()
     #: The IDs that are being imported.
     imported: frozenset[str] = frozenset()

@@ -86,10 +86,12 @@ class Table:
     )
     #: From its ID, that of the resource which it is inside and dies with.
     owner: Callable[[str], str] = lambda resource_id: ""
+    #: The argument that names that resource.
+    owner_argument: str = ""
     #: Outputs that repeat each other's values and those of the resources inside, with any secret among them.
     mirrors: tuple[str, ...] = ()
-    #: The names of the pools in its outputs that somebody has made, for `drift` to look for in the stack.
-    unmanaged_pools: Callable[[Mapping[str, Any]], set[str]] = lambda outputs: set()
+    #: The names of the parts in its outputs that somebody has made, for `drift` to look for in the stack.
+    unmanaged_parts: Callable[[Mapping[str, Any]], set[str]] = lambda outputs: set()
     #: From the code, whether a resource that an update has stopped is to stay stopped.
     stays_stopped: Callable[[Tree], bool] = lambda declared: False
     lifecycle: Lifecycle = field(default_factory=Lifecycle)

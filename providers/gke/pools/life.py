@@ -103,7 +103,7 @@ def grow(gke: Gke, name: str, size: int) -> None:
         sizes = gke.sizes(gke.pool(name) or {})
         if not sizes or min(sizes) >= size:
             return None
-        body = {"name": gke.pool_path(name), "nodeCount": max(size, *sizes)}
+        body = {"name": gke.part_path(name), "nodeCount": max(size, *sizes)}
         return gke.request("set_node_pool_size", body, sizes)
 
     if size and build():
@@ -112,7 +112,7 @@ def grow(gke: Gke, name: str, size: int) -> None:
 
 
 def delete(gke: Gke, name: str) -> None:
-    request = gke.request("delete_node_pool", {"name": gke.pool_path(name)})
+    request = gke.request("delete_node_pool", {"name": gke.part_path(name)})
     gke.change(f"delete {gke.pool_label(name)}", lambda: request if gke.pool(name) else None)
     # With the reply lost, there is no operation to wait for.
     if not gke.rehearsing and gke.pool(name):

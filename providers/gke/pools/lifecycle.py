@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ...decision.decide import Decision
 from ...decision.diff import steps
-from ...decision.model import Cloud, Cluster, Facts, Kind, Lifecycle, Memory, Notice, Plan, Table, Verdict
+from ...decision.model import Cloud, Facts, Kind, Lifecycle, Memory, Notice, Owner, Plan, Table, Verdict
 from ...fields.route import Route, Step
 from ...fields.rules import Sides
 from ...fields.values import Path, Tree
@@ -16,7 +16,7 @@ from .layout import InlinePools, Layout, OwnPool
 from .move import PoolMove, moves_in
 from .replacement import Replacements
 from .resumption import Resumption, is_succeeded
-from .rollover import POOL_ROLLOVER, POOL_SUCCESSION
+from .rollover import POOL_ROLLOVER, POOL_SUCCESSION, remove_temporary
 from .routes import POOL_DRAIN, POOL_REBUILD
 
 
@@ -24,6 +24,7 @@ class PoolLifecycle(Lifecycle):
     """`Lifecycle` says what each method is for."""
 
     can_roll_over = True
+    detach_hint = "Move the pool into a GkeNodePool of its own."
 
     def __init__(self, layout: Layout, rebuild: Route | None, replacing: tuple[Kind, Kind]) -> None:
         """Takes in `replacing` the kinds of notice that refuse and announce the replacement of a pool."""
@@ -40,13 +41,13 @@ class PoolLifecycle(Lifecycle):
         values, last = (
             self._layout.arguments(part, code, sides.state) for code in (sides.declared, sides.last)
         )
-        return replace(step, values=values, last=last, pool=values["name"], pool_path=part)
+        return replace(step, values=values, last=last, part=values["name"], part_path=part)
 
     def survey(
         self, decision: Decision, cloud: Callable[[str], Cloud], always: bool, stores_only_at_end: bool
     ) -> survey.Survey | None:
         facts, pools = decision.facts, self._replacements(decision)
-        if facts.cluster is not Cluster.KEPT or facts.importing:
+        if facts.owner is not Owner.KEPT or facts.importing:
             return None
         moves = moves_in(facts.memory)
         names = {*moves, *(pools.replaced if facts.rollover or not decision.refusals else ())}
@@ -68,11 +69,11 @@ class PoolLifecycle(Lifecycle):
     def after_ruling(self, decision: Decision) -> Decision:
         """Adds how each pool is replaced. What is refused or approved is the same without a rollover."""
         facts, plan, pools = decision.facts, decision.plan, self._replacements(decision)
-        moves = pools.announced() if facts.cluster is Cluster.KEPT else ()
+        moves = pools.announced() if facts.owner is Owner.KEPT else ()
         if stop := pools.obstacle() or (not decision.refusals and pools.unsurveyed()):
             return Decision(facts, plan, (*decision.refusals, stop))
         told = dict.fromkeys(self._replacing, moves)
-        told |= dict.fromkeys((Kind.REMOVES_POOL, Kind.REMOVES_POOL_APPROVED), pools.departures())
+        told |= dict.fromkeys((Kind.REMOVES_PART, Kind.REMOVES_PART_APPROVED), pools.departures())
         refusals, notices = (
             tuple(replace(each, moves=told[each.kind]) if each.kind in told else each for each in said)
             for said in (decision.refusals, decision.notices)
@@ -98,10 +99,10 @@ class PoolLifecycle(Lifecycle):
         found = [self._replacing_step(plan, POOL_ROLLOVER, pool) for pool in sorted(plan.rolled)]
         found += [self._replacing_step(plan, POOL_REBUILD, pool) for pool in abrupt]
         found += [
-            self._on_whole_pool(plan, each, each.pool_path) if each.route.creates else each for each in routed
+            self._on_whole_pool(plan, each, each.part_path) if each.route.creates else each for each in routed
         ]
-        gone = tuple(str(step.pool) for step in found if step.route.deletes and not step.route.creates)
-        found = [replace(step, leaving=gone) if step.pool in gone else step for step in found]
+        gone = tuple(str(step.part) for step in found if step.route.deletes and not step.route.creates)
+        found = [replace(step, leaving=gone) if step.part in gone else step for step in found]
         for name, move in moves_in(plan.memory).items():
             if is_succeeded(self._layout, plan, move):
                 step = self._on_whole_pool(plan, Step(POOL_SUCCESSION, (), {}), ())
@@ -122,8 +123,8 @@ class PoolLifecycle(Lifecycle):
         return replace(
             step,
             values=values,
-            pool=values["name"],
-            pool_path=pool,
+            part=values["name"],
+            part_path=pool,
             label=step.label or "the rest of a pool's replacement",
             outgoing=plan.memory.outgoing.get(values["name"], {}),
         )
@@ -135,10 +136,13 @@ class PoolLifecycle(Lifecycle):
             memory = replace(memory, rebuilds=memory.rebuilds + 1)
         if not (step.route.creates or step.route.deletes or step.outgoing):
             return memory
-        gone = PoolMove.load(step.outgoing).name or step.pool
+        gone = PoolMove.load(step.outgoing).name or step.part
         return replace(
             memory, outgoing={name: each for name, each in memory.outgoing.items() if name != gone}
         )
+
+    def remove_leftovers(self, cloud: Cloud, may: Callable[[bool], bool]) -> None:
+        remove_temporary(cloud, may)
 
     def _replacements(self, decision: Decision) -> Replacements:
         return Replacements(self._layout, decision.facts, decision.plan)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...decision.diff import steps
-from ...decision.model import NEED_APPROVAL, PENDING, Cluster, Facts, Kind, Move, Notice, Plan, Verdict
+from ...decision.model import NEED_APPROVAL, PENDING, Facts, Kind, Move, Notice, Owner, Plan, Verdict
 from ...fields import paths
 from ...fields.handling import UNCLASSIFIED
 from ...fields.rules import Impossible
@@ -83,7 +83,7 @@ class Replacements:
     def obstacle(self) -> Notice | None:
         """Returns the refusal of an edit that is to roll over and cannot, or whose pool GKE would refuse."""
         facts, replacing = self.facts, tuple(self.plan.of(Verdict.REPLACES))
-        if facts.cluster is not Cluster.KEPT:
+        if facts.owner is not Owner.KEPT:
             return None
         if not self.layout.is_resource and any(each.rule is not UNCLASSIFIED for each in replacing):
             others = ", ".join(sorted({each.name for each in facts.members} & facts.stack.program.rolling))
@@ -128,7 +128,7 @@ class Replacements:
     def arranged(self) -> Plan:
         """Returns the approved plan with the pools that roll over, and with what to remember of each."""
         facts, plan, own = self.facts, self.plan, self.layout.is_resource
-        if facts.cluster is Cluster.REPLACED or (not own and plan.of(Verdict.REPLACES)):
+        if facts.owner is Owner.REPLACED or (not own and plan.of(Verdict.REPLACES)):
             return replace(plan, rolled=frozenset(), memory=replace(plan.memory, outgoing={}))
         routed = self._keeps_name and (facts.rollover or self._undoes_a_route())
         rolled = plan.rolled.union(self.replaced.values()) if routed else plan.rolled

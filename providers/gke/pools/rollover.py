@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def _roll(gke: Gke, step: Step) -> None:
-    name, pools, move = str(step.pool), gke.pools(), PoolMove.load(step.outgoing)
+    name, pools, move = str(step.part), gke.pools(), PoolMove.load(step.outgoing)
     spare, pool = inheritance.temporary_name(name), pools.get(name)
     temporary = inheritance.temporary_of(pools, name)
     if step.replaces and spare in pools and not temporary:
@@ -61,7 +61,7 @@ def _name_taken(gke: Gke, name: str, spare: str) -> RouteError:
 
 def _take_back_the_load(gke: Gke, step: Step, values: Tree) -> None:
     """Creates the pool under its own name if it is absent, then drains the temporary one."""
-    name = str(step.pool)
+    name = str(step.part)
     spare, temporary = inheritance.temporary_name(name), inheritance.temporary_of(gke.pools(), name)
     with _saying(f"The temporary pool {spare} carries the load." if temporary else "The old pool has gone."):
         _provide(gke, name, values)
@@ -106,7 +106,7 @@ def _give_up(gke: Gke, pool: Json, temporary: Json | None) -> None:
 
 def _succeed(gke: Gke, step: Step) -> None:
     move = PoolMove.load(step.outgoing)
-    name, old_name = str(step.pool), move.name
+    name, old_name = str(step.part), move.name
     if gke.rehearsing:
         return
     old = gke.pool(old_name) if old_name != name else None
@@ -163,10 +163,10 @@ def _hand_over(gke: Gke, step: Step, old: str, new: str) -> None:
 def _keep(gke: Gke, step: Step, values: Tree) -> None:
     """Undoes what a drain may have done to a pool that stays after all, and makes its in-place edits."""
     fields = [each for each in step.fields if POOL_UPDATE.carries(each)]
-    if values.get("autoscaling") and not dig(gke.pool(str(step.pool)), "autoscaling.enabled"):
+    if values.get("autoscaling") and not dig(gke.pool(str(step.part)), "autoscaling.enabled"):
         fields.append("autoscaling")
     wanted = {**step.values, "autoscaling": values.get("autoscaling")}
-    update(gke, Step(POOL_UPDATE, (*fields, RESPECTS_BUDGETS), wanted, step.pool))
+    update(gke, Step(POOL_UPDATE, (*fields, RESPECTS_BUDGETS), wanted, step.part))
 
 
 def remove_temporary(cloud: Cloud, may: Callable[[bool], bool] = lambda exists: True) -> None:

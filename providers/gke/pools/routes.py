@@ -42,7 +42,7 @@ def update(gke: Gke, step: Step) -> None:
         return _request(gke, step, concern, gke.with_size(pool) if sized else pool, step.fields)
 
     for concern in touched:
-        subject = gke.pool_label(step.pool or gke.own_pool)
+        subject = gke.pool_label(step.part or gke.own_pool)
         gke.change(f"update {concern.name} of {subject}", partial(build, concern))
 
 
@@ -53,7 +53,7 @@ def _request(gke: Gke, step: Step, concern: Concern, pool: Json, fields: tuple[s
     if concern.method == "update_cluster":
         body = {"name": gke.path, "update": {**body, "desiredNodePoolId": pool["name"]}}
     else:
-        body = {**body, "name": gke.pool_path(pool["name"])}
+        body = {**body, "name": gke.part_path(pool["name"])}
     if concern.method == "update_node_pool":
         body["etag"] = pool.get("etag", "")
     values = pool_values(pool)
@@ -61,10 +61,10 @@ def _request(gke: Gke, step: Step, concern: Concern, pool: Json, fields: tuple[s
 
 
 def _live(gke: Gke, step: Step) -> Json:
-    if pool := gke.pool(step.pool) if step.pool else gke.target():
+    if pool := gke.pool(step.part) if step.part else gke.target():
         return pool
     raise RouteError(
-        f"The {gke.pool_label(str(step.pool))} no longer exists.\nRun `pulumi refresh`, then `pulumi up`."
+        f"The {gke.pool_label(str(step.part))} no longer exists.\nRun `pulumi refresh`, then `pulumi up`."
     )
 
 
@@ -89,7 +89,7 @@ def drain(gke: Gke, name: str) -> None:
 
 
 def _add(gke: Gke, step: Step) -> None:
-    name = str(step.pool)
+    name = str(step.part)
     move = PoolMove.load(step.outgoing)
     # A refresh takes a pool out of state whose rebuilding was cut short.
     if step.last.keys() - {"name"} and not step.outgoing:
@@ -102,7 +102,7 @@ def _add(gke: Gke, step: Step) -> None:
 
 
 def _remove(gke: Gke, step: Step, delete: Callable[[Gke, str], None] = life.delete) -> None:
-    name, pools = str(step.pool), gke.pools()
+    name, pools = str(step.part), gke.pools()
     going = [each for each in (pools.get(name), temporary_of(pools, name)) if each]
     if not (gke.rehearsing or all(map(life.is_dead, going))):
         leaving = {name, *step.leaving}
@@ -132,7 +132,7 @@ def _await_taker(gke: Gke, name: str, pool: Json) -> None:
 
 def make_room(gke: Gke, step: Step) -> Tree:
     """Prepares for the deletion of a pool that is created again afterwards. Returns its new arguments."""
-    name, move = str(step.pool), PoolMove.load(step.outgoing)
+    name, move = str(step.part), PoolMove.load(step.outgoing)
     # What a failed attempt has left says nothing of the old pool.
     old = None if life.is_dead(pool := gke.pool(name)) and move.size else pool
     values = life.succeeding(gke, step, old)
@@ -143,7 +143,7 @@ def make_room(gke: Gke, step: Step) -> Tree:
 
 
 def _rebuild(gke: Gke, step: Step) -> None:
-    name = str(step.pool)
+    name = str(step.part)
     life.creation(gke, name, values := make_room(gke, step))
     life.delete(gke, name)
     try:
