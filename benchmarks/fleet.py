@@ -1,127 +1,158 @@
-"""Unchanged previews of a fleet, beside plain pulumi-gcp: `python -m benchmarks.fleet`."""
+"""Each command on small and large stacks, beside plain pulumi-gcp: `python -m benchmarks.fleet`."""
 
 from __future__ import annotations
 
 import argparse
-import contextlib
 import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-
-import psutil
+from functools import partial
 
 from sandbox import pair
-from sandbox.harness import Sandbox, SandboxError, Stack
+from sandbox.harness import Result, Sandbox, SandboxError, Stack
 
-_PROGRAM = """
-{import_line}
-
+_CLUSTERS = """
 for index in range({count}):
-    Cluster(
-        f"{side}-{{index}}",
+    cluster = Cluster(
+        f"{name}-{{index}}",
         location="us-central1-a",
         initial_node_count=1,
+        remove_default_node_pool=True,
         network="default",
-        resource_labels={{"team": f"team-{{index % 20}}"}},
+        resource_labels={{"edits": "{edits}" if index == 0 else "0"}},
         release_channel={{"channel": "REGULAR"}},
         addons_config={{"dns_cache_config": {{"enabled": True}}}},
+    )
+    NodePool(
+        f"work-{{index}}",
+        cluster=cluster.name,
+        location="us-central1-a",
+        node_count=1,
         node_config={{"machine_type": "e2-standard-4", "oauth_scopes": ["cloud-platform"]}},
     )
 """
 _DISKS = """
-import pulumi_gcp
-
 for index in range({count}):
-    pulumi_gcp.compute.Disk(f"{side}-{{index}}", zone="us-central1-a", size=10, labels={{"team": "data"}})
+    labels = {{"edits": "{edits}" if index == 0 else "0"}}
+    pulumi_gcp.compute.Disk(f"{name}-{{index}}", zone="us-central1-a", size=10, labels=labels)
 """
-_PLAIN = "import pulumi_gcp\nCluster = pulumi_gcp.container.Cluster"
-_IMPORTS = {
-    "plain": _PLAIN,
-    "components": "from pulumi_gcp_steady.components import GkeCluster as Cluster",
-    "plugin": _PLAIN,
+_PLAIN = "from pulumi_gcp.container import Cluster, NodePool"
+_COMPONENTS = "from pulumi_gcp_steady.components import GkeCluster as Cluster, GkeNodePool as NodePool"
+#: By kind of stack, the program of each side.
+_PROGRAMS = {
+    "clusters": {
+        "plain": _PLAIN + _CLUSTERS,
+        "components": _COMPONENTS + _CLUSTERS,
+        "plugin": _PLAIN + _CLUSTERS,
+    },
+    "disks": dict.fromkeys(("plain", "plugin"), "import pulumi_gcp" + _DISKS),
 }
-# Only for the first deployment, which is not measured: the engine rewrites the whole state after each create.
-_QUICK_SET_UP = {"PULUMI_SKIP_CHECKPOINTS": "true", "PULUMI_EXPERIMENTAL": "true"}
-_SAMPLE_EVERY = 0.5
 
 
-@dataclass(frozen=True)
-class Sample:
-    seconds: float
-    #: The largest sum of resident memory over the engine and all that it started.
-    megabytes: float
-    calls: int
+@dataclass
+class Fleet:
+    """One side's stack. Each public method runs one command, and returns its seconds."""
+
+    stack: Stack
+    program: Callable[..., str]
+    is_plain: bool
+    edits: int = 0
+
+    def create(self) -> float:
+        self.stack.write(self.program(edits=self.edits))
+        return self._pulumi(self.stack.up, "create")
+
+    def preview(self) -> float:
+        return self._pulumi(self.stack.preview, "")
+
+    def edit(self) -> float:
+        self.edits += 1
+        self.stack.write(self.program(edits=self.edits))
+        return self._pulumi(self.stack.up, "update")
+
+    def refresh(self) -> float:
+        return self._pulumi(self.stack.refresh, None)
+
+    def check(self) -> float:
+        """Plain pulumi-gcp has no such command, so it gets the preview that `check` runs."""
+        return self.preview() if self.is_plain else self._steady("check")
+
+    def drift(self) -> float:
+        return (
+            self._pulumi(partial(self.stack.preview, "--refresh"), None)
+            if self.is_plain
+            else self._steady("drift")
+        )
+
+    def _pulumi(self, command: Callable[[], Result], op: str | None) -> float:
+        """`op` is the one operation that the command must make on the cloud, or None for any."""
+        began, result = time.perf_counter(), command()
+        seconds = time.perf_counter() - began
+        if not result.ok or op not in (None, " ".join(set(result.ops("gcp:")))):
+            raise SandboxError(f"This was to succeed, with the operations {op!r}:\n{result.text}")
+        return seconds
+
+    def _steady(self, command: str) -> float:
+        began, done = time.perf_counter(), self.stack.steady(command)
+        if done.returncode:
+            raise SandboxError(done.stdout + done.stderr)
+        return time.perf_counter() - began
 
 
-def deploy(box: Sandbox, program: str, side: str, count: int) -> Stack:
-    stack = box.stack(program.format(import_line=_IMPORTS[side], count=count, side=side), side)
+COMMANDS = ("create", "preview", "edit", "refresh", "check", "drift")
+
+
+def _fleet(box: Sandbox, program: str, side: str, count: int, number: int) -> Fleet:
+    name = f"{side}{number}"
+    fleet = Fleet(box.stack("", name), partial(program.format, count=count, name=name), side == "plain")
     if side == "plugin":
-        stack.steady("init").check_returncode()
-    stack.env |= _QUICK_SET_UP
-    if not (result := stack.up("--parallel", "100")).ok:
-        raise SandboxError(result.text)
-    stack.env.clear()
-    return stack
+        fleet.stack.steady("init").check_returncode()
+    return fleet
 
 
-def measure(box: Sandbox, stack: Stack, command: str) -> Sample:
-    box.cloud.clear_requests()
-    peak, sampled = 0, 0.0
-    run, began = stack.start(command), time.perf_counter()
-    while run.running:
-        if time.perf_counter() - sampled > _SAMPLE_EVERY:
-            sampled = time.perf_counter()
-            with contextlib.suppress(psutil.NoSuchProcess):
-                peak = max(peak, sum(process.memory_info().rss for process in run.processes()))
-        time.sleep(0.02)
-    seconds, result = time.perf_counter() - began, run.wait()
-    if not result.ok or result.steps:
-        raise SandboxError(f"`pulumi {command}` was expected to change nothing:\n{result.text}")
-    print(f"{stack.name}: {seconds:.1f} s", file=sys.stderr, flush=True)
-    return Sample(seconds, peak / 1e6, len(box.cloud.requests))
+def _row(size: str, command: str, rounds: Sequence[dict[str, float]]) -> str:
+    def ratio(side: str) -> str:
+        found = sorted(each[side] / each["plain"] for each in rounds if side in each)
+        spread = f" ({found[0]:.2f} to {found[-1]:.2f})" if len(found) > 1 else ""
+        return f"{statistics.median(found):.2f}{spread}" if found else ""
+
+    plain = f"{statistics.median(each['plain'] for each in rounds):.1f} s"
+    return f"| {size} | {command} | {len(rounds)} | {plain} | {ratio('components')} | {ratio('plugin')} |"
 
 
-def compare(fleet: str, repeats: int, command: str) -> None:
-    count, _, kind = fleet.partition("-")
-    program, sides = (_DISKS, ("plain", "plugin")) if kind else (_PROGRAM, tuple(_IMPORTS))
+def compare(size: str, commands: Sequence[str], repeats: int) -> None:
+    """Prints a row for each command. `size` is a count and a kind, such as "25-clusters"."""
+    count, _, kind = size.partition("-")
     with tempfile.TemporaryDirectory(prefix="bench-") as directory, Sandbox(directory) as box:
-        stacks = {side: deploy(box, program, side, int(count)) for side in sides}
         # The sandbox tunes Go's garbage collector to speed up the tests. Here every side has the default.
         del box.env["GOGC"]
-        # The sides take turns, so that a slow spell of the machine hits them all.
-        rounds = [
-            {side: measure(box, each, command) for side, each in stacks.items()} for _ in range(repeats)
-        ]
-        state = {side: len(stack.require("stack", "export")) for side, stack in stacks.items()}
-    for side in sides:
-        runs = [each[side] for each in rounds]
-        ratios = sorted(each[side].seconds / each["plain"].seconds for each in rounds)
-        cells = (
-            f"{count} {kind or 'clusters'}",
-            side,
-            f"{statistics.median(run.seconds for run in runs):.1f} s",
-            f"{statistics.median(ratios):.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})" * (side != "plain"),
-            f"{max(run.megabytes for run in runs):,.0f} MB",
-            f"{state[side] / state['plain']:.2f}",
-            str(max(run.calls for run in runs)),
-        )
-        print(f"| {' | '.join(cells)} |", flush=True)
+        fleets: dict[str, Fleet] = {}
+        for command in dict.fromkeys(("create", *commands)):
+            rounds = []
+            for number in range(repeats if command in commands else 1):
+                if command == "create":
+                    programs = _PROGRAMS[kind].items()
+                    fleets = {side: _fleet(box, text, side, int(count), number) for side, text in programs}
+                # The sides take turns, so that a slow spell of the machine hits them all.
+                rounds.append({side: getattr(fleet, command)() for side, fleet in fleets.items()})
+                print(command, {side: round(each, 2) for side, each in rounds[-1].items()}, file=sys.stderr)
+            print(_row(f"{count} {kind}", command, rounds), flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "fleets", nargs="*", default=["50", "500", "500-disks"], help="a number of clusters, or N-disks"
-    )
-    parser.add_argument("--repeats", type=int, default=5, help="runs of each side; default: 5")
-    parser.add_argument("--command", choices=("preview", "up"), default="preview")
+    add = parser.add_argument
+    add("sizes", nargs="*", default=["1-clusters", "25-clusters", "150-disks"], help="N-clusters or N-disks")
+    add("--commands", nargs="+", choices=COMMANDS, default=COMMANDS)
+    add("--repeats", type=int, default=3, help="runs of each side; default: 3")
     options = parser.parse_args()
     print(pair.describe())
-    print("| Fleet | With | Time | Ratio | Peak memory | State | API calls |\n|---|---|--:|--:|--:|--:|--:|")
-    for fleet in options.fleets:
-        compare(fleet, options.repeats, options.command)
+    print("| Stack | Command | Rounds | Plain takes | Components | Plugin |\n|---|---|--:|--:|--:|--:|")
+    for size in options.sizes:
+        compare(size, [each for each in COMMANDS if each in options.commands], options.repeats)
 
 
 if __name__ == "__main__":

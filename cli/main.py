@@ -9,8 +9,10 @@ import sys
 import traceback
 from collections.abc import Sequence
 
-from . import arguments
+from ..providers.config import EXPLAIN_VARIABLE
+from . import approve, arguments
 from .judge import drift, gate
+from .judge.policy import Policy
 from .preview import reading, running
 from .preview.document import Unreadable
 from .report import as_json, as_markdown, as_text
@@ -23,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if options.command in ("init", "uninstall"):
         return _switch(options)
     try:
-        return _report(options)
+        return _approve(options) if options.command == "approve" else _report(options)
     except KeyboardInterrupt:
         print("pulumi-steady: interrupted.", file=sys.stderr)
     except Exception:
@@ -39,6 +41,14 @@ def _switch(options: argparse.Namespace) -> int:
     return commands.run(options.command, getattr(options, "force", False), _print)
 
 
+def _approve(options: argparse.Namespace) -> int:
+    return approve.run(options.names, _policy(options), options.pulumi, _print, _colours(options.color))
+
+
+def _policy(options: argparse.Namespace) -> Policy:
+    return Policy(getattr(options, "approve", ()), options.gate, options.fail_on, options.strict)
+
+
 def _report(options: argparse.Namespace) -> int:
     try:
         if options.command == "drift":
@@ -46,14 +56,15 @@ def _report(options: argparse.Namespace) -> int:
         else:
             saved = options.preview_json
             preview = running.run(options.pulumi) if saved is None else reading.read(saved)
-            report = gate.judge(preview, options.approve, options.gate, options.fail_on)
+            report = gate.judge(preview, _policy(options))
     except Unreadable as error:
         report = Report(errors=[Remark(str(error))])
     report.report_only, report.of_drift = options.report_only, options.command == "drift"
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         _append(summary, as_markdown.render(report))
     if options.format == "text":
-        _print(as_text.render(report, _colours(options.color)))
+        explains = report.config.explain or os.environ.get(EXPLAIN_VARIABLE) == "1"
+        _print(as_text.render(report, _colours(options.color), options.all or explains))
     else:
         _print((as_json if options.format == "json" else as_markdown).render(report), encoding="utf-8")
     if report.errors and not sys.stdout.isatty():

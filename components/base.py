@@ -50,7 +50,7 @@ class Steady(pulumi.ComponentResource):
         table, wrapped = self._table, self._wrapped()
         installed = partial(types.has_field, wrapped)
         opts, arguments = _overloads(wrapped, positional, arguments)
-        rollover = arguments.pop("rollover", None) if table.lifecycle.can_roll_over else None
+        rollover = arguments.pop("rollover", None) if table.takes_rollover else None
         self._options = options = Options(table, opts, allow_replace, rollover, installed)
         self._guard = guard = self._guard_class(run, table, resource_name, options)
         guard.reject(options.problems + self._mistakes(wrapped, arguments, installed))

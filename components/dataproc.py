@@ -8,6 +8,9 @@ from .signatures import DataprocClusterSignature
 
 
 class DataprocCluster(DataprocClusterSignature, Steady):
-    """`pulumi_gcp.dataproc.Cluster` behind the custom diff. It takes its arguments and `allow_replace`."""
+    """`pulumi_gcp.dataproc.Cluster` behind the custom diff.
+
+    It takes the same arguments, `allow_replace` and `rollover`.
+    """
 
     _table = DATAPROC

@@ -7,13 +7,13 @@ import json
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
-from ..providers import records
+from ..providers import jobs, records
 from ..providers.config import IGNORES
 from ..providers.decision import messages
-from ..providers.decision.decide import Decision
+from ..providers.decision.decide import Decision, left_out
 from ..providers.decision.history import Recalled, recall
 from ..providers.decision.messages import validation
 from ..providers.decision.model import (
@@ -30,13 +30,14 @@ from ..providers.decision.model import (
     Record,
     Stack,
     Table,
+    Token,
     Verdict,
 )
 from ..providers.fields import paths, wire
 from ..providers.fields.route import RouteError
 from ..providers.fields.times import seconds
 from ..providers.fields.values import Tree, has_unknown
-from ..providers.seat import Seat, before_writing
+from ..providers.seat import Reporter, Seat, before_writing
 from ..providers.update import Watch, start_again
 from ..providers.urns import LEDGER, Urn, ledger_name
 from . import journal, past, staleness
@@ -77,7 +78,7 @@ class Guard:
     @property
     def rollover(self) -> bool:
         asked = self.options.rollover
-        return self.table.lifecycle.can_roll_over and (self.run.config.rollover if asked is None else asked)
+        return self.table.takes_rollover and (self.run.config.rollover if asked is None else asked)
 
     def watch(self, resource_id: str) -> Watch:
         return Watch(self.table.kind, resource_id, self.settings, not self.provider.id)
@@ -87,6 +88,7 @@ class Guard:
         snapshot = await self.run.snapshot(str(own))
         with self._reading():
             self.past = await past.find(self.table, own, aliases, self.run.engine, snapshot)
+        self.past.rollover = self.options.rollover
 
     async def decide(self, goal: Goal) -> None:
         self.provider = Provider.of(goal)
@@ -121,8 +123,9 @@ class Guard:
                 holds_narrowly=self.run.holds_narrowly,
                 routes_stops=self.run.routes_stops,
             )
-        self.decision = decision = self._decision(facts)
+        self.decision = decision = self._unless_left_out(self._decision(facts), goal)
         self._carry_out(decision, goal, self.secrets)
+        await self._wait_for_jobs(decision, goal)
         await self._start_again_on_error(decision, goal)
         self.secrets = decision.facts.memory.secrets
         self._point_out_spent(decision)
@@ -143,6 +146,36 @@ class Guard:
         if decision.steps and not (self.run.invocation or self.run.engine.mocked):
             return Decision(decision.facts, decision.plan, (Notice(Kind.UNSEEN_COMMAND),))
         return decision if self.run.engine.preview else before_writing(decision, self.watch)
+
+    def _unless_left_out(self, decision: Decision, goal: Goal) -> Decision:
+        """Returns `decision` without its refusals if the run is not about this resource.
+
+        State may show that wrongly for a dependent. All is held, so the edit then waits for the next run.
+        """
+        invocation, past = self.run.invocation, self.past
+        if not (decision.refusals and invocation and self._can_hold(decision)) or past.namesakes:
+            return decision
+        scope = invocation.scope
+        if decision.creates:
+            return left_out(decision) if scope.leaves_out(past.resource_urn) else decision
+        if scope.reaches(past.resource_urn, str(past.urn)) or decision.facts.owner is Owner.REPLACED:
+            return decision
+        records = self.run.stack(past.snapshot).records
+        spared = self._is_left_out(decision) or scope.leaves_out_as_dependent(
+            records, past.resource_urn, goal.needs
+        )
+        return left_out(decision) if spared else decision
+
+    async def _wait_for_jobs(self, decision: Decision, goal: Goal) -> None:
+        """Keeps the engine from replacing the resource until its jobs have ended, if rollover is on."""
+        engine, record = self.run.engine, decision.facts.record
+        goes = (decision.replaces or decision.may_replace) and not record.stays_in_cloud
+        if not (goes and self.table.workload and self.rollover) or engine.preview:
+            return
+        watch, timeout = self.watch(decision.plan.stored["id"]), float(seconds(goal.delete_timeout) or 0)
+        # The resource has no status line until the engine has it back.
+        progress = partial(engine.log, "info", urn=self.past.resource_urn)
+        self.refuse(await engine.at_length(partial(jobs.wait, watch, timeout, progress)), holdable=False)
 
     async def _start_again_on_error(self, decision: Decision, goal: Goal) -> None:
         """Registers an error hook that starts the resource again.
@@ -216,10 +249,9 @@ class Guard:
         stack, given = replace(self.run.stack(self.past.snapshot), planned=facts.stack.planned), facts.record
         key = Key(self.past.urn or "", (facts.stored or {}).get("id", ""))
         stored = stack.find(self.table.token, key) or given
-        # Some engines go by the options that are stored, others by those in the code.
-        record = replace(
-            stored, protect=stored.protect or given.protect, retained=stored.retained or given.retained
-        )
+        # Some engines go by the `retain_on_delete` that is stored, others by that in the code.
+        retained = stored.retained or given.retained
+        record = replace(stored, protect=given.protect, protect_in_code=True, retained=retained)
         inputs = wire.read(self.table.root, stored.inputs) if "inputs" in stored.raw else None
         return replace(facts, stack=stack, record=record, inputs=inputs)
 
@@ -272,7 +304,7 @@ class Guard:
 
     def _place(self, goal: Goal, decides: bool = True) -> None:
         goal.alias(self.past.aliases)
-        if "name" in goal.inputs and (decides or not self.rollover):
+        if "name" in goal.inputs and (decides or not (self.rollover and self.table.lifecycle.can_roll_over)):
             # pulumi-gcp does this by itself, but ``--replace`` would create first, and collide.
             goal.delete_first_by_default()
 
@@ -281,7 +313,7 @@ class Guard:
 
         Only a token for a replacement is certain to be of no use to `check` or the plugin either.
         """
-        key = messages.config_key(self.name, str(decision.plan.stored.get("id")))
+        key = messages.config_key(self.name, Token("replace", str(decision.plan.stored.get("id"))))
         ours = (token for token, under in self.run.config.tokens.items() if under == key)
         if any(token.startswith("replace-") for token in ours) and not (
             decision.plan.replaces or self.run.reviewed
@@ -308,12 +340,14 @@ class Guard:
             record=Record(protect=bool(options.protect), retained=bool(options.given.retain_on_delete)),
         )
 
+    def _can_hold(self, decision: Decision) -> bool:
+        """Returns True if holding everything deletes nothing. No hold stops a change of provider."""
+        return self.holdable and not (decision.facts.provider or decision.plan.awaits_successor)
+
     def _carry_out(self, decision: Decision, goal: Goal, secrets: frozenset[str]) -> None:
         if decision.creates:
             self.reject([each for notice in decision.refusals for each in notice.problems])
-        # No hold keeps the engine from replacing a resource for its provider.
-        holdable = self.holdable and not (decision.facts.provider or decision.plan.awaits_successor)
-        self.refuse(decision.refusals, holdable)
+        self.refuse(decision.refusals, self._can_hold(decision))
         for notice in decision.notices:
             self.say(replace(notice, component=self.past.component_urn))
         root, shown = self.table.root, decision.shown
@@ -335,16 +369,18 @@ class Guard:
             # For the edits that pulumi-gcp would plan as an update and never send.
             goal.replace_on_any_change()
 
+    @property
+    def _reporter(self) -> Reporter:
+        return Reporter(self.table, self.name, self.run.located_config, self.run.reviewed)
+
     def say(self, notice: Notice, severity: str = "") -> None:
-        message = messages.word(self.table, self.name, notice)
-        text = message.as_data() if self.run.reviewed else str(message)
-        if text not in self._said:
+        if (text := self._reporter.text(notice)) not in self._said:
             self._said.add(text)
             self.run.engine.log(severity or messages.severity(notice), text, self.past.resource_urn)
 
     def refuse(self, refusals: Collection[Notice], holdable: bool = True) -> None:
         """Ends an update here. A preview goes on with everything held, to show every refusal at once."""
-        held = self.run.reviewed or (holdable and self.run.config.hold_refused)
+        held = self._reporter.goes_on(holdable)
         for notice in refusals:
             self.say(replace(notice, refuses=True), "warning" if held else "error")
         if refusals and not held:

@@ -26,7 +26,7 @@ from ..providers.fields.paths import field_at
 from ..providers.fields.values import UNKNOWN, Tree, dig, has_unknown, merged, put
 from ..providers.ledger import SECRETS, STORED, pickled
 from ..providers.update import Watch, Work
-from ..providers.urns import LEDGER, ledger_name
+from ..providers.urns import LEDGER, ledger_name, ledger_properties, ledger_values
 from .engine.registration import Amendment, Registration
 from .errors import SteadyError
 from .guard import Guard
@@ -45,6 +45,8 @@ class Ledger:
         self._guard, self._table, self._engine = guard, guard.table, guard.run.engine
         self._registration = Registration(self._engine, LEDGER, ledger_name(guard.name), self._amend)
         self._inputs: dict[str, Any] = {}
+        #: The inputs that Pulumi displays: each routed edit, by field.
+        self._shown: dict[str, str] = {}
         self._refusals: list[Notice] = []
         #: What is left to do after pulumi-gcp. None if nothing may be, or that is not known yet.
         self._left: Decision | None = None
@@ -67,7 +69,8 @@ class Ledger:
         moved = [past.ledger_urn] if past.ledger_urn and past.urn != past.resource_urn else []
         # While it has routes to run, --target-dependents is to lead here from the resource too.
         after = [past.resource_urn] if self._left and self._left.steps and not self.recreated else []
-        return Amendment(inputs | (_IN_A_PREVIEW if self._engine.preview else {}), SECRETS, moved, after)
+        own = ledger_properties(inputs | (_IN_A_PREVIEW if self._engine.preview else {}))
+        return Amendment(self._shown | own, [*ledger_properties(dict.fromkeys(SECRETS))], moved, after)
 
     def take(self, resource: Registration) -> None:
         """Works out the ledger's inputs from what the engine answered for the wrapped resource."""
@@ -187,12 +190,9 @@ class Ledger:
             return
         self._inputs = {"format": FORMAT, "revision": past.revision + 1}
         routed = left.plan.of(Verdict.ROUTED, Verdict.REBUILDS) if left and steps else []
-        lines = [f"{row.field}: {row.old} => {row.new}" for row in map(messages.Row.of, routed)]
+        self._shown = {row.field: f"{row.old} => {row.new}" for row in map(messages.Row.of, routed)}
         if memory.restart:
-            lines.append(f"start the {self._table.noun}, which an interrupted update may have left stopped")
-        if lines:
-            # Under one key, the engine would show these lines as edits of the last update's.
-            self._inputs[f"update{past.revision + 1}"] = lines
+            self._shown["start"] = f"an interrupted update may have left the {self._table.noun} stopped"
         if self._engine.preview or left is None:
             return
         self._inputs["memory"] = memory.dump()
@@ -234,7 +234,7 @@ class Ledger:
             self._unless_targeted(left)
             return self._foreseen(left)
         if left and self._registration.answered:
-            outputs = wire.bare(self._registration.outputs)
+            outputs = ledger_values(wire.bare(self._registration.outputs))
             if outputs.get("revision") != self._inputs["revision"]:
                 self._unless_targeted(left)
             elif "work" in self._inputs and outputs.get("error"):
@@ -254,7 +254,7 @@ class Ledger:
         The engine answers for such a ledger with the outputs that it had.
         """
         guard, registration = self._guard, self._registration
-        revision = registration.answered and wire.bare(registration.outputs).get("revision")
+        revision = registration.answered and ledger_values(wire.bare(registration.outputs)).get("revision")
         if revision != guard.past.revision or self._inputs["revision"] == revision or registration.skipped:
             return
         passed = (each.field for each in left.passed if self._engine.preview)

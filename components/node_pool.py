@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -43,10 +43,6 @@ class PoolGuard(Guard):
 
     def goes_with(self, goal: Goal) -> bool:
         return Urn.parse(goal.deleted_with).types[-1] == CLUSTER.token
-
-    async def recall(self, own: Urn, aliases: Sequence[Urn]) -> None:
-        await super().recall(own, aliases)
-        self.past.rollover = self.options.rollover
 
     async def decide(self, goal: Goal) -> None:
         await super().decide(goal)

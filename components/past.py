@@ -14,7 +14,7 @@ from ..providers.fields import compare, wire
 from ..providers.fields.values import Tree
 from ..providers.fields.wire import bare
 from ..providers.records import traces_of
-from ..providers.urns import LEDGER, Urn, ledger_name
+from ..providers.urns import LEDGER, Urn, ledger_name, ledger_values
 from .engine.monitor import Engine
 from .engine.snapshot import Snapshot
 
@@ -33,7 +33,7 @@ class Past:
     aliases: list[str] = field(default_factory=list)
     ledger_urn: str | None = None
     ledger: dict[str, Any] = field(default_factory=dict, repr=False)
-    #: A pool's `rollover` in this run, which the journal keeps for the run that finds it gone from the code.
+    #: `rollover` in this run, which the journal keeps for the run that finds it gone from the code.
     rollover: bool | None = field(default=None, init=False)
     #: The component's own outputs: see journal.py.
     journal: dict[str, Any] = field(default_factory=dict, repr=False)
@@ -147,6 +147,6 @@ def _load_ledger(past: Past, homes: Iterable[Urn], snapshot: Snapshot) -> None:
     for home in homes:
         urn = str(home.child(LEDGER, ledger_name(home.name)))
         if (outputs := snapshot.outputs(urn)) is not None:
-            past.ledger_urn, past.ledger = urn, bare(outputs)
+            past.ledger_urn, past.ledger = urn, ledger_values(bare(outputs))
             check_format(past.ledger.get("format"))
             return

@@ -23,7 +23,7 @@ from .engine import process
 from .engine.monitor import Engine, registrations
 from .engine.registration import Goal
 from .engine.resources import stack_config
-from .engine.snapshot import Snapshot
+from .engine.snapshot import Snapshot, stack_names
 from .errors import ArgumentError, SteadyError
 
 
@@ -102,6 +102,12 @@ class Run:
     def invocation(self) -> Invocation | None:
         """The `pulumi` command, if it can be seen."""
         return None if self.engine.mocked else process.invocation(self.engine.monitor)
+
+    @cached_property
+    def located_config(self) -> Config:
+        """The settings, with the stack and the file that a printed command has to name."""
+        file = self.invocation.config_file if self.invocation else ""
+        return replace(self.config, stack=stack_names()[-1], file=file)
 
     @property
     def ignores_protect(self) -> bool:

@@ -12,6 +12,104 @@ _P = ParamSpec("_P")
 
 def _like(wrapped: Callable[_P, object]) -> Callable[[object], Callable[Concatenate[Any, _P], None]]: ...
 
+class ComputeInstanceSignature(compute.Instance):
+    resource: compute.Instance
+    # Only pulumi-gcp's own class can look up an existing resource.
+    get: ClassVar[None]  # type: ignore[assignment]
+
+    @overload
+    def __init__(
+        self,
+        resource_name: str,
+        opts: ResourceOptions | None = None,
+        *,
+        allow_replace: bool | Sequence[str] = False,
+        advanced_machine_features: Input[compute.InstanceAdvancedMachineFeaturesArgs | compute.InstanceAdvancedMachineFeaturesArgsDict | compute.outputs.InstanceAdvancedMachineFeatures | None] = None,
+        allow_stopping_for_update: Input[bool | None] = None,
+        attached_disks: Input[Sequence[Input[compute.InstanceAttachedDiskArgs | compute.InstanceAttachedDiskArgsDict | compute.outputs.InstanceAttachedDisk]] | None] = None,
+        boot_disk: Input[compute.InstanceBootDiskArgs | compute.InstanceBootDiskArgsDict | compute.outputs.InstanceBootDisk | None] = None,
+        can_ip_forward: Input[bool | None] = None,
+        confidential_instance_config: Input[compute.InstanceConfidentialInstanceConfigArgs | compute.InstanceConfidentialInstanceConfigArgsDict | compute.outputs.InstanceConfidentialInstanceConfig | None] = None,
+        deletion_policy: Input[str | None] = None,
+        deletion_protection: Input[bool | None] = None,
+        description: Input[str | None] = None,
+        desired_status: Input[str | None] = None,
+        enable_display: Input[bool | None] = None,
+        erase_windows_vss_signature: Input[bool | None] = None,
+        guest_accelerators: Input[Sequence[Input[compute.InstanceGuestAcceleratorArgs | compute.InstanceGuestAcceleratorArgsDict | compute.outputs.InstanceGuestAccelerator]] | None] = None,
+        hostname: Input[str | None] = None,
+        instance_encryption_key: Input[compute.InstanceInstanceEncryptionKeyArgs | compute.InstanceInstanceEncryptionKeyArgsDict | compute.outputs.InstanceInstanceEncryptionKey | None] = None,
+        key_revocation_action_type: Input[str | None] = None,
+        labels: Input[Mapping[str, Input[str]] | None] = None,
+        machine_type: Input[str | None] = None,
+        metadata: Input[Mapping[str, Input[str]] | None] = None,
+        metadata_startup_script: Input[str | None] = None,
+        min_cpu_platform: Input[str | None] = None,
+        name: Input[str | None] = None,
+        network_interfaces: Input[Sequence[Input[compute.InstanceNetworkInterfaceArgs | compute.InstanceNetworkInterfaceArgsDict | compute.outputs.InstanceNetworkInterface]] | None] = None,
+        network_performance_config: Input[compute.InstanceNetworkPerformanceConfigArgs | compute.InstanceNetworkPerformanceConfigArgsDict | compute.outputs.InstanceNetworkPerformanceConfig | None] = None,
+        params: Input[compute.InstanceParamsArgs | compute.InstanceParamsArgsDict | compute.outputs.InstanceParams | None] = None,
+        partner_metadata: Input[Mapping[str, Input[str]] | None] = None,
+        project: Input[str | None] = None,
+        reservation_affinity: Input[compute.InstanceReservationAffinityArgs | compute.InstanceReservationAffinityArgsDict | compute.outputs.InstanceReservationAffinity | None] = None,
+        resource_policies: Input[str | None] = None,
+        scheduling: Input[compute.InstanceSchedulingArgs | compute.InstanceSchedulingArgsDict | compute.outputs.InstanceScheduling | None] = None,
+        scratch_disks: Input[Sequence[Input[compute.InstanceScratchDiskArgs | compute.InstanceScratchDiskArgsDict | compute.outputs.InstanceScratchDisk]] | None] = None,
+        service_account: Input[compute.InstanceServiceAccountArgs | compute.InstanceServiceAccountArgsDict | compute.outputs.InstanceServiceAccount | None] = None,
+        shielded_instance_config: Input[compute.InstanceShieldedInstanceConfigArgs | compute.InstanceShieldedInstanceConfigArgsDict | compute.outputs.InstanceShieldedInstanceConfig | None] = None,
+        tags: Input[Sequence[Input[str]] | None] = None,
+        workload_identity_config: Input[compute.InstanceWorkloadIdentityConfigArgs | compute.InstanceWorkloadIdentityConfigArgsDict | compute.outputs.InstanceWorkloadIdentityConfig | None] = None,
+        zone: Input[str | None] = None,
+    ) -> None: ...
+    @overload
+    def __init__(
+        self,
+        resource_name: str,
+        args: compute.InstanceArgs,
+        opts: ResourceOptions | None = None,
+        *,
+        allow_replace: bool | Sequence[str] = False,
+    ) -> None: ...
+    @overload
+    @_like(compute.Instance)
+    def __init__(self) -> None: ...
+
+class DataprocClusterSignature(dataproc.Cluster):
+    resource: dataproc.Cluster
+    # Only pulumi-gcp's own class can look up an existing resource.
+    get: ClassVar[None]  # type: ignore[assignment]
+
+    @overload
+    def __init__(
+        self,
+        resource_name: str,
+        opts: ResourceOptions | None = None,
+        *,
+        allow_replace: bool | Sequence[str] = False,
+        rollover: bool | None = None,
+        cluster_config: Input[dataproc.ClusterClusterConfigArgs | dataproc.ClusterClusterConfigArgsDict | dataproc.outputs.ClusterClusterConfig | None] = None,
+        deletion_policy: Input[str | None] = None,
+        graceful_decommission_timeout: Input[str | None] = None,
+        labels: Input[Mapping[str, Input[str]] | None] = None,
+        name: Input[str | None] = None,
+        project: Input[str | None] = None,
+        region: Input[str | None] = None,
+        virtual_cluster_config: Input[dataproc.ClusterVirtualClusterConfigArgs | dataproc.ClusterVirtualClusterConfigArgsDict | dataproc.outputs.ClusterVirtualClusterConfig | None] = None,
+    ) -> None: ...
+    @overload
+    def __init__(
+        self,
+        resource_name: str,
+        args: dataproc.ClusterArgs,
+        opts: ResourceOptions | None = None,
+        *,
+        allow_replace: bool | Sequence[str] = False,
+        rollover: bool | None = None,
+    ) -> None: ...
+    @overload
+    @_like(dataproc.Cluster)
+    def __init__(self) -> None: ...
+
 class GkeClusterSignature(container.Cluster):
     resource: container.Cluster
     # Only pulumi-gcp's own class can look up an existing resource.
@@ -182,100 +280,4 @@ class GkeNodePoolSignature(container.NodePool):
     ) -> None: ...
     @overload
     @_like(container.NodePool)
-    def __init__(self) -> None: ...
-
-class DataprocClusterSignature(dataproc.Cluster):
-    resource: dataproc.Cluster
-    # Only pulumi-gcp's own class can look up an existing resource.
-    get: ClassVar[None]  # type: ignore[assignment]
-
-    @overload
-    def __init__(
-        self,
-        resource_name: str,
-        opts: ResourceOptions | None = None,
-        *,
-        allow_replace: bool | Sequence[str] = False,
-        cluster_config: Input[dataproc.ClusterClusterConfigArgs | dataproc.ClusterClusterConfigArgsDict | dataproc.outputs.ClusterClusterConfig | None] = None,
-        deletion_policy: Input[str | None] = None,
-        graceful_decommission_timeout: Input[str | None] = None,
-        labels: Input[Mapping[str, Input[str]] | None] = None,
-        name: Input[str | None] = None,
-        project: Input[str | None] = None,
-        region: Input[str | None] = None,
-        virtual_cluster_config: Input[dataproc.ClusterVirtualClusterConfigArgs | dataproc.ClusterVirtualClusterConfigArgsDict | dataproc.outputs.ClusterVirtualClusterConfig | None] = None,
-    ) -> None: ...
-    @overload
-    def __init__(
-        self,
-        resource_name: str,
-        args: dataproc.ClusterArgs,
-        opts: ResourceOptions | None = None,
-        *,
-        allow_replace: bool | Sequence[str] = False,
-    ) -> None: ...
-    @overload
-    @_like(dataproc.Cluster)
-    def __init__(self) -> None: ...
-
-class ComputeInstanceSignature(compute.Instance):
-    resource: compute.Instance
-    # Only pulumi-gcp's own class can look up an existing resource.
-    get: ClassVar[None]  # type: ignore[assignment]
-
-    @overload
-    def __init__(
-        self,
-        resource_name: str,
-        opts: ResourceOptions | None = None,
-        *,
-        allow_replace: bool | Sequence[str] = False,
-        advanced_machine_features: Input[compute.InstanceAdvancedMachineFeaturesArgs | compute.InstanceAdvancedMachineFeaturesArgsDict | compute.outputs.InstanceAdvancedMachineFeatures | None] = None,
-        allow_stopping_for_update: Input[bool | None] = None,
-        attached_disks: Input[Sequence[Input[compute.InstanceAttachedDiskArgs | compute.InstanceAttachedDiskArgsDict | compute.outputs.InstanceAttachedDisk]] | None] = None,
-        boot_disk: Input[compute.InstanceBootDiskArgs | compute.InstanceBootDiskArgsDict | compute.outputs.InstanceBootDisk | None] = None,
-        can_ip_forward: Input[bool | None] = None,
-        confidential_instance_config: Input[compute.InstanceConfidentialInstanceConfigArgs | compute.InstanceConfidentialInstanceConfigArgsDict | compute.outputs.InstanceConfidentialInstanceConfig | None] = None,
-        deletion_policy: Input[str | None] = None,
-        deletion_protection: Input[bool | None] = None,
-        description: Input[str | None] = None,
-        desired_status: Input[str | None] = None,
-        enable_display: Input[bool | None] = None,
-        erase_windows_vss_signature: Input[bool | None] = None,
-        guest_accelerators: Input[Sequence[Input[compute.InstanceGuestAcceleratorArgs | compute.InstanceGuestAcceleratorArgsDict | compute.outputs.InstanceGuestAccelerator]] | None] = None,
-        hostname: Input[str | None] = None,
-        instance_encryption_key: Input[compute.InstanceInstanceEncryptionKeyArgs | compute.InstanceInstanceEncryptionKeyArgsDict | compute.outputs.InstanceInstanceEncryptionKey | None] = None,
-        key_revocation_action_type: Input[str | None] = None,
-        labels: Input[Mapping[str, Input[str]] | None] = None,
-        machine_type: Input[str | None] = None,
-        metadata: Input[Mapping[str, Input[str]] | None] = None,
-        metadata_startup_script: Input[str | None] = None,
-        min_cpu_platform: Input[str | None] = None,
-        name: Input[str | None] = None,
-        network_interfaces: Input[Sequence[Input[compute.InstanceNetworkInterfaceArgs | compute.InstanceNetworkInterfaceArgsDict | compute.outputs.InstanceNetworkInterface]] | None] = None,
-        network_performance_config: Input[compute.InstanceNetworkPerformanceConfigArgs | compute.InstanceNetworkPerformanceConfigArgsDict | compute.outputs.InstanceNetworkPerformanceConfig | None] = None,
-        params: Input[compute.InstanceParamsArgs | compute.InstanceParamsArgsDict | compute.outputs.InstanceParams | None] = None,
-        partner_metadata: Input[Mapping[str, Input[str]] | None] = None,
-        project: Input[str | None] = None,
-        reservation_affinity: Input[compute.InstanceReservationAffinityArgs | compute.InstanceReservationAffinityArgsDict | compute.outputs.InstanceReservationAffinity | None] = None,
-        resource_policies: Input[str | None] = None,
-        scheduling: Input[compute.InstanceSchedulingArgs | compute.InstanceSchedulingArgsDict | compute.outputs.InstanceScheduling | None] = None,
-        scratch_disks: Input[Sequence[Input[compute.InstanceScratchDiskArgs | compute.InstanceScratchDiskArgsDict | compute.outputs.InstanceScratchDisk]] | None] = None,
-        service_account: Input[compute.InstanceServiceAccountArgs | compute.InstanceServiceAccountArgsDict | compute.outputs.InstanceServiceAccount | None] = None,
-        shielded_instance_config: Input[compute.InstanceShieldedInstanceConfigArgs | compute.InstanceShieldedInstanceConfigArgsDict | compute.outputs.InstanceShieldedInstanceConfig | None] = None,
-        tags: Input[Sequence[Input[str]] | None] = None,
-        workload_identity_config: Input[compute.InstanceWorkloadIdentityConfigArgs | compute.InstanceWorkloadIdentityConfigArgsDict | compute.outputs.InstanceWorkloadIdentityConfig | None] = None,
-        zone: Input[str | None] = None,
-    ) -> None: ...
-    @overload
-    def __init__(
-        self,
-        resource_name: str,
-        args: compute.InstanceArgs,
-        opts: ResourceOptions | None = None,
-        *,
-        allow_replace: bool | Sequence[str] = False,
-    ) -> None: ...
-    @overload
-    @_like(compute.Instance)
     def __init__(self) -> None: ...

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import difflib
 import json
+import shlex
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -44,6 +45,9 @@ class Config:
     warnings: tuple[str, ...] = ()
     #: Patterns of the types without a table whose false diffs the plugin leaves alone.
     pass_through: tuple[str, ...] = ()
+    #: The stack that these settings are of, and its config file if the command line has named one.
+    stack: str = ""
+    file: str = ""
 
     @classmethod
     def parse(cls, config: Mapping[str, str]) -> Config:
@@ -72,6 +76,25 @@ class Config:
             tuple(_unknown(key) for key in sorted(ours) if key not in _KEYS),
             passed,
         )
+
+    def command(self, *words: str) -> str:
+        """Returns the `pulumi config` command line that applies `words` to this very config."""
+        options = (("--stack", self.stack), ("--config-file", self.file))
+        return shlex.join(
+            ["pulumi", "config", *words, *(word for each in options if each[1] for word in each)]
+        )
+
+    def strict(self) -> Config:
+        """Returns these settings without those that let more through, tokens aside.
+
+        A type that is passed through is gated, because the plugin no longer holds its false replacements.
+        """
+        added = (each for each in self.gate if not each.startswith("!"))
+        return replace(self, approve_all=False, gate=("data", *added, *self.pass_through))
+
+    def gives(self, token: str) -> bool:
+        """Returns True if steady:approve has each of the comma-separated parts of `token`."""
+        return all(part in self.tokens for part in token.split(","))
 
     def gates(self, token: str) -> bool:
         """Returns True if deleting or replacing a resource of this type without a table needs approval."""

@@ -4,13 +4,14 @@ Pulumi pickles the provider into every stack's state by module and class name, s
 ``pulumi_gcp_steady.providers.ledger.LedgerProvider`` is a stored format and must stay importable. This module
 is loaded on every preview, and so imports the rest of the library only when there is work.
 
+These properties have the prefix ``__``, so that Pulumi displays only the others: each routed edit as text.
+
 ==============  =======================================================================================
 ``format``      The version of all this.
 ``revision``    Counts the ledger's updates. The component raises it when it has something to store or run.
 ``memory``      Secret: a `Memory`.
 ``readings``    Secret: routed fields' live values, where they outrank pulumi-gcp's outputs.
 ``watch``       Secret: how to read those values again.
-``update<n>``   Input only: the routed changes of revision n as text, for the preview's diff.
 ``work``        Secret, input only: the routes to run.
 ``error``       Secret, output only: why the routes of this revision failed.
 ==============  =======================================================================================
@@ -27,6 +28,7 @@ from operator import methodcaller
 from typing import TYPE_CHECKING, Any
 
 from pulumi.dynamic import (
+    CheckResult,
     Config,
     ConfigureRequest,
     CreateResult,
@@ -35,6 +37,8 @@ from pulumi.dynamic import (
     ResourceProvider,
     UpdateResult,
 )
+
+from .urns import ledger_properties, ledger_values
 
 if TYPE_CHECKING:
     from .update import Watch
@@ -53,26 +57,37 @@ class LedgerProvider(ResourceProvider):
     def configure(self, req: ConfigureRequest) -> None:
         self._config = req.config
 
+    def check(self, _olds: dict[str, Any], news: dict[str, Any]) -> CheckResult:
+        """Keeps the last update's edits among the inputs of the next, lest they be displayed as removed."""
+        is_update = _olds.get("__revision") not in (None, news.get("__revision"))
+        shown = {key: value for key, value in _olds.items() if is_update and not key.startswith("__")}
+        return CheckResult(shown | news, [])
+
     def diff(self, _id: str, _olds: dict[str, Any], _news: dict[str, Any]) -> DiffResult:
         """Reports a change if the component has raised the revision. A rotated credential is no change."""
-        return DiffResult(changes=_olds.get("revision") != _news.get("revision"), replaces=[])
+        old, new = (ledger_values(each).get("revision") for each in (_olds, _news))
+        return DiffResult(changes=old != new, replaces=[])
 
     def create(self, props: dict[str, Any]) -> CreateResult:
-        return CreateResult("ledger", _apply(props))
+        return CreateResult("ledger", ledger_properties(_apply(ledger_values(props))))
 
     def update(self, _id: str, _olds: dict[str, Any], _news: dict[str, Any]) -> UpdateResult:
-        return UpdateResult(_apply({**_news, **_refreshed(_olds, _news)}))
+        olds, news = ledger_values(_olds), ledger_values(_news)
+        return UpdateResult(ledger_properties(_apply(news | _refreshed(olds, news))))
 
     def read(self, id_: str, props: dict[str, Any]) -> ReadResult:
         """Finds drift in the routed fields that pulumi-gcp's own refresh could not show."""
-        if props.get("readings") and props.get("watch"):
-            props = {**props, **_reread(props, self._config)}
-        return ReadResult(id_, props)
+        values = ledger_values(props)
+        if values.get("readings") and values.get("watch"):
+            values |= _reread(values, self._config)
+        # The engine keeps a secret's mark only under the name that it had.
+        return ReadResult(id_, {key: values[key.removeprefix("__")] for key in props})
 
     def delete(self, _id: str, _props: dict[str, Any]) -> None:
         """Touches nothing in the cloud, but for the leftovers of a rollover that never ended."""
-        if json.loads(_props.get("watch") or "{}").get("rolls"):
-            _tidy(_props, self._config)
+        values = ledger_values(_props)
+        if json.loads(values.get("watch") or "{}").get("rolls"):
+            _tidy(values, self._config)
 
 
 class _Call:

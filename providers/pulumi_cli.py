@@ -137,28 +137,32 @@ class Invocation:
         runs = ask("stack", "history", "--json", *self.options) or []
         return [PastRun.of(each) for each in runs if each["result"] != "in-progress"]
 
+    @property
+    def config_options(self) -> list[str]:
+        """The options that point `pulumi config` at this run's config."""
+        return [*self.options, *([f"--config-file={self.config_file}"] if self.config_file else [])]
+
     def config(self) -> Config:
         """Returns this run's ``steady:`` settings. Raises PulumiError or ConfigError."""
-        words = ["config", "--json", *self.options]
+        return replace(Config.parse(self.settings("steady:")), stack=self.stack, file=self.config_file)
+
+    def settings(self, namespace: str) -> dict[str, str]:
+        """Returns this run's config values whose keys start with `namespace`, as text. Raises PulumiError."""
         if self.overrides_environment:
             raise PulumiError("`pulumi config` cannot show the settings of a run with --override-env")
-        if self.config_file:
-            # Pulumi takes a missing file for an empty one.
-            if not Path(self.cwd, self.config_file).is_file():
-                raise PulumiError(f"its config file {self.config_file!r} does not exist")
-            words.append(f"--config-file={self.config_file}")
-        found = _ours(ask(*words))
-        # --show-secrets decrypts every secret and opens the ESC environments, so use it only if one of our
-        # own settings needs it.
+        # Pulumi takes a missing file for an empty one.
+        if self.config_file and not Path(self.cwd, self.config_file).is_file():
+            raise PulumiError(f"its config file {self.config_file!r} does not exist")
+
+        def read(*options: str) -> dict[str, Any]:
+            everything = ask("config", "--json", *self.config_options, *options)
+            return {key: each for key, each in everything.items() if key.startswith(namespace)}
+
+        # --show-secrets decrypts every secret and opens the ESC environments, so use it only if need be.
+        found = read()
         if any(each.get("secret") or "[unknown]" in json.dumps(each) for each in found.values()):
-            found = _ours(ask(*words, "--show-secrets"))
-        return Config.parse(
-            {key: each.get("value") or json.dumps(each.get("objectValue")) for key, each in found.items()}
-        )
-
-
-def _ours(settings: dict[str, Any]) -> dict[str, Any]:
-    return {key: each for key, each in settings.items() if key.startswith("steady:")}
+            found = read("--show-secrets")
+        return {key: each.get("value") or json.dumps(each.get("objectValue")) for key, each in found.items()}
 
 
 def project_file(folder: Path) -> Path | None:

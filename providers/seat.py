@@ -1,4 +1,4 @@
-"""The order in which components and the plugin gather facts and decide.
+"""The order in which components and the plugin gather facts, decide and report.
 
 Each of them is a *seat*: a place from which `decide` is called. `check` is the third, and reads no cloud.
 """
@@ -8,10 +8,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
+from . import jobs
+from .config import Config
+from .decision import messages
 from .decision.decide import Decision, decide, left_out
 from .decision.diff import holds
-from .decision.model import Facts, Table
+from .decision.model import Facts, Notice, Table
 from .fields.route import RouteError
 from .update import Watch
 
@@ -40,17 +44,46 @@ class Seat:
         survey = self.table.lifecycle.survey(
             decision, self.watch, self.may_be_interrupted, self.stores_only_at_end
         )
-        return decision if survey is None else decide(self.table, replace(decision.facts, survey=survey))
+        if survey is not None:
+            decision = decide(self.table, replace(decision.facts, survey=survey))
+        return self._naming_jobs(decision) if self.table.workload and facts.stored else decision
 
     def judge(self, facts: Facts) -> Decision:
         """Returns the decision from code and state alone."""
         decision = decide(self.table, facts)
         needs_inputs = facts.holds_reset_inputs and facts.stored and holds.could_fail(decision.plan)
         # Without a memory of a rollover, only state shows an old pool that awaits its deletion.
-        needs_old = facts.rollover and self.stores_only_at_end
+        needs_old = facts.rollover and self.table.lifecycle.can_roll_over and self.stores_only_at_end
         if decision.needs_records or facts.exposed or needs_inputs or needs_old:
             return decide(self.table, self.with_records(facts))
         return decision
+
+    def _naming_jobs(self, decision: Decision) -> Decision:
+        watch = partial(self.watch, decision.plan.stored["id"])
+        activity = cache(partial(jobs.look, self.table, watch, decision.facts.rollover))
+        refusals, notices = (jobs.naming(said, activity) for said in (decision.refusals, decision.notices))
+        return replace(decision, refusals=refusals, notices=notices)
+
+
+@dataclass(frozen=True)
+class Reporter:
+    """Words the notices on one resource, and says whether a refusal ends the run."""
+
+    table: Table
+    name: str
+    config: Config
+    #: `pulumi-steady check` runs this preview, and reads the notices as data.
+    reviewed: bool
+    #: What the resource is called, if it has no component.
+    label: str = ""
+
+    def text(self, notice: Notice) -> str:
+        message = messages.word(self.table, self.name, notice, self.label, self.config)
+        return message.as_data() if self.reviewed else str(message)
+
+    def goes_on(self, holdable: bool) -> bool:
+        """Returns True if a refusal is only a warning. `holdable` says that holding it deletes nothing."""
+        return self.reviewed or (holdable and self.config.hold_refused)
 
 
 def before_writing(decision: Decision, watch: Callable[[str], Watch]) -> Decision:

@@ -61,9 +61,11 @@ class Watch:
         """Returns the client for writes, once this process has ended its other writes to the cluster."""
         return session(self.table.service, self.id, self.settings, timeout, progress)
 
-    def reading(self) -> AbstractContextManager[Client]:
+    def reading(
+        self, timeout: float = _READ_TIMEOUT, progress: Callable[[str], None] = lambda text: None
+    ) -> AbstractContextManager[Client]:
         """Returns the client for reads, which wait for no write."""
-        return session(self.table.service, self.id, self.settings, _READ_TIMEOUT, writes=False)
+        return session(self.table.service, self.id, self.settings, timeout, progress, writes=False)
 
     def look(self, client: Client, about: Sequence[Path] | None) -> Tree:
         live: Tree = wire.read(self.table.root, client.observe(about))

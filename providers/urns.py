@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 COMPONENT_PREFIX = "gcp-steady:index:"
 LEDGER = "pulumi-python:dynamic/steady:Ledger"
@@ -11,6 +12,16 @@ STACK = "pulumi:pulumi:Stack"
 
 def ledger_name(name: str) -> str:
     return f"{name}-ledger"
+
+
+def ledger_properties(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns a ledger's values under names that Pulumi does not display."""
+    return {f"__{name}": value for name, value in values.items()}
+
+
+def ledger_values(properties: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the reverse of `ledger_properties`. Before stored format 3, the names were displayed."""
+    return {name.removeprefix("__"): value for name, value in properties.items()}
 
 
 class Urn(NamedTuple):

@@ -30,14 +30,16 @@ _GENERAL = defaultdict(
     {
         "about": "…",
         "all_the_same": f"To replace it all the same, {_PRINTED}",
+        "approve_all": "set `steady:approveAll`.",
         "by_option": " with the printed command or `allow_replace`.",
         "command": _PRINTED,
         "count": "a change",
-        "known": "known differences are",
         "loss": "The message says what would be lost.",
+        "no_rollover": "set `steady:rollover` to false.",
         "noun": "resource",
         "problems": "there are",
         "quoted": "…",
+        "remove": "run `pulumi-steady approve`.",
         "s": "s",
     },
 )
@@ -52,7 +54,8 @@ def _row(kind: Kind) -> str:
     text = TEXTS[kind]
     headline = text.headline.format_map(_GENERAL)
     rest = headline.removeprefix(": ")
-    opening = f"The resource{headline}" if rest == headline else rest[0].upper() + rest[1:]
+    subject = "The run" if text.of_the_run else "The resource"
+    opening = f"{subject}{headline}" if rest == headline else rest[0].upper() + rest[1:]
     consequence = "" if text.consequence == "{about}" else text.consequence
     return f"| `[{kind.value}]` | {_cell(opening, consequence)} | {_cell(*text.ways_out, text.advice)} |\n"
 

@@ -78,7 +78,7 @@ def render() -> str:
 
 def _signature(table: Table) -> str:
     ours = ["allow_replace: bool | Sequence[str] = False"]
-    ours += ["rollover: bool | None = None"] if table.lifecycle.can_roll_over else []
+    ours += ["rollover: bool | None = None"] if table.takes_rollover else []
     ours += [f"{name}: Input[{shape} | None] = None" for name, shape in table.extra.items()]
     return _CLASS.format(
         component=table.component, kind=table.kind, ours=_lines(ours), theirs=_lines(list(_arguments(table)))

@@ -17,7 +17,7 @@ from ...providers.records import record_of, traces_of
 from ..preview import running
 from ..preview.document import REPLACING, Planned, Preview, Unreadable
 from ..report.findings import Action, Finding, Grade, Remark, Report, Status
-from . import drift_of_others, notices, properties, recorded, state
+from . import conditions, drift_of_others, notices, properties, recorded, state
 from .second_opinion import Review
 
 _SIDES = "The cloud has the value on the left, and the code the one on the right."
@@ -67,18 +67,18 @@ def run(arguments: Sequence[str], everything: bool) -> Report:
     if heard.errors or preview.refreshing or not preview.run:
         return Report(errors=heard.errors or [Remark("The refresh did not finish.")])
     try:
-        stack = Stack(state.config_of(preview, (), ()), [*map(record_of, preview.run.resources())])
+        stack = Stack(state.config_of(preview), [*map(record_of, preview.run.resources())])
         last_run = preview.run.history()[:1]
         seen = _Seen(preview, stack, refreshed_since=not any(each.applied for each in last_run))
         for urn, message in heard.messages:
             seen.announced.setdefault(urn, []).extend(row for row in message.rows if row.drift)
             seen.messages.setdefault(urn, []).append(message)
         found = list(_findings(seen))
+        stopped, warnings = conditions.of_running(preview.run, stack, preview.refreshed)
     except (pulumi_cli.PulumiError, FormatError) as error:
         raise Unreadable(f"The stack's state cannot be read: {error}") from None
-    return Report(
-        sorted((each for each in found if everything or each.action is Action.DRIFT), key=Finding.rank)
-    )
+    listed = (each for each in (*found, *stopped) if everything or each.action is not Action.HOLD)
+    return Report(sorted(listed, key=Finding.rank), warnings=warnings)
 
 
 def of_plain_resources(preview: Preview, stack: Stack) -> list[Finding]:
@@ -115,10 +115,9 @@ def _of_resource(seen: _Seen, record: Record, step: Planned, plan: Planned | Non
         return finding(worst, f"{text} After a refresh, `pulumi up` would {_WOULD[worst]}.", said, status)
 
     if not step.new:
-        again = "create it again" if plan else "have nothing to do"
-        yield finding(
-            Grade.DESTROYS, f"It was deleted outside Pulumi. After a refresh, `pulumi up` would {again}.", []
-        )
+        again = f"After a refresh, `pulumi up` would {'create it again' if plan else 'have nothing to do'}."
+        own = conditions.of_deleted(seen.stack, record, again)
+        yield own or finding(Grade.DESTROYS, f"It was deleted outside Pulumi. {again}", [])
         return
     guarded = bool(record.component or step.was_marked)
     if table := kinds.RESOURCES.get(step.type):

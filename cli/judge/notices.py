@@ -11,7 +11,7 @@ from ...providers.decision.model import Kind
 from ...providers.kinds import table_for
 from ...providers.urns import Urn
 from ..preview.document import Diagnostic
-from ..report.findings import Action, Finding, Grade, Remark, Status
+from ..report.findings import Action, Finding, Grade, Remark, Status, TokenEntry
 
 #: The grading of a refusal that cannot be approved.
 _CANNOT = Grading(Grade.IMPOSSIBLE, Action.UPDATE, Status.REFUSED)
@@ -78,4 +78,5 @@ def _finding(urn: Urn, kind: Kind, said: Message) -> Finding:
     finding = Finding(str(urn), token, urn.name, grade, action, consequence, way_out, said.rows)
     finding.status, finding.follows = Status.REFUSED if said.refuses else status, kind is Kind.WITH_OWNER
     finding.tokens, finding.fields, finding.subject = said.tokens, said.fields, said.subject
+    finding.asks = TokenEntry(said.key, said.tokens[0]) if said.key and said.tokens else None
     return finding

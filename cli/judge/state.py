@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 
@@ -16,11 +15,8 @@ from ...providers.urns import LEDGER, Urn, ledger_name
 from ..preview.document import Planned, Preview, Unreadable
 
 
-def config_of(preview: Preview, gate: Collection[str], fail_on: Collection[str]) -> Config:
-    """Returns the stack's settings with the command's options applied.
-
-    `gate` only adds to steady:gate, so that the check passes nothing that the plugin would stop.
-    """
+def config_of(preview: Preview) -> Config:
+    """Returns the settings of the previewed stack."""
     masked = any(
         key.startswith("steady:") and secrets.is_masked(text) for key, text in preview.config.items()
     )
@@ -28,7 +24,9 @@ def config_of(preview: Preview, gate: Collection[str], fail_on: Collection[str])
         config = preview.run.config() if masked and preview.run else Config.parse(preview.config)
     except (ConfigError, PulumiError) as error:
         raise Unreadable(str(error)) from None
-    return replace(config, gate=(*config.gate, *gate), fail_on=tuple(fail_on or config.fail_on))
+    if preview.run:
+        return replace(config, stack=preview.run.stack, file=preview.run.config_file)
+    return replace(config, stack=Urn.parse(preview.steps[0].urn).stack if preview.steps else "")
 
 
 def stack_of(preview: Preview, config: Config) -> Stack:
@@ -95,3 +93,10 @@ def _as_shown(step: Planned) -> Record:
     except (TypeError, ValueError, AttributeError):
         # The record is not in Pulumi's format. The step is still judged, but no token can approve it.
         return Record(step.urn, step.type, step.name, marks=None, has_table=step.type in RESOURCES)
+
+
+def has_plugin(preview: Preview) -> bool:
+    """Returns True if the preview ran under our plugin."""
+    kept = [step for step in preview.steps if step.type.startswith("gcp:") and step.op != "delete"]
+    # A preview saved as one JSON document omits unchanged resources, so it may have only deletions.
+    return any(step.is_marked for step in kept) if kept else any(step.was_marked for step in preview.steps)

@@ -18,6 +18,7 @@ def render(report: Report) -> str:
         "exit_code": report.exit_code,
         "operations": report.operations,
         "creations": report.creations,
+        "tokens": [{"token": each.approved_by, "urn": each.urn} for each in report.approved_by_tokens],
         "findings": [_finding(each, report.of_drift) for each in report.findings],
         "errors": [_message(each) for each in report.errors],
         "warnings": [_message(each) for each in (*map(Remark, report.alerts), *report.warnings)],

@@ -20,7 +20,7 @@ _RESERVE = 1_000
 _MOST_ROWS = 10
 _MOST_ERRORS = 5
 _LONGEST = 1_000
-_MOST_CREATIONS, _LONGEST_NAME = 50, 200
+_MOST_CREATIONS, _MOST_TOKENS, _LONGEST_NAME = 50, 30, 200
 _WIDTH = 100
 _ELSEWHERE = "`--format text` or `--format json` has everything."
 
@@ -37,7 +37,7 @@ def _fitting(report: Report, shorten: bool) -> str | None:
     """
     head = [f"## {report.verdict()}", *(f"> [!WARNING]\n> {prose(alert)}" for alert in report.alerts)]
     head += filter(None, [_counts(report), report.plan()])
-    head += _creations(report.creations)
+    head += _tokens(report.approved_by_tokens) + _creations(report.creations)
     errors = report.errors[:_MOST_ERRORS] if shorten else report.errors
     # The sort is stable, so the worst stays first among both the blocking and the other findings.
     parts: list[Finding | Remark] = [*errors, *sorted(report.findings, key=lambda each: not each.blocks)]
@@ -86,6 +86,15 @@ def _counts(report: Report) -> str:
     counts = {TITLES[grade]: graded[grade] for grade in Grade} | {"Creates": len(report.creations)}
     columns = [(title, "--:", str(count)) for title, count in counts.items() if count]
     return "\n".join(f"| {' | '.join(line)} |" for line in zip(*columns, strict=True))
+
+
+def _tokens(approved: Sequence[Finding]) -> list[str]:
+    lines = [
+        f"- {code(each.approved_by[:_LONGEST_NAME])}: {code(subject(each)[:_LONGEST_NAME])}, {each.what}"
+        for each in approved[:_MOST_TOKENS]
+    ]
+    more = [f"- and {len(approved) - len(lines)} more"] if len(approved) > len(lines) else []
+    return ["Tokens used:", "\n".join(lines + more)] if lines else []
 
 
 def _creations(created: Sequence[str]) -> list[str]:

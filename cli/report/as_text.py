@@ -8,7 +8,7 @@ from itertools import groupby
 
 from ...providers import urns
 from .escaping import printable
-from .findings import TITLES, Finding, Outcome, Remark, Report, Status
+from .findings import TITLES, Action, Finding, Outcome, Remark, Report, Status
 
 _BOLD, _RED, _GREEN, _YELLOW = "1", "1;31", "1;32", "1;33"
 _STATUS_COLOURS = {
@@ -23,21 +23,35 @@ _STATUS_COLOURS = {
 Paint = Callable[[str, str], str]
 
 
-def render(report: Report, colour: bool = False) -> str:
-    def paint(text: str, code: str) -> str:
-        return f"\x1b[{code}m{text}\x1b[0m" if colour else text
-
+def render(report: Report, colour: bool = False, lists_held: bool = False) -> str:
+    """Returns the report. What is only held takes one line, unless `lists_held` is set."""
+    paint = _painter(colour)
+    listed = [each for each in report.findings if lists_held or each.action is not Action.HOLD]
     lines = [line for alert in report.alerts for line in (paint(f"Note: {alert}", _YELLOW), "")]
     lines += _messages(paint("Errors", _RED), report.errors)
-    for grade, findings in groupby(report.findings, lambda finding: finding.grade):
+    for grade, findings in groupby(listed, lambda finding: finding.grade):
         lines.append(paint(TITLES[grade], _BOLD))
         for finding in findings:
             lines += _finding(finding, paint)
+    if held := {each.urn for each in report.findings if each.action is Action.HOLD and not lists_held}:
+        resources = "1 resource" if len(held) == 1 else f"{len(held)} resources"
+        lines += [f"Differences in {resources} are held, and change nothing. To list them: --all", ""]
+    if approved := report.approved_by_tokens:
+        used = (f"  {_line(f'{each.approved_by}: {subject(each)}, {each.what}')}" for each in approved)
+        lines += [paint("Tokens used", _BOLD), *used, ""]
     if report.creations:
         lines += [paint("Creates", _BOLD), *(f"  {_line(name)}" for name in report.creations), ""]
     lines += _messages(paint("Warnings", _YELLOW), report.warnings)
     verdict = paint(report.verdict(), _GREEN if report.outcome is Outcome.PASSED else _RED)
     return "\n".join([*lines, *filter(None, [report.plan()]), verdict, ""])
+
+
+def render_finding(finding: Finding, colour: bool) -> str:
+    return "\n".join(_finding(finding, _painter(colour))) + "\n"
+
+
+def _painter(colour: bool) -> Paint:
+    return lambda text, code: f"\x1b[{code}m{text}\x1b[0m" if colour else text
 
 
 def subject(finding: Finding) -> str:

@@ -6,7 +6,9 @@ import enum
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from ...providers.config import Config
 from ...providers.data_types import LOSSES
 from ...providers.decision.approval import Removal
 from ...providers.decision.messages import Action as Action
@@ -50,6 +52,7 @@ _ACTIONS = {
     Action.NOT_IN_FORCE: "not in force",
     Action.DRIFT: "changed outside Pulumi",
     Action.HOLD: "held back from pulumi-gcp",
+    Action.ENDED: "ended by itself",
 }
 _NEEDS = {
     Need.FALSE: "false replacement",
@@ -58,6 +61,11 @@ _NEEDS = {
     Need.UNDETERMINED: "replacement",
 }
 _RANKS = {member: rank for kind in (Grade, Status, Action) for rank, member in enumerate(kind)}
+
+
+class TokenEntry(NamedTuple):
+    key: str
+    token: str
 
 
 @dataclass(slots=True)
@@ -74,9 +82,12 @@ class Finding:
     rows: list[Row] = field(default_factory=list)
     status: Status = Status.OK
     need: Need | None = None
-    #: What `authorize` is asked about it, and the tokens that could approve it.
+    #: What `authorize` is asked about it, and the tokens of which each would approve it.
     removal: Removal | None = None
     tokens: Sequence[str] = ()
+    #: The entry of steady:approve that its way out sets, and the token that the config has for it.
+    asks: TokenEntry | None = None
+    approved_by: str = ""
     #: True if it only follows from what happens to its cluster, so that it is not counted again.
     follows: bool = False
     #: The catalog's names for the fields that the notice of a component or the plugin is about.
@@ -119,6 +130,9 @@ class Report:
     creations: list[str] = field(default_factory=list)
     #: Settings and circumstances that weaken the verdict, to be shown before all else.
     alerts: list[str] = field(default_factory=list)
+    #: The settings that it was judged by, and the tokens there that approve nothing.
+    config: Config = field(default_factory=Config)
+    spent: frozenset[str] = frozenset()
     report_only: bool = False
     #: True for a report of `drift`, whose rows have the cloud's value and then the code's.
     of_drift: bool = False
@@ -134,6 +148,10 @@ class Report:
     @property
     def exit_code(self) -> int:
         return 2 if self.errors else int(self.outcome is not Outcome.PASSED and not self.report_only)
+
+    @property
+    def approved_by_tokens(self) -> list[Finding]:
+        return [each for each in self.findings if each.approved_by]
 
     def verdict(self) -> str:
         """Returns the outcome as one sentence."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from ...providers.plugin.process import FOLDER
 from ...providers.pulumi_cli import engine_version
@@ -103,8 +103,7 @@ def _launchers(project: PulumiProject) -> dict[str, str]:
     locked = (up for up, each in enumerate(project.file.parents) if (each / "uv.lock").exists())
     workspace = "../" * (next(locked, 0) if toolchain == "uv" else 0) + ".venv"
     places = dict.fromkeys(((named or "venv").replace("\\", "/"), workspace))
-    relative = [each for each in places if not PureWindowsPath(each).root]
-    return launchers.files(relative, toolchain == "poetry", origin.install_command())
+    return launchers.files(list(places), toolchain == "poetry", origin.install_command())
 
 
 def _write(file: Path, text: str) -> bool:

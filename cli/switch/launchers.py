@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Sequence
+from pathlib import PureWindowsPath
 
 from ...providers.plugin.process import FOLDER, PROGRAM
 
@@ -47,14 +48,15 @@ NAMES = (f"{FOLDER}/{PROGRAM}", f"{FOLDER}/{PROGRAM}.cmd", f"{FOLDER}/.gitattrib
 
 
 def files(environments: Sequence[str], poetry: bool, install: str) -> dict[str, str]:
-    """Returns the text of each launcher file by its path. All paths are relative to the project.
+    """Returns the text of each launcher file by its path. A relative path starts at the project.
 
     `install` is the command to suggest if the package is missing.
     """
-    in_shell = [f'"$project"/{shlex.quote(each)}' for each in environments]
-    in_batch = [
-        _IN_BATCH.format("%~dp0..\\" + each.replace("/", "\\").replace("%", "%%")) for each in environments
-    ]
+    in_shell, in_batch = [], []
+    for each in environments:
+        shell_base, batch_base = ("", "") if PureWindowsPath(each).root else ('"$project"/', "%~dp0..\\")
+        in_shell.append(shell_base + shlex.quote(each))
+        in_batch.append(_IN_BATCH.format(batch_base + each.replace("/", "\\").replace("%", "%%")))
     if poetry:
         in_shell.append(f'"$(cd "$project" && {_POETRY} 2>/dev/null || echo "$project")"')
         ask = f'cd /d "%~dp0.." ^&^& {_POETRY} 2^>nul'

@@ -15,7 +15,7 @@ import time
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
@@ -96,6 +96,20 @@ class Engine:
         """
         run = contextvars.copy_context().run
         return asyncio.get_event_loop().run_in_executor(self._threads, run, work, *args)
+
+    def at_length(self, work: Callable[[], T]) -> asyncio.Future[T]:
+        """Starts `work`, which may take hours, in a thread that holds up neither `aside` nor an exit."""
+        outcome: Future[T] = Future()
+
+        def run() -> None:
+            try:
+                outcome.set_result(work())
+            except Exception as error:
+                outcome.set_exception(error)
+
+        outcome.set_running_or_notify_cancel()
+        threading.Thread(target=run, daemon=True).start()
+        return asyncio.wrap_future(outcome)
 
     def log(self, severity: str, text: str, urn: str = "") -> None:
         """Logs a message. Unlike `pulumi.log`, it returns only after the engine has received it."""

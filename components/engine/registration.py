@@ -109,6 +109,15 @@ class Goal:
         #: True if the program named no provider, so that any provider comes from a transform or the parent.
         self.provider_is_implied = not request.provider
         self.timeout, self.imports = options.custom_timeouts.update, bool(getattr(options, "import", ""))
+        self.delete_timeout = options.custom_timeouts.delete
+        #: The URNs of all that it depends on.
+        self.needs = {
+            request.parent,
+            options.provider.rpartition("::")[0],
+            options.deleted_with,
+            *request.dependencies,
+            *options.depends_on,
+        }
         #: The request fields that send an invoke to the same provider.
         self.via = {
             "provider": options.provider,

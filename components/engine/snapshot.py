@@ -23,16 +23,20 @@ from .monitor import Engine, EngineError
 _ATTEMPTS = 6
 
 
+def stack_names() -> list[str]:
+    """Returns the names by which the CLI may know this stack. The last is the one to show."""
+    stack, organization = pulumi.get_stack(), pulumi.get_organization()
+    full = [f"{organization}/{pulumi.get_project()}/{stack}"] if organization else []
+    # Legacy file backends take only the bare name. Elsewhere it could be another organization's.
+    return [*full, stack] if organization in ("", None, "organization") else full
+
+
 class Snapshot:
     """The previous outputs of every resource by URN, read once, before any of our resources is registered."""
 
     def __init__(self, engine: Engine, first_urn: str) -> None:
         self._engine = engine
-        stack, organization = pulumi.get_stack(), pulumi.get_organization()
-        self._names = [f"{organization}/{pulumi.get_project()}/{stack}"] if organization else []
-        if organization in ("", None, "organization"):
-            # Legacy file backends take only the bare name. Elsewhere it could be another organization's.
-            self._names.append(stack)
+        self._names = stack_names()
         self._invoked: Any = None
         self._failure = ""
         # Even without the passphrase, the CLI can tell whether the stack has been written to.

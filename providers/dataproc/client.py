@@ -1,4 +1,4 @@
-"""The Dataproc client for one cluster: reads, updates and operations."""
+"""The Dataproc client for one cluster: reads, updates, operations and jobs."""
 
 from __future__ import annotations
 
@@ -38,6 +38,16 @@ class Dataproc(Client):
         request = protos.parse(dataproc_v1.GetClusterRequest, self._address)
         return self.fetch(lambda: protos.dump(self._clusters.get_cluster(request, **self.caller.options())))
 
+    def active_jobs(self) -> tuple[str, ...]:
+        """Returns the IDs of the cluster's jobs that have not ended, from all pages."""
+        request = protos.parse(dataproc_v1.ListJobsRequest, self._address | {"jobStateMatcher": "ACTIVE"})
+
+        def listed() -> tuple[str, ...]:
+            jobs = self._jobs.list_jobs(request, **self.caller.options())
+            return tuple(sorted(each.reference.job_id for each in jobs))
+
+        return self.caller.read(f"list the jobs of {self.label}", listed)
+
     def update(self, body: Json) -> Write:
         return self._request(
             self._clusters.update_cluster, dataproc_v1.UpdateClusterRequest, self._address | body
@@ -71,6 +81,10 @@ class Dataproc(Client):
     @cached_property
     def _clusters(self) -> Any:
         return self.caller.client("dataproc", dataproc_v1.ClusterControllerClient)
+
+    @cached_property
+    def _jobs(self) -> Any:
+        return self.caller.client("dataproc", dataproc_v1.JobControllerClient)
 
     @cached_property
     def _groups(self) -> Any:

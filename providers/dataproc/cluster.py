@@ -70,7 +70,9 @@ from ..fields.rules import (
     under,
 )
 from ..fields.values import UNKNOWN, Tree, dig, put
+from .importing import to_import
 from .routes import DRIVER_GROUP_SIZE, LABELS, UPDATE
+from .workload import DataprocWorkload
 
 _DRIVERS = "auxiliary_node_groups.node_groups.node_group_config"
 _FLEXIBLE = "{master_config worker_config preemptible_worker_config}.instance_flexibility_policy"
@@ -298,6 +300,8 @@ DATAPROC = Table(
     view=_view,
     project_number=_project_number,
     check=_problems,
+    workload=DataprocWorkload(),
+    to_import=to_import,
     rules=(
         Fixed("name project region cluster_config virtual_cluster_config", AT_CREATION),
         Means("project", A_PROJECT, Project()),

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ..fields.handling import UNCLASSIFIED
 from ..fields.route import Step
 from ..fields.rules import STOPS
-from ..fields.values import Tree, dig, has_unknown, put, within
+from ..fields.values import Path, Tree, dig, has_unknown, put, within
 from . import diff
 from .approval import Removal, authorize, is_given, tokens
 from .diff import holds, steps
@@ -26,6 +26,7 @@ from .model import (
     Plan,
     Record,
     Table,
+    Token,
     Verdict,
 )
 
@@ -256,7 +257,20 @@ def _on_replacement(facts: Facts, plan: Plan, certain: bool) -> tuple[list[Notic
         notice = Notice(Kind.MAY_REPLACE_APPROVED, replacing)
     else:
         notice = Notice(Kind.APPROVED_REBUILD, tuple(plan.of(Verdict.REBUILDS)))
-    return list(ruling.refusals), [replace(notice, token=removal.tokens[0])]
+    blanket = _for_any_value(facts, plan, removal.changes) if facts.sees_every_resource else None
+    return list(ruling.refusals), [replace(notice, token=removal.tokens[0], blanket=blanket)]
+
+
+def _for_any_value(facts: Facts, plan: Plan, changes: Sequence[Change]) -> Token | None:
+    """Returns the token for any value of these fields. It names a field's block if that token is given."""
+    record = _record(facts, plan)
+
+    def named(path: Path) -> Path:
+        blocks = (path[:depth] for depth in range(1, len(path)))
+        given = (each for each in blocks if is_given(facts.stack, tokens.for_any_value(record, plan, [each])))
+        return next(given, path)
+
+    return tokens.for_any_value(record, plan, dict.fromkeys(named(each.path) for each in changes))
 
 
 def _on_unknown(facts: Facts, plan: Plan) -> list[Notice]:
@@ -280,7 +294,11 @@ def _in_place(facts: Facts, plan: Plan, approvals: list[Notice]) -> Decision:
     notices = [
         *approvals,
         *_announcements(plan, facts.explain),
-        Notice(Kind.MAY_REPLACE_APPROVED, approved),
+        Notice(
+            Kind.MAY_REPLACE_APPROVED,
+            approved,
+            token=_for_any_value(facts, plan, approved) if approved else None,
+        ),
         *unknown,
     ]
     # Where only pulumi-gcp can tell whether an approved change replaces, it is shown that change alone.

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
-from ..decision.approval import Reason, Removal, authorize, tokens
-from ..decision.model import RECORD, Fate, Kind, Notice, PluginRecord, Record
-from . import fates
+from ..decision.approval import Reason, Removal, tokens
+from ..decision.model import RECORD, Activity, Fate, Kind, Notice, PluginRecord, Record
+from ..jobs import authorize_live
+from ..kinds import table_for
+from . import fates, jobs
 from .notes import Note
 from .run import PluginRun, key_of
 
@@ -19,14 +22,16 @@ def require_replaceable(run: PluginRun, urn: str, record: Record) -> None:
     if fates.is_replaced(run, record.key):
         return
     removal = Removal.forced(record, recreates_members=True)
-    ruling = authorize(fates.stack(run), removal)
+    activity = cache(partial(jobs.look, run, record))
+    ruling = authorize_live(fates.stack(run), removal, activity)
     run.refuse(urn, ruling.refusals)
     note_replaced(run, urn, record, Fate.FORCED if ruling.reason is Reason.STAYS_IN_CLOUD else Fate.REPLACED)
     if ruling.reason in _ANNOUNCED:
-        run.say(urn, Notice(_ANNOUNCED[ruling.reason], token=removal.tokens[0]))
+        said = Notice(_ANNOUNCED[ruling.reason], token=removal.tokens[0])
+        run.say(urn, replace(said, activity=activity()) if table_for(record.type).workload else said)
 
 
-def require_deletable(run: PluginRun, request: Any, ended: bool) -> None:
+def require_deletable(run: PluginRun, request: Any, ended: bool, activity: Activity) -> None:
     """Refuses a Delete that is not approved. `ended` says that the program has declared all it keeps."""
     urn = request.urn
     if not run.guards(urn) or fates.is_replaced(run, key_of(request)):
@@ -36,7 +41,9 @@ def require_deletable(run: PluginRun, request: Any, ended: bool) -> None:
     if run.notes.get(Note.CHECKED, urn) is not None and not record.pending_delete:
         require_replaceable(run, urn, record)
     else:
-        run.refuse(urn, authorize(fates.stack(run, ended), Removal.deletion(record)).refusals)
+        run.refuse(
+            urn, authorize_live(fates.stack(run, ended), Removal.deletion(record), lambda: activity).refusals
+        )
 
 
 def note_replaced(run: PluginRun, urn: str, record: Record, fate: Fate = Fate.REPLACED) -> None:

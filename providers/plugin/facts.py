@@ -137,7 +137,7 @@ def with_records(run: PluginRun, request: Any, facts: Facts) -> Facts:
         return replace(facts, stack=stack, record=record)
     rolling, literal, imported = handed.program or ((), (), ())
     program = Program(frozenset(rolling), frozenset(map(tuple, literal)), frozenset(imported))
-    record = replace(record, protect=record.protect or handed.protected)
+    record = replace(record, protect=handed.protected, protect_in_code=True)
     return replace(facts, stack=replace(stack, program=program), record=record)
 
 

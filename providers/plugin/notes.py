@@ -67,6 +67,8 @@ class Note(enum.Enum):
     BLIND = "blind"
     UNKNOWN = "unknown"
     DEFERRED = "deferred"
+    #: It has said that it holds known differences.
+    HELD = "held"
 
 
 def _folder(name: str) -> File:

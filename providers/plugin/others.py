@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -12,7 +11,7 @@ import grpc
 
 from ..cloud.deadline import CANCELLED
 from ..decision import learned
-from ..decision.approval import Removal, authorize, tokens
+from ..decision.approval import Removal, authorize, is_given, tokens
 from ..decision.learned import (
     INHERITED,
     Cause,
@@ -57,7 +56,7 @@ class Others:
 
     def configure(self, given: dict[str, Any]) -> None:
         """Takes the settings that resources inherit from `given`, the provider's inputs."""
-        known = self._run.settings | {"default_labels": _decoded(given.get("defaultLabels"))}
+        known = self._run.settings | {"default_labels": self._run.default_labels}
         self._settings = {name: known[name] for name in INHERITED if known.get(name)}
         self._release = str((given | (given.get("__internal") or {})).get("version") or "")
 
@@ -244,8 +243,11 @@ class Others:
                 if outlook.cause
                 else reply
             )
-        if outlook.held:
-            self._run.say(request.urn, Notice(Kind.HELD if self._run.explain else Kind.KNOWN, outlook.held))
+        run = self._run
+        if outlook.held and run.explain:
+            run.say(request.urn, Notice(Kind.HELD, outlook.held))
+        elif outlook.held and not run.reviewed and run.notes.claim(Note.HELD):
+            run.log("info", run.message(request.urn, Notice(Kind.KNOWN)))
         return _no_changes() if outlook.quiet else comparison.kept
 
     def _replace(self, request: Any, reply: Any, removal: Removal) -> Any:
@@ -253,7 +255,8 @@ class Others:
         run.refuse(request.urn, refusals)
         deletion.note_replaced(run, request.urn, removal.record)
         if not refusals:
-            run.say(request.urn, Notice(Kind.APPROVED, removal.changes, token=removal.tokens[0]))
+            given = next((each for each in removal.tokens if is_given(run.stack(), each)), removal.tokens[0])
+            run.say(request.urn, Notice(Kind.APPROVED, removal.changes, token=given))
         return reply
 
     def _learn(
@@ -351,9 +354,3 @@ def _no_changes() -> Any:
 
 def _copy(message: Any) -> Any:
     return type(message).FromString(message.SerializeToString())
-
-
-def _decoded(value: Any) -> Any:
-    """Returns a provider's setting as a plain value. One that is not text may travel as JSON."""
-    value = json.loads(value) if isinstance(value, str) and value.startswith("{") else value
-    return secrets.unmarked(wire.without_defaults(value)) if isinstance(value, dict) else value

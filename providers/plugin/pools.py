@@ -25,7 +25,7 @@ from ..gke.pools.move import PoolMove, dump_moves, moves_in
 from ..gke.pools.rollover import POOL_SUCCESSION, discard, remove_temporary
 from ..gke.pools.routes import DRAIN_TIME, POOL_DRAIN, drain
 from ..kinds import NODE_POOL, table_for
-from ..records import asked_to_roll, record_of
+from ..records import record_of
 from ..urns import Urn
 from . import facts, fates
 from .notes import Note, Unfinished
@@ -183,7 +183,7 @@ class PoolMoves:
         with _stopping("The pool was not deleted."):
             if successor := self._successor(old):
                 self._succeed(old, successor)
-            elif replaced and self._rolls(old):
+            elif replaced and self._run.rolls_as_it_goes(old):
                 why = (
                     "the engine deletes it first, for --replace, delete_before_replace or what it depends on"
                 )
@@ -193,7 +193,7 @@ class PoolMoves:
                 self._make_room(old)
             elif _loses_its_cluster(fates.stack(run, ended), old):
                 return
-            elif self._rolls(old):
+            elif self._run.rolls_as_it_goes(old):
                 self._drain(old)
             else:
                 remove_temporary(run.watch(urn, old.id))
@@ -238,14 +238,6 @@ class PoolMoves:
         leaving = tuple(_name(each) for each in pools if not declared.keeps(each.key, each.pending_delete))
         with suppress(Gone), self._session(old.urn, old.id) as gke:
             gke.run(Step(POOL_DRAIN, (), {}, _name(old), leaving=leaving), bool)
-
-    def _rolls(self, old: Record) -> bool:
-        """Returns True if rollover is on for a pool that is being deleted.
-
-        A component that has left the code hands nothing over.
-        """
-        declared = self._run.notes.get(Note.CHECKED, old.urn) is not None
-        return self._run.rolls(old.urn) if declared else asked_to_roll(self._run.stack(), old)
 
     def _goes_with_cluster(self, old: Record) -> bool:
         planned = Stack(planned=fates.noted(self._run.notes)).planned_for_owner(old)

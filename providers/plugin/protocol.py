@@ -54,7 +54,7 @@ _MESSAGES = {
     "UpdateRequest": "id=1:string urn=2:string olds=3:Struct news=4:Struct timeout=5:double ignore=6:*string "
     "preview=7:bool old_inputs=8:Struct",
     "UpdateResponse": "outputs=1:Struct",
-    "DeleteRequest": "id=1:string urn=2:string olds=3:Struct old_inputs=5:Struct",
+    "DeleteRequest": "id=1:string urn=2:string olds=3:Struct timeout=4:double old_inputs=5:Struct",
     "ErrorResourceInitFailed": "id=1:string outputs=2:Struct reasons=3:*string inputs=4:Struct",
     "Status": "code=1:int32 message=2:string details=3:*Any",
     "LogRequest": "severity=1:int32 message=2:string urn=3:string ephemeral=5:bool",

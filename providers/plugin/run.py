@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import threading
 import time
@@ -13,13 +14,15 @@ from typing import Any, NamedTuple, TypeVar
 
 import grpc
 
+from ..cloud.settings import of_provider
 from ..config import CHECK_VARIABLE, EXPLAIN_VARIABLE, Config
 from ..decision import messages
 from ..decision.model import Handover, Key, Notice, Record, Stack
-from ..fields import wire
+from ..fields import secrets, wire
 from ..kinds import RESOURCES, table_for
 from ..pulumi_cli import Invocation, PulumiError
-from ..records import needs_decrypting, record_of
+from ..records import asked_to_roll, needs_decrypting, record_of
+from ..seat import Reporter
 from ..update import Watch
 from ..urns import Urn, short_type
 from . import engine
@@ -47,8 +50,8 @@ class _Export(NamedTuple):
     hides_marks: bool
 
     @classmethod
-    def read(cls, config: Config, secrets: bool, run: Invocation) -> _Export:
-        found = run.resources(secrets)
+    def read(cls, config: Config, decrypted: bool, run: Invocation) -> _Export:
+        found = run.resources(decrypted)
         records = [*map(record_of, found)]
         hides_marks = any(each.marks is None for each in records if each.type.startswith("gcp:"))
         return cls(Stack(config, records), any(map(needs_decrypting, found)), hides_marks)
@@ -58,8 +61,9 @@ class PluginRun:
     def __init__(self, address: str) -> None:
         self._address = address
         self._log = grpc.insecure_channel(address, CHANNEL).unary_unary("/pulumirpc.Engine/Log")
-        #: The provider's settings.
+        #: The provider's settings that our calls need, and its `default_labels`.
         self.settings: dict[str, Any] = {}
+        self.default_labels: Any = None
         #: By URN. A component hands over to the very process that is then asked about its resource.
         self.handovers: dict[str, Handover] = {}
         #: The stack's name in the URNs of the requests.
@@ -71,6 +75,15 @@ class PluginRun:
     @cached_property
     def _engine(self) -> engine.EngineProcess:
         return engine.find(self._address)
+
+    def configure(self, given: dict[str, Any]) -> None:
+        """Takes the provider's inputs. One that is not text may travel as JSON."""
+        labels = given.get("defaultLabels")
+        labels = json.loads(labels) if isinstance(labels, str) and labels.startswith("{") else labels
+        self.default_labels = (
+            secrets.unmarked(wire.without_defaults(labels)) if isinstance(labels, dict) else labels
+        )
+        self.settings = of_provider(given.get)
 
     def is_about(self, urn: str) -> None:
         if urn and not self._stack_name:
@@ -143,9 +156,9 @@ class PluginRun:
         found = self._ask("state", partial(_Export.read, config, False), fresh)
         if fresh:
             self._answers.pop(("secrets", self.invocation.stack), None)
-        if found.hides_values or (for_tokens and found.hides_marks):
-            found = self._ask("secrets", partial(_Export.read, config, True))
-        return found.stack
+        return (
+            self.with_secrets() if found.hides_values or (for_tokens and found.hides_marks) else found.stack
+        )
 
     def resources_without_secrets(self) -> list[dict[str, Any]]:
         return self._ask("resources", lambda run: run.resources(secrets=False))
@@ -184,10 +197,22 @@ class PluginRun:
             time.sleep(seconds / 10)
 
     def rolls(self, urn: str) -> bool:
-        if not table_for(type_of(urn)).lifecycle.can_roll_over:
+        if not table_for(type_of(urn)).takes_rollover:
             return False
         asked = self.notes.get(Note.ROLLS, urn)
         return self.config().rollover if asked is None else bool(asked)
+
+    def rolls_as_it_goes(self, old: Record) -> bool:
+        """Returns True if rollover is on for a resource that is being deleted.
+
+        A component that has left the code hands nothing over.
+        """
+        declared = self.notes.get(Note.CHECKED, old.urn) is not None
+        return self.rolls(old.urn) if declared else asked_to_roll(self.stack(), old)
+
+    def with_secrets(self) -> Stack:
+        """Returns the state, decrypted."""
+        return self._ask("secrets", partial(_Export.read, self.config(), True)).stack
 
     def watch(self, urn: str, resource_id: str) -> Watch:
         return Watch(RESOURCES[type_of(urn)].kind, resource_id, self.settings, default_provider=False)
@@ -219,12 +244,13 @@ class PluginRun:
     def progress(self, urn: str) -> Callable[[str], None]:
         return lambda text: self.log("info", text, urn, ephemeral=True)
 
+    def _reporter(self, urn: str) -> Reporter:
+        """A component's resource is spoken of as that component."""
+        label = "" if urn in self.handovers else short_type(type_of(urn))
+        return Reporter(table_for(type_of(urn)), Urn.parse(urn).name, self.config(), self.reviewed, label)
+
     def message(self, urn: str, notice: Notice) -> str:
-        """Returns the text of a notice. A component's resource is spoken of as that component."""
-        token = type_of(urn)
-        label = "" if urn in self.handovers else short_type(token)
-        message = messages.word(table_for(token), Urn.parse(urn).name, notice, label)
-        return message.as_data() if self.reviewed else str(message)
+        return self._reporter(urn).text(notice)
 
     def say(self, urn: str, notice: Notice, severity: str = "") -> None:
         self.log(severity or messages.severity(notice), self.message(urn, notice), urn)
@@ -235,7 +261,7 @@ class PluginRun:
         With `holdable`, so does a run under `steady:holdRefused`, and the caller holds everything.
         """
         texts = [self.message(urn, replace(notice, refuses=True)) for notice in notices]
-        if texts and not (self.reviewed or (holdable and self.config().hold_refused)):
+        if texts and not self._reporter(urn).goes_on(holdable):
             self.refuse_with(urn, *texts)
         else:
             for text in texts:

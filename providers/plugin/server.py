@@ -12,7 +12,6 @@ from typing import Any
 import grpc
 
 from ..cloud.deadline import CANCELLED
-from ..cloud.settings import of_provider
 from ..config import ConfigError
 from ..decision import messages
 from ..decision.approval import tokens
@@ -20,7 +19,7 @@ from ..decision.model import CODE, HAND_OVER, SPENT, FormatError, Handover
 from ..fields import wire
 from ..kinds import RESOURCES
 from ..urns import Urn
-from . import bypass, deletion
+from . import bypass, deletion, importing, jobs
 from .facts import mark_for
 from .notes import Note
 from .others import Others
@@ -80,7 +79,8 @@ class Plugin:
     def Configure(self, request: Any) -> Any:
         given = self._start(request.args)
         self._run.notes.put(Note.PLUGIN, self._upstream.version)
-        self._run.settings, self._mark = of_provider(given.get), mark_for(given)
+        self._run.configure(given)
+        self._mark = mark_for(given)
         self._others.configure(given)
         self._run.notes.put(Note.STARTED)
         self._whole_run.configured()
@@ -166,7 +166,7 @@ class Plugin:
     def Read(self, request: Any) -> Any:
         notes, urn = self._run.notes, request.urn
         self._run.is_about(urn)
-        reply = self._upstream.call("Read", request)
+        reply = importing.read(self._run, self._upstream, request)
         if not request.old_inputs.fields or reply.id not in ("", request.id):
             notes.put(Note.READ, urn)
         if not request.olds.fields:
@@ -186,9 +186,17 @@ class Plugin:
     def Delete(self, request: Any) -> Any:
         self._run.is_about(request.urn)
         ended = self._whole_run.before_deleting(request)
-        deletion.require_deletable(self._run, request, ended)
+        # One look decides both whether it needs approval and whether anything is sent.
+        activity = jobs.before_deleting(self._run, request)
+        deletion.require_deletable(self._run, request, ended, activity)
         # A refusal that has only been noted must not let this through.
         self._whole_run.require_no_refusal()
+        if activity.gone:
+            # pulumi-gcp would fail on the 404.
+            return b""
+        if activity.waits:
+            jobs.wait(self._run, request)
+            self._whole_run.require_no_refusal()
         self._tabled.moves.before_deleting(request, ended)
         return self._upstream.call("Delete", request)
 

@@ -9,14 +9,16 @@ from __future__ import annotations
 import re
 import threading
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from ..config import ConfigError
 from ..decision import messages
-from ..decision.approval import Removal, authorize
+from ..decision.approval import Removal
 from ..decision.model import Fate, Key, Notice, Record, Stack
+from ..jobs import authorize_live
 from ..records import record_of
-from . import fates
+from . import fates, jobs
 from .notes import Note, RunNotes
 from .process import Failure
 from .run import PluginRun, key_of, type_of
@@ -129,7 +131,9 @@ class WholeRun:
             foreign = record.deleted_with and not type_of(record.deleted_with).startswith("gcp:")
             if foreign and run.command != "destroy":
                 continue
-            ruling = authorize(stack, Removal.deletion(record))
+            ruling = authorize_live(
+                stack, Removal.deletion(record), partial(jobs.look_from_state, run, record)
+            )
             if ruling.refusals and not ruling.with_owner:
                 found += [(record.urn, each) for each in ruling.refusals]
                 unsure = previewed and run.command != "destroy" and _may_be_skipped(stack, record, notes)

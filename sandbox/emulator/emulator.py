@@ -8,13 +8,14 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from sandbox.emulator import oauth, resources, server
+from sandbox.emulator.dataproc import jobs
 from sandbox.emulator.dataproc.defaults import DEFAULT_IMAGE
 from sandbox.emulator.documents import Json, clone
 from sandbox.emulator.faults import Fault
 from sandbox.emulator.generic import GenericApi
 from sandbox.emulator.gke import capacity
 from sandbox.emulator.gke.versions import DEFAULT_VERSION
-from sandbox.emulator.names import name_of
+from sandbox.emulator.names import name_of, parent_of
 from sandbox.emulator.routing import Request
 from sandbox.emulator.service import Service
 from sandbox.emulator.store import Store, Transaction
@@ -110,6 +111,12 @@ class Emulator:
         """By zone, the nodes of the cluster's pools that run."""
         with self._transaction() as tx:
             return capacity.running_nodes(tx.store, tx.peek(cluster_id) or {})
+
+    def start_job(self, cluster_id: str, name: str, listings: int | None = None) -> str:
+        """Starts a job on a Dataproc cluster, and returns its id. It ends after that many listings."""
+        with self._transaction() as tx:
+            jobs.start(tx, cluster_id, {"reference": {"jobId": name}}, listings)
+        return f"{parent_of(cluster_id)}/jobs/{name}"
 
     def limit_nodes(self, quota: int | None) -> None:
         """From now on, reject what would give a cluster more nodes than this."""

@@ -27,6 +27,8 @@ class Store:
     drains: list[Any] = field(default_factory=list)
     # The GKE versions that the server config has listed.
     offered: set[str] = field(default_factory=set)
+    # By Dataproc job: for how many more listings it runs.
+    listings_left: dict[str, int] = field(default_factory=dict)
     _serials: Counter[str] = field(default_factory=Counter)
 
     def get(self, resource_id: str) -> Json | None:

@@ -79,7 +79,7 @@ def test_the_first_update_of_a_format_1_stack_may_be_a_partial_one(app, first):
 def test_a_ledger_from_a_newer_release_gets_a_clear_error(app):
     def from_the_future(resource):
         if resource["urn"].endswith("::etl-ledger"):
-            resource["outputs"]["format"] = FORMAT + 1
+            resource["outputs"]["__format"] = FORMAT + 1
 
     program = restore(app, RELEASES[-1], from_the_future)
     text = app.refused(program, "declare(edited=True)").text

@@ -80,7 +80,9 @@ def test_nothing_differs_from_itself(data, table):
 @given(st.data(), tables)
 def test_a_respelling_plans_nothing(data, table):
     code = data.draw(arguments(table))
-    assert news(plan_for(table, respelled(data.draw, table.root, code, samples.ZONE), code)) == []
+    edits = news(plan_for(table, respelled(data.draw, table.root, code, samples.ZONE), code))
+    # What pulumi-gcp leaves out of a creation is routed after it, however it is spelled.
+    assert [each for each in edits if each not in news(plan_for(table, code, code))] == []
 
 
 @settings(seeded, max_examples=200)

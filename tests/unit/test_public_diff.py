@@ -43,7 +43,7 @@ def test_args_classes_dicts_and_camel_case_are_one_spelling():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (("Bucket", {}, {}), "is not one of GkeCluster"),
+        (("Bucket", {}, {}), "is not one of .*GkeCluster"),
         (("GkeCluster", {}), "nothing to compare with"),
         (("GkeCluster", {"netwrok": "a"}, {}), "Did you mean 'network'"),
         (("GkeCluster", {"cluster_ipv4_cidr": "10.0.0.1/8"}, {}), "host bits"),

@@ -83,6 +83,7 @@ class Reason(enum.Enum):
     """Why it may go."""
 
     STAYS_IN_CLOUD = enum.auto()
+    GONE = enum.auto()
     UNGATED = enum.auto()
     APPROVED = enum.auto()
     WITH_OWNER = enum.auto()
@@ -114,7 +115,8 @@ def authorize(stack: Stack, removal: Removal) -> Ruling:
         reason = Reason.WITH_OWNER
     obstacle = None if removal.part else _obstacle(removal)
     refusals = _refusals(stack, removal, reason is not None, obstacle)
-    return Ruling(None if refusals else reason, refusals, obstacle, reason is Reason.WITH_OWNER)
+    told = None if obstacle is Obstacle.PROTECT_IN_STATE else obstacle
+    return Ruling(None if refusals else reason, refusals, told, reason is Reason.WITH_OWNER)
 
 
 def _exemption(stack: Stack, removal: Removal) -> Ruling | None:
@@ -122,6 +124,8 @@ def _exemption(stack: Stack, removal: Removal) -> Ruling | None:
     record = removal.record
     if record.stays_in_cloud and not removal.changes:
         return Ruling(Reason.STAYS_IN_CLOUD)
+    if record.gone and not removal.replaced:
+        return Ruling(Reason.GONE)
     if not (record.has_table or stack.config.gates(record.type) or removal.gated or removal.unedited):
         return Ruling(Reason.UNGATED)
     companion = None if removal.replaced or removal.part else stack.at(record.deleted_with)
@@ -141,7 +145,7 @@ def _refusals(
     if not approved:
         asked = Notice(_refusal(removal), removal.changes, token=removal.tokens[0], obstacle=blocking)
         return (_with_members(asked, stack, removal.record) if whole else asked, *members)
-    if blocking and whole:
+    if blocking not in (None, Obstacle.PROTECT_IN_STATE) and whole:
         kind = Kind.IMPOSSIBLE if removal.changes else Kind.UNDELETABLE
         return (Notice(kind, removal.changes, obstacle=blocking), *members)
     return members
@@ -166,7 +170,7 @@ def _with_members(refusal: Notice, stack: Stack, owner: Record) -> Notice:
 
 
 def is_given(stack: Stack, token: Token | None) -> bool:
-    return token is not None and all(value in stack.config.tokens for value in token.value.split(","))
+    return token is not None and stack.config.gives(token.value)
 
 
 def _is_released(stack: Stack, record: Record) -> bool:
@@ -192,13 +196,17 @@ def _through(owner: str, refusal: Notice) -> Notice:
 
 def _obstacle(removal: Removal) -> Obstacle | None:
     record = removal.record
-    if record.protect and not removal.uncertain:
+    protected = record.protect and not removal.uncertain
+    # One update may lift `protect` and replace. If it does not lift it, the engine refuses by itself.
+    if protected and (record.protect_in_code or not removal.replaced):
         return Obstacle.PROTECT_OPTION
     if record.stays_in_cloud:
         return Obstacle.NAME_TAKEN if removal.in_same_place else Obstacle.RETAINED
     if record.policy == "PREVENT":
         return Obstacle.PREVENTED
-    return Obstacle.PROTECTED if record.protection else None
+    if record.protection:
+        return Obstacle.PROTECTED
+    return Obstacle.PROTECT_IN_STATE if protected else None
 
 
 def _follows(stack: Stack, removal: Removal, member: Record) -> bool:

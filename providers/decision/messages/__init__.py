@@ -2,6 +2,7 @@
 
 from .commands import command, config_key, key_stem, tokens_for
 from .grades import Action, Grade, Status
+from .jobs import job_names, jobs_at_stake
 from .moves import drain
 from .rows import SECRET, Row, old_and_new, shown
 from .texts import NO_HANDOVER, REFUSED, TEXTS, WILL_BE_REFUSED, Grading
@@ -10,6 +11,7 @@ from .wording import (
     SPEAKS_DATA,
     Message,
     hints,
+    is_about_a_loss,
     keep_by_ignoring,
     obstacle,
     pools_that_go,
@@ -36,6 +38,9 @@ __all__ = [
     "config_key",
     "drain",
     "hints",
+    "is_about_a_loss",
+    "job_names",
+    "jobs_at_stake",
     "keep_by_ignoring",
     "key_stem",
     "obstacle",

@@ -6,17 +6,19 @@ import hashlib
 import re
 from collections.abc import Mapping
 
+from ...config import Config
 from ..model import Token
+from .rows import inert
 
 
-def command(name: str, token: Token) -> str:
-    key = config_key(name, token.resource, token.action)
-    return f"pulumi config set --path steady:approve.{key} {token.value}"
+def command(config: Config, key: str, token: str) -> str:
+    """Returns the command that sets `token` under steady:approve."""
+    return inert(config.command("set", "--path", f"steady:approve.{key}", token))
 
 
-def config_key(name: str, resource_id: str, action: str = "replace") -> str:
-    """Returns the key for one resource's token for `action`, so that setting one token withdraws no other."""
-    subject = resource_id if action == "replace" else f"{action} {resource_id}"
+def config_key(name: str, token: Token) -> str:
+    """Returns the token's key. It differs by resource and action, so that setting it withdraws no other."""
+    subject = token.resource if token.action == "replace" else f"{token.action} {token.resource}"
     return f"{key_stem(name)}-{hashlib.sha256(subject.encode()).hexdigest()[:4]}"
 
 

@@ -26,6 +26,7 @@ class Action(enum.Enum):
     NOT_IN_FORCE = "not-in-force"
     DRIFT = "drift"
     HOLD = "hold"
+    ENDED = "ended"
 
 
 class Status(enum.Enum):

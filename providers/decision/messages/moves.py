@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
+from ...config import Config
 from ..model import Move
+from .rows import inert
 
 _IGNORES_BUDGETS = "By default GKE ignores PodDisruptionBudgets when it deletes a pool."
 REBUILD_LOSS = (
@@ -63,28 +65,33 @@ def expiry(moves: Sequence[Move]) -> str:
     return _FIXED_TOKEN if at_risk and not any(map(_is_rollover, at_risk)) else ""
 
 
-def departures(moves: Sequence[Move], label: str) -> str:
-    """Returns what becomes of the pools that leave the code."""
-    return "\n".join(_departure(each, label) for each in moves if each.leaves)
+def departures(moves: Sequence[Move], how: str) -> str:
+    """Returns what becomes of the pools that leave the code. `how` is from `to_turn_on`."""
+    return "\n".join(_departure(each, how) for each in moves if each.leaves)
 
 
-def _departure(move: Move, label: str) -> str:
+def _departure(move: Move, how: str) -> str:
     if not move.rolls:
-        return f"{_IGNORES_BUDGETS} To have it drained, {_to_roll_over(label)}."
+        return f"{_IGNORES_BUDGETS} To have it drained{how}"
     return (
         "The pool is drained once the cluster's other pools run. A new pool that is a resource of its own is "
         f"created only after that, so add it in an earlier update.\n{drain(move.fixed_token)}"
     )
 
 
-def offer(moves: Sequence[Move], label: str) -> str:
+def offer(moves: Sequence[Move], how: str) -> str:
     """Returns how to turn rollover on, if a pool is to go without it."""
     if (move := next((each for each in moves if not each.rolls), None)) is None:
         return ""
     if move.keeps_name:
-        return f"The old nodes go first. To keep them until new ones run, {_to_roll_over(label)}."
-    return f"To have the old nodes drained once new ones run, {_to_roll_over(label)}."
+        return f"The old nodes go first. To keep them until new ones run{how}"
+    return f"To have the old nodes drained once new ones run{how}"
 
 
-def _to_roll_over(label: str) -> str:
-    return "run pulumi config set steady:rollover true" if label else "set rollover=True"
+def to_turn_on(config: Config, has_component: bool) -> str:
+    """Returns the end of a sentence that says how to turn rollover on."""
+    return (
+        ", set rollover=True."
+        if has_component
+        else inert(f": {config.command('set', 'steady:rollover', 'true')}")
+    )

@@ -33,6 +33,8 @@ class Text(NamedTuple):
     grading: Grading | None = None
     #: For docs/messages.md, where the way out is not fixed text.
     advice: str = ""
+    #: It is said once, of no resource in particular.
+    of_the_run: bool = False
 
 
 #: The error that ends a run.
@@ -85,8 +87,7 @@ TEXTS: dict[Kind, Text] = {
         ways_out=(
             (
                 "Revert the change, or accept the outage and turn rollover off for this update: "
-                "rollover=False, "
-                "or pulumi config set steady:rollover false"
+                "rollover=False, or: {no_rollover}"
             ),
         ),
         lists_changes=True,
@@ -113,6 +114,14 @@ TEXTS: dict[Kind, Text] = {
             "--target or --exclude leaves it out of an in-place update."
         ),
         ways_out=("Run both as the same user, on the same machine.",),
+    ),
+    Kind.JOBS_ACTIVE: Text(
+        " was kept, because rollover is on and its jobs are not known to have ended.",
+        "{about}",
+        ways_out=(
+            "Let them end or cancel them, and run `pulumi up` again. It waits for custom_timeouts.delete.",
+            "To have them killed, turn rollover off for this update: rollover=False, or: {no_rollover}",
+        ),
     ),
     Kind.RESTARTS: Text(
         " will be started, because an interrupted update may have left it stopped.",
@@ -225,7 +234,8 @@ TEXTS: dict[Kind, Text] = {
         ways_out=(
             "If it was renamed or moved, give it an alias. To approve this one deletion: {command}",
             "{pools}",
-            "For a throwaway stack or a teardown: pulumi config set steady:approveAll true",
+            "For a throwaway stack or a teardown: {approve_all}",
+            "{offer}",
             "{obstacle}",
         ),
         grading=Grading(Grade.DESTROYS, Action.DELETE, Status.REFUSED),
@@ -271,7 +281,10 @@ TEXTS: dict[Kind, Text] = {
         grading=Grading(Grade.HELD, Action.NO_EFFECT),
     ),
     Kind.KNOWN: Text(
-        ": {known} held. To list what is held, set steady:explain.", severity="info", advice=_NOTHING_TO_DO
+        " holds back differences that are known to be false. To list them, set steady:explain.",
+        severity="info",
+        advice=_NOTHING_TO_DO,
+        of_the_run=True,
     ),
     Kind.UNSETTLED: Text(
         ": {count} did not take effect yet.",
@@ -286,7 +299,7 @@ TEXTS: dict[Kind, Text] = {
     ),
     Kind.SPENT: Text(
         " has a token in the config that approves nothing now.",
-        ways_out=("To remove it: pulumi config rm --path {quoted}",),
+        ways_out=("To remove it: {remove}",),
         severity="info",
     ),
     Kind.REMOVES_PART_APPROVED: Text(
@@ -449,8 +462,12 @@ OBSTACLES = {
     None: "",
     Obstacle.PROTECTED: _SWITCHED_OFF.format("deletion_protection=False"),
     Obstacle.PREVENTED: _SWITCHED_OFF.format("deletion_policy='DELETE'"),
-    Obstacle.PROTECT_OPTION: "It has the protect option, so Pulumi would refuse even with approval. First "
-    "apply protect=False in an update of its own.",
+    Obstacle.PROTECT_OPTION: "It has the protect option, so approval alone will not do. A replacement needs "
+    "protect=False in the code, and a deletion needs that applied in an earlier update.",
+    Obstacle.PROTECT_IN_STATE: "It has the protect option, so Pulumi will refuse even with approval, unless "
+    "this update sets protect=False.",
+    Obstacle.PROTECT_UNSEEN: "It has the protect option, and in a rollover the plugin cannot see whether the "
+    "code still does. First apply protect=False in an update of its own.",
     Obstacle.NAME_TAKEN: "It is kept in the cloud when Pulumi deletes it, so its replacement could not "
     "have the same name. Give it another name, or drop retain_on_delete and deletion_policy='ABANDON' in an "
     "update of its own.",

@@ -7,10 +7,12 @@ import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 
+from ...config import Config
 from ...fields import paths
-from ..model import Change, Kind, Notice, Table
-from . import arguments, moves
-from .commands import command
+from ..model import Change, Kind, Notice, Table, Token
+from . import arguments, jobs, moves
+from .commands import command, config_key
+from .grades import Action
 from .rows import Row, inert
 from .texts import OBSTACLES, TEXTS
 
@@ -18,6 +20,7 @@ from .texts import OBSTACLES, TEXTS
 AS_DATA = "steady-notice "
 #: Is logged once in such a preview, as proof that the notices in it are data.
 SPEAKS_DATA = "steady-notices-as-data"
+_NO_CONFIG = Config()
 _UNKNOWN = (
     "The value is not known until the update, which will refuse if it differs from today's, when other "
     "resources have already changed."
@@ -35,9 +38,11 @@ class Message:
     rows: list[Row]
     closing: list[str]
     refuses: bool = False
-    #: The tokens that it asks for or has used, and the catalog's names for the fields in `rows`.
+    #: The tokens of which each would approve it, and the catalog's names for the fields in `rows`.
     tokens: Sequence[str] = ()
     fields: Sequence[str] = ()
+    #: The key under steady:approve for the first of `tokens`. Empty if that is not this resource's to give.
+    key: str = ""
 
     def __str__(self) -> str:
         first, newline, rest = (self.subject + self.headline).partition("\n")
@@ -48,12 +53,16 @@ class Message:
         return AS_DATA + json.dumps(asdict(self)).replace("<{%", "\\u003c{%")
 
 
-def word(table: Table, name: str, notice: Notice, label: str = "") -> Message:
-    """Returns `notice` in words. `label` is what the resource is called in place of our class."""
+def word(table: Table, name: str, notice: Notice, label: str = "", config: Config = _NO_CONFIG) -> Message:
+    """Returns `notice` in words.
+
+    `label` is what the resource is called in place of our class, and `config` is what commands are to edit.
+    """
     text, changes = TEXTS[notice.kind], notice.changes
-    values = (
-        _facts(table, notice) | _consequences(table, notice, label) | _ways_out(table, name, notice, label)
-    )
+    values = _facts(table, notice) | _consequences(table, notice) | _rollover(notice, config, label)
+    values |= _ways_out(table, name, notice, label, config)
+    # A component's way to approve any value is `allow_replace`.
+    offered = notice.token or (notice.blanket if label else None)
     headline = text.headline if changes else text.without_changes or text.headline
     closing = [
         *_problems(table, notice),
@@ -61,13 +70,14 @@ def word(table: Table, name: str, notice: Notice, label: str = "") -> Message:
     ]
     return Message(
         notice.kind.value,
-        subject(label or table.component, name),
+        "This run" if text.of_the_run else subject(label or table.component, name),
         headline.format_map(values),
         [Row.of(each) for each in changes] if text.lists_changes else [],
         [line for each in closing for line in each.split("\n") if line],
         notice.refuses,
-        [value for token in (notice.token, notice.blanket) if token for value in token.value.split(",")],
+        [token.value for token in (notice.token, notice.blanket) if token],
         [paths.field_at(table.root, each.path).path for each in changes] if table.catalog else [],
+        config_key(name, offered) if offered and not _owner(notice) else "",
     )
 
 
@@ -86,7 +96,6 @@ def _facts(table: Table, notice: Notice) -> dict[str, str]:
     owner = _owner(notice)
     return {
         "count": "1 change" if count == 1 else f"{count} changes",
-        "known": "1 known difference is" if count == 1 else f"{count} known differences are",
         "problems": str(len(notice.problems)),
         "s": "" if len(notice.problems) == 1 else "s",
         "noun": table.noun,
@@ -97,10 +106,16 @@ def _facts(table: Table, notice: Notice) -> dict[str, str]:
     }
 
 
-def _consequences(table: Table, notice: Notice, label: str) -> dict[str, str]:
+def _consequences(table: Table, notice: Notice) -> dict[str, str]:
     lost = moves.REBUILD_LOSS if notice.kind in (Kind.REFUSED_REBUILD, Kind.APPROVED_REBUILD) else table.loss
     loss, outcome = (
-        moves.rollovers(notice.moves, verb) or lost.format(would=verb) for verb in ("would", "will")
+        "\n".join(
+            [
+                moves.rollovers(notice.moves, verb) or lost.format(would=verb),
+                *jobs.jobs_at_stake(notice.activity, table.noun),
+            ]
+        )
+        for verb in ("would", "will")
     )
     in_the_way = OBSTACLES[notice.obstacle].format(noun=table.noun)
     whole_list = any(change.path == ("node_pools",) for change in notice.changes)
@@ -108,28 +123,46 @@ def _consequences(table: Table, notice: Notice, label: str) -> dict[str, str]:
         "loss": loss,
         "outcome": in_the_way or outcome,
         "obstacle": in_the_way,
-        "drain": moves.departures(notice.moves, label),
         "expiry": moves.expiry(notice.moves),
         "unknown": _UNKNOWN_POOLS if whole_list else _UNKNOWN,
         "pools": "\n".join(pools_that_go(notice)),
     }
 
 
-def _ways_out(table: Table, name: str, notice: Notice, label: str) -> dict[str, str]:
-    token, hinted = notice.token, "\n".join(hints(notice.changes))
+def _rollover(notice: Notice, config: Config, label: str) -> dict[str, str]:
+    how = moves.to_turn_on(config, has_component=not label)
+    return {
+        "drain": moves.departures(notice.moves, how),
+        "offer": moves.offer(notice.moves, how) or jobs.offer(notice.activity, how),
+        "no_rollover": inert(config.command("set", "steady:rollover", "false")),
+    }
+
+
+def _ways_out(table: Table, name: str, notice: Notice, label: str, config: Config) -> dict[str, str]:
+    def setting(token: Token | None) -> str:
+        return command(config, config_key(_owner(notice) or name, token), token.value) if token else ""
+
+    hinted = "\n".join(hints(notice.changes))
     option = f"allow_replace={inert(repr([each.field for each in notice.changes]))}."
     targeted = f"If it is to be targeted, use: --target {shlex.quote(notice.component)} --target-dependents"
     return {
-        "command": command(_owner(notice) or name, token) if token else "",
-        "all_the_same": f"To replace it all the same: {command(name, token)}" if token else "",
+        "command": setting(notice.token),
+        "all_the_same": f"To replace it all the same: {setting(notice.token)}" if notice.token else "",
         "always": "" if label else f"To approve every edit of these fields instead, set {option}",
-        "by_option": f": {command(name, notice.blanket)}" if label and notice.blanket else f" with {option}",
+        "approve_all": inert(config.command("set", "steady:approveAll", "true")),
+        "by_option": f": {setting(notice.blanket)}" if label and notice.blanket else f" with {option}",
         "ignore": "" if table.catalog else keep_by_ignoring(notice.changes),
-        "offer": moves.offer(notice.moves, label),
+        "remove": inert(config.command("rm", "--path", notice.about)),
         "target": inert(targeted) if notice.component else "",
         "hints": hinted,
         "remedy": OBSTACLES[notice.obstacle] or hinted or "Revert the change.",
     }
+
+
+def is_about_a_loss(notice: Notice) -> bool:
+    """Returns True if the notice refuses or announces the replacement or deletion of a whole resource."""
+    grading = TEXTS[notice.kind].grading
+    return bool(grading and grading.action in (Action.REPLACE, Action.DELETE) and notice.token)
 
 
 def severity(notice: Notice) -> str:

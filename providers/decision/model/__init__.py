@@ -18,11 +18,12 @@ from .memory import (
     load_readings,
     overlaid,
 )
-from .notices import Kind, Move, Notice, Obstacle, Problem, Token
+from .notices import Activity, Kind, Move, Notice, Obstacle, Problem, Token
 from .plan import Plan
 from .scope import Scope
 from .stack import Fate, Key, PlannedFate, Program, Record, Stack
 from .table import Table
+from .workload import Condition, Workload
 
 __all__ = [
     "AS_GIVEN",
@@ -39,9 +40,11 @@ __all__ = [
     "SPARED",
     "SPENT",
     "UNANNOUNCED",
+    "Activity",
     "Approval",
     "Change",
     "Cloud",
+    "Condition",
     "Facts",
     "Fate",
     "FormatError",
@@ -67,6 +70,7 @@ __all__ = [
     "Table",
     "Token",
     "Verdict",
+    "Workload",
     "check_format",
     "compact",
     "dump_readings",

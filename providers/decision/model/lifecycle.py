@@ -28,7 +28,9 @@ class Cloud(Protocol):
     def session(self, timeout: float) -> AbstractContextManager[Any]:
         """Returns the client, for writes."""
 
-    def reading(self) -> AbstractContextManager[Any]:
+    def reading(
+        self, timeout: float = ..., progress: Callable[[str], None] = ...
+    ) -> AbstractContextManager[Any]:
         """Returns the client, for reads."""
 
     def look(self, client: Any, about: Sequence[Path] | None) -> Tree:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ...fields.values import Path, Tree, dig, put
 
 #: The version of everything that we store. Raise it, with a migration in `load`, when the meaning changes.
-FORMAT = 2
+FORMAT = 3
 
 
 class FormatError(Exception):

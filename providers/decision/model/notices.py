@@ -34,6 +34,7 @@ class Kind(enum.Enum):
     UNSURVEYED = "unsurveyed"
     AFTER_FAILED_CREATION = "after-failed-pool"
     UNSEEN_COMMAND = "unseen-command"
+    JOBS_ACTIVE = "jobs-active"
 
     MAY_REPLACE = "may-replace"
     MAY_REPLACE_APPROVED = "may-replace-approved"
@@ -75,6 +76,8 @@ class Obstacle(enum.Enum):
     PROTECTED = enum.auto()
     PREVENTED = enum.auto()
     PROTECT_OPTION = enum.auto()
+    PROTECT_IN_STATE = enum.auto()
+    PROTECT_UNSEEN = enum.auto()
     NAME_TAKEN = enum.auto()
     RETAINED = enum.auto()
     MEMBER_NAMES_OLD_OWNER = enum.auto()
@@ -111,6 +114,19 @@ class Move(NamedTuple):
     fixed_token: bool = False
 
 
+class Activity(NamedTuple):
+    """What a resource that runs jobs is doing."""
+
+    #: The IDs of its active jobs.
+    jobs: tuple[str, ...] = ()
+    #: Why those are not known.
+    error: str = ""
+    #: The cloud no longer has the resource.
+    gone: bool = False
+    #: Rollover is on, so its removal waits for the jobs.
+    waits: bool = False
+
+
 @dataclass(frozen=True)
 class Problem:
     """A mistake in the arguments, or with `fatal` unset something that the user should know."""
@@ -137,6 +153,7 @@ class Notice:
     #: Approves whatever the unknown values turn out to be, where there is no `allow_replace`.
     blanket: Token | None = None
     moves: tuple[Move, ...] = ()
+    activity: Activity | None = None
     #: The URN of the component, where --target may have left its children out.
     component: str = ""
     #: It stops an update, even where the preview or `steady:holdRefused` lets the run go on.

@@ -35,6 +35,21 @@ class Scope:
             return self.is_target(*urns)
         return not (self.leaves_out(*urns) or (self.excludes and self.exclude_dependents))
 
+    def leaves_out_as_dependent(self, records: Sequence[Record], urn: str, needs: Iterable[str]) -> bool:
+        """Returns True if the resource is no dependent of a target, or is one of what is excluded.
+
+        It goes by the dependencies in `records`, and by the URNs that the resource now `needs`. So it does
+        not see a dependency that the code has just added between two other resources.
+        """
+        if not (self.target_dependents if self.targets else self.exclude_dependents):
+            return False
+        needed_by = defaultdict(set, _graph(records)[1])
+        for each in needs:
+            needed_by[each].add(urn)
+        patterns = self.targets or self.excludes
+        named = [each for each in (urn, *needed_by) if any(_matches(pattern, each) for pattern in patterns)]
+        return (urn in _closure(named, needed_by)) != bool(self.targets)
+
     def deletable(self, records: Sequence[Record], runs_program: bool) -> set[str]:
         """Returns the URNs that the engine will delete, unless it has asked their provider about them.
 

@@ -64,6 +64,10 @@ class Record:
     #: Its `protect` and `retain_on_delete` options.
     protect: bool = False
     retained: bool = False
+    #: `protect` is the code's. Otherwise it is state's, and the update may lift it.
+    protect_in_code: bool = False
+    #: The cloud has just been seen not to have it.
+    gone: bool = False
     provider: str = ""
     #: The URN of the component of ours that wraps it.
     component: str = ""

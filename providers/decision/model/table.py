@@ -31,8 +31,9 @@ from ...fields.values import Path, Tree
 from ...urns import COMPONENT_PREFIX
 from .change import Change
 from .facts import Facts
-from .lifecycle import Lifecycle
+from .lifecycle import Cloud, Lifecycle
 from .notices import Problem
+from .workload import Workload
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,6 +96,16 @@ class Table:
     #: From the code, whether a resource that an update has stopped is to stay stopped.
     stays_stopped: Callable[[Tree], bool] = lambda declared: False
     lifecycle: Lifecycle = field(default_factory=Lifecycle)
+    workload: Workload | None = None
+    #: For a resource that pulumi-gcp can refresh and not import. From the ID that a user has given, the
+    #: provider's settings and access to the cloud by ID, it returns the outputs to refresh, or None if there
+    #: is no such resource. It raises RouteError.
+    to_import: Callable[[str, Mapping[str, Any], Callable[[str], Cloud]], Tree | None] | None = None
+
+    @property
+    def takes_rollover(self) -> bool:
+        """True if the resource has the `rollover` argument and obeys `steady:rollover`."""
+        return self.lifecycle.can_roll_over or self.workload is not None
 
     @property
     def component_token(self) -> str:

@@ -7,7 +7,19 @@ from dataclasses import replace
 
 from ...decision.decide import Decision
 from ...decision.diff import steps
-from ...decision.model import Cloud, Facts, Kind, Lifecycle, Memory, Notice, Owner, Plan, Table, Verdict
+from ...decision.model import (
+    Cloud,
+    Facts,
+    Kind,
+    Lifecycle,
+    Memory,
+    Notice,
+    Obstacle,
+    Owner,
+    Plan,
+    Table,
+    Verdict,
+)
 from ...fields.route import Route, Step
 from ...fields.rules import Sides
 from ...fields.values import Path, Tree
@@ -83,6 +95,11 @@ class PoolLifecycle(Lifecycle):
         if not moves and (plan.rolled or plan.awaits_successor):
             notices = (*notices, Notice(Kind.RESUMES))
         plan = pools.arranged()
+        if () in plan.rolled and decision.replaces and facts.record.protect:
+            # A route would replace the pool, so the engine would not refuse for its `protect`.
+            edits = tuple(decision.plan.of(Verdict.REPLACES))
+            refusal = Notice(Kind.IMPOSSIBLE, edits, obstacle=Obstacle.PROTECT_UNSEEN)
+            return Decision(facts, decision.plan, (refusal,))
         passed = tuple(each for each in decision.passed if self.part_at(each.path) not in plan.rolled)
         replaces = decision.replaces and not plan.rolled
         creates_first = replaces and facts.rollover and self._layout.is_resource

@@ -1,5 +1,5 @@
 """Dataproc, v1."""
 
-from sandbox.emulator.dataproc import clusters, operations, policies
+from sandbox.emulator.dataproc import clusters, jobs, operations, policies
 
-routes = [*clusters.routes, *policies.routes, *operations.routes]
+routes = [*clusters.routes, *jobs.routes, *policies.routes, *operations.routes]

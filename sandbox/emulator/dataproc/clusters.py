@@ -2,6 +2,7 @@
 
 import re
 
+from sandbox.emulator.dataproc import jobs
 from sandbox.emulator.dataproc.defaults import build_cluster, complete_cluster
 from sandbox.emulator.dataproc.operations import begin
 from sandbox.emulator.documents import Json, assign, lookup, now
@@ -72,6 +73,7 @@ def get_cluster(call: Call) -> Json:
 def delete_cluster(call: Call) -> Operation:
     cluster = _require(call, call.id)
     call.tx.delete(call.id)
+    jobs.kill_all(call.tx, call.id)
     return begin("DELETE", call.id, cluster, None)
 
 
