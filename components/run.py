@@ -60,7 +60,7 @@ class Run:
         self._has_plugin: bool | None = (
             None if self.engine.mocked else handover.project_has_plugin(self.engine)
         )
-        if self.engine.preview and not self.engine.mocked:
+        if not self.engine.mocked:
             # The engine has nothing else to do while the program's text runs.
             self.engine.start_dynamic_provider()
             self._snapshot = self.engine.aside(Snapshot, self.engine, "") if self.engine.is_recent() else None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from ...providers import kinds, pulumi_cli
 from ...providers.config import DRIFT_VARIABLE, IGNORES
@@ -62,13 +63,14 @@ class _Seen:
 
 
 def run(arguments: Sequence[str], everything: bool) -> Report:
-    preview = running.run(["--refresh", *arguments], DRIFT_VARIABLE)
+    stored = cache(lambda run: ([*map(record_of, run.resources())], run.history()[:1]))
+    preview = running.run(["--refresh", *arguments], DRIFT_VARIABLE, meanwhile=stored)
     heard = notices.hear(preview.diagnostics, preview.failed)
     if heard.errors or preview.refreshing or not preview.run:
         return Report(errors=heard.errors or [Remark("The refresh did not finish.")])
     try:
-        stack = Stack(state.config_of(preview), [*map(record_of, preview.run.resources())])
-        last_run = preview.run.history()[:1]
+        records, last_run = stored(preview.run)
+        stack = Stack(state.config_of(preview), records)
         seen = _Seen(preview, stack, refreshed_since=not any(each.applied for each in last_run))
         for urn, message in heard.messages:
             seen.announced.setdefault(urn, []).extend(row for row in message.rows if row.drift)

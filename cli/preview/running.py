@@ -8,7 +8,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -26,8 +26,13 @@ _SWITCHES = ("PULUMI_ENABLE_STREAMING_JSON_PREVIEW", EXPLAIN_VARIABLE, CHECK_VAR
 _LAST_TO_MASK, _MENDED = (3, 259), (3, 273)
 
 
-def run(arguments: Sequence[str], *switches: str) -> Preview:
-    """Runs `pulumi preview` and returns the result. `switches` are more environment variables to set to 1."""
+def run(
+    arguments: Sequence[str], *switches: str, meanwhile: Callable[[Invocation], object] | None = None
+) -> Preview:
+    """Runs `pulumi preview` and returns the result. `switches` are more environment variables to set to 1.
+
+    `meanwhile` is called in a thread, to read ahead what the caller will need. Its errors are dropped.
+    """
     reader = Reader()
     try:
         invocation = Invocation.parse(arguments)
@@ -38,6 +43,8 @@ def run(arguments: Sequence[str], *switches: str) -> Preview:
         ThreadPoolExecutor() as aside,
     ):
         selected = aside.submit(lambda: "" if invocation.stack else invocation.selected_stack())
+        if meanwhile:
+            aside.submit(lambda: meanwhile(invocation.about("", selected.result())))
         version = aside.submit(engine_version)
         try:
             process = subprocess.Popen(

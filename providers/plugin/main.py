@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import threading
@@ -38,6 +39,8 @@ def main(arguments: Sequence[str]) -> int:
         CANCELLED.set()
         upstream.stop()
         _end_soon()
+        # The engine waits for this process, and a last collection would take most of that time.
+        gc.freeze()
     return 0
 
 

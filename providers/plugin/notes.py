@@ -67,7 +67,8 @@ class Note(enum.Enum):
     BLIND = "blind"
     UNKNOWN = "unknown"
     DEFERRED = "deferred"
-    #: It has said that it holds known differences.
+    #: Its program has declared a provider, and it has said that it holds known differences.
+    PROVIDER = "provider"
     HELD = "held"
 
 
@@ -111,6 +112,8 @@ class RunNotes:
 
     def claim(self, note: Note) -> bool:
         """Returns True if this is the first process to claim the job that `note` stands for."""
+        with _failing_closed():
+            self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with _failing_closed(), suppress(FileExistsError):
             File(f"{self._file}.{note.value}").touch(exist_ok=False)
             return True

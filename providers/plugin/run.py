@@ -50,8 +50,7 @@ class _Export(NamedTuple):
     hides_marks: bool
 
     @classmethod
-    def read(cls, config: Config, decrypted: bool, run: Invocation) -> _Export:
-        found = run.resources(decrypted)
+    def of(cls, config: Config, found: Sequence[dict[str, Any]]) -> _Export:
         records = [*map(record_of, found)]
         hides_marks = any(each.marks is None for each in records if each.type.startswith("gcp:"))
         return cls(Stack(config, records), any(map(needs_decrypting, found)), hides_marks)
@@ -103,8 +102,10 @@ class PluginRun:
     @cached_property
     def _selected(self) -> str:
         """A URN lacks the organization. An update may have waited at its prompt, so its preview says."""
-        if (name := (self.preview_notes or self.notes).get(Note.SELECTED)) is None:
-            self.notes.put(Note.SELECTED, value=(name := self._engine.invocation.selected_stack()))
+        with self._asking["name"]:
+            notes = self.preview_notes or self.notes
+            if (name := notes.get(Note.SELECTED)) is None:
+                notes.put(Note.SELECTED, value=(name := self._engine.invocation.selected_stack()))
         return str(name)
 
     @property
@@ -153,15 +154,23 @@ class PluginRun:
         made for any other resource than the request's own.
         """
         config = self.config()
-        found = self._ask("state", partial(_Export.read, config, False), fresh)
+        resources = self.resources_without_secrets(fresh)
+        found = self._ask("records", lambda run: _Export.of(config, resources), fresh)
         if fresh:
             self._answers.pop(("secrets", self.invocation.stack), None)
         return (
             self.with_secrets() if found.hides_values or (for_tokens and found.hides_marks) else found.stack
         )
 
-    def resources_without_secrets(self) -> list[dict[str, Any]]:
-        return self._ask("resources", lambda run: run.resources(secrets=False))
+    def resources_without_secrets(self, fresh: bool = False) -> list[dict[str, Any]]:
+        return self._ask("state", lambda run: run.resources(secrets=False), fresh)
+
+    def mirrors_a_secret(self, resource_id: str) -> bool:
+        """Returns True if a resource inside this one has a secret. It reads no settings."""
+        resources = self.resources_without_secrets()
+        return self._ask("members", lambda run: Stack(records=[*map(record_of, resources)])).mirrors_a_secret(
+            resource_id
+        )
 
     def record(self, request: Any) -> Record:
         """Returns the resource that a Diff, Update or Delete is about, with the request's outputs."""
@@ -212,7 +221,7 @@ class PluginRun:
 
     def with_secrets(self) -> Stack:
         """Returns the state, decrypted."""
-        return self._ask("secrets", partial(_Export.read, self.config(), True)).stack
+        return self._ask("secrets", lambda run: _Export.of(self.config(), run.resources())).stack
 
     def watch(self, urn: str, resource_id: str) -> Watch:
         return Watch(RESOURCES[type_of(urn)].kind, resource_id, self.settings, default_provider=False)

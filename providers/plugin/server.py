@@ -65,6 +65,7 @@ class Plugin:
         self._run.is_about(request.urn)
         self._start(request.news)
         reply = self._upstream.raw("CheckConfig", payload)
+        self._run.notes.put(Note.PROVIDER)
         self._run.notes.put(Note.STARTED)
         if _has_unknown(request.news):
             # The engine then asks nothing about this provider's resources.
@@ -93,6 +94,7 @@ class Plugin:
         return reply
 
     def _start(self, settings: Any) -> dict[str, Any]:
+        self._whole_run.require_started()
         given = wire.bare(wire.plain(settings))
         # Newer engines keep what is theirs apart from the provider's settings.
         engines = given | (given.get("__internal") or {})

@@ -155,11 +155,8 @@ class Tabled:
         secrets.restore(outputs, inputs)
         mirrors = [table.root.children[name].wire for name in table.mirrors]
         own = any(secrets.has_secret(inputs.fields[key]) for key in mirrors if key in inputs)
-        if mirrors and (own or (hasattr(request, "id") and self._mirrors_a_secret(request.id))):
+        if mirrors and (own or (hasattr(request, "id") and self._run.mirrors_a_secret(request.id))):
             secrets.mark(outputs, mirrors)
-
-    def _mirrors_a_secret(self, resource_id: str) -> bool:
-        return self._run.stack(for_tokens=False).mirrors_a_secret(resource_id)
 
     def _apply(self, method: str, request: Any, decision: Decision, record: PluginRecord) -> Any:
         """Calls the real plugin's `method`, if it has work, and then runs the routes."""

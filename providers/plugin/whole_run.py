@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -29,6 +30,7 @@ _IN_AN_APPLY = re.compile(
 )
 #: For how long, in seconds, the engine must have asked nothing before a deletion in the middle of a run.
 _STILL = 1.0
+_NO_CRASH = "Pulumi may add that the plugin has exited prematurely, which only means this stop."
 
 Refusals = list[tuple[str, Notice]]
 
@@ -38,6 +40,7 @@ class WholeRun:
         self._run = run
         self._judging = threading.Lock()
         self._passed = self._configured = False
+        self._stop: Failure | None = None
 
     def at_start(self) -> None:
         """Raises Failure if the run is known to be refused. The engine would not wait for Configure."""
@@ -47,20 +50,38 @@ class WholeRun:
         except Failure:
             # Not every command that starts a plugin has a stack. One that does stops at its next call.
             return
-        if preview := run.preview_notes:
-            for urn, text in preview.all(Note.REFUSED):
-                run.log("error", text, urn)
-            self._refuse(self._refusals(preview, previewed=True), bool(preview.all(Note.REFUSED)))
-        elif command == "destroy" and not run.invocation.is_refreshing():
-            self._refuse(self._refusals(run.notes))
+        preview = run.preview_notes
+        try:
+            if preview:
+                for urn, text in preview.all(Note.REFUSED):
+                    run.log("error", text, urn)
+                self._refuse(self._refusals(preview, previewed=True), bool(preview.all(Note.REFUSED)))
+            elif command == "destroy" and not run.invocation.is_refreshing():
+                self._refuse(self._refusals(run.notes))
+        except Failure as failure:
+            # The engine reports a plugin that fails here as crashed. It waits for CheckConfig, if one comes.
+            if not (preview and preview.get(Note.PROVIDER) and not run.invocation.is_refreshing()):
+                raise Failure(f"{failure}\n{_NO_CRASH}") from None
+            self._stop = failure
         if command in ("up", "preview"):
             _in_background(run.config)
+        # The real plugin is still starting. Most runs need the state, and one process reads it early.
+        if (
+            command in ("up", "preview", "refresh")
+            and not (preview or run.reviewed)
+            and run.notes.claim(Note.GATED)
+        ):
+            _in_background(
+                partial(self._gated, run.notes) if run.is_preview else run.resources_without_secrets
+            )
+
+    def require_started(self) -> None:
+        """Raises the Failure that `at_start` has left for the provider's next call."""
+        if self._stop:
+            raise self._stop
 
     def configured(self) -> None:
-        """Starts a preview's read of the state while the program starts, to have it at its end."""
         self._configured = True
-        if self._run.is_preview and not self._run.reviewed and self._run.notes.claim(Note.GATED):
-            _in_background(self._gated, self._run.notes)
 
     def at_end_of_preview(self) -> None:
         """Says what the update will refuse. Only newer engines tell a plugin that the preview has ended."""
@@ -167,7 +188,7 @@ def _may_be_skipped(stack: Stack, record: Record, notes: RunNotes) -> bool:
     return bool(notes.get(Note.UNKNOWN)) and all(type_of(urn) != record.type for urn in new)
 
 
-def _in_background(work: Any, *arguments: Any) -> None:
+def _in_background(work: Callable[[], object]) -> None:
     """Calls `work` in a thread, and drops its error.
 
     Whoever needs the answer asks again, and gets the error then.
@@ -175,6 +196,6 @@ def _in_background(work: Any, *arguments: Any) -> None:
 
     def attempt() -> None:
         with suppress(Failure, ConfigError):
-            work(*arguments)
+            work()
 
     threading.Thread(target=attempt, daemon=True).start()

@@ -8,7 +8,18 @@ from pathlib import Path
 
 import pytest
 
-from tests.faults.programs import SPOT, Code, beside_plain, cluster, disk, job, opts, pool, serve_jobs, vm
+from tests.faults.programs import (
+    SPOT,
+    Code,
+    beside_plain,
+    cluster,
+    disk,
+    opts,
+    pool,
+    serve,
+    topic,
+    vm,
+)
 
 slow = pytest.mark.slow
 
@@ -118,8 +129,9 @@ def test_the_launcher_finds_the_package_in_a_virtualenv_that_is_named_by_an_abso
 
 @slow
 def test_what_is_held_and_unchanged_takes_one_line_for_the_whole_run(guarded):
-    serve_jobs(guarded)
-    guarded.given(job(), job().replace("task", "other"))
+    serve(guarded, "pubsub", server={"messageRetentionDuration": "601s"})
+    guarded.given(*(topic(name, message_retention_duration="600s") for name in ("task", "other")))
+    guarded.given()
     (line,) = (each for each in guarded.preview().infos if "[" in each)
     assert line.startswith("This run holds back differences") and line.endswith("[known]")
     short, long = (guarded.check(args=args).stdout for args in ([], ["--all"]))
@@ -142,3 +154,11 @@ def test_a_routed_edit_shows_the_users_field_and_none_of_the_ledgers_properties(
 def test_the_version(app):
     done = app.stack.steady("--version")
     assert (done.returncode, done.stdout) == (0, f"pulumi-steady {metadata.version('pulumi-gcp-steady')}\n")
+
+
+@slow
+def test_a_refused_update_is_not_reported_as_a_crash_of_the_plugin(guarded):
+    guarded.given(disk(), disk("old"))
+    result = guarded.run("up", disk(size=20))
+    assert not result.ok and "[deletion]" in result.text and "prematurely" not in result.text
+    assert guarded.writes() == []

@@ -85,7 +85,7 @@ def test_a_value_that_never_arrives_is_reported_counted_and_listed(box):
         assert "message_retention_duration: [the cloud's value] -> '600s'" in said(write, "it")
     later = fleet.run("preview")
     assert (later.steps, later.warnings, methods(fleet)) == ([], [], [])
-    assert "1 known difference is held" in later.text
+    assert "This run holds back differences" in later.text
     assert row not in later.text
     fleet.run("refresh", "--expect-no-changes")
     for command in (["check"], ["drift", "--all"]):
