@@ -14,17 +14,13 @@ from __future__ import annotations
 
 import json
 
+from pulumi_gcp_steady.providers.kinds import TABLES
 from sandbox import toolchain
-from sandbox.standin.schema import CLUSTER, DATAPROC, INSTANCE, NODE_POOL, Field, Schema
+from sandbox.standin.schema import Field, Schema
 from sandbox.standin.survey import schema_path
 
 DIRECTORY = toolchain.ROOT / "providers"
-FILES = {
-    "gke/cluster.tsv": CLUSTER,
-    "gke/node_pool.tsv": NODE_POOL,
-    "dataproc/cluster.tsv": DATAPROC,
-    "compute/instance.tsv": INSTANCE,
-}
+FILES = {f"{each.service.rpartition('.')[2]}/{each.catalog}.tsv": each.token for each in TABLES.values()}
 
 
 def render(schema: Schema, token: str) -> str:

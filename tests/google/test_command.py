@@ -106,6 +106,12 @@ def test_it_says_what_it_would_create_and_asks(project):
         ("container", "POST", GKE, {"name": "ours", "cluster": {"name": "prod"}}),
         ("container", "DELETE", f"{GKE}/prod/nodePools/ours", None),
         ("container", "POST", f"{GKE.removesuffix('clusters')}operations/ours:cancel", None),
+        (
+            "dataproc",
+            "POST",
+            f"/v1/projects/{PROJECT}/regions/us-central1/jobs:submit",
+            {"job": {"reference": {"jobId": "ours"}, "placement": {"clusterName": "theirs"}}},
+        ),
         ("storage", "GET", "/storage/v1/b", None),
     ],
 )

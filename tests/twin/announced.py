@@ -51,7 +51,7 @@ def snapshot(cloud):
             )
             size = max((group.get("targetSize", 0) for group in groups), default=0)
             found[f"{resource_id}/nodePools/{pool['name']}"] = dict(_leaves(pool | {"nodeCount": size}))
-        if "/instanceGroupManagers/" not in resource_id:
+        if not re.search("/instanceGroupManagers/|/regions/[^/]+/jobs/", resource_id):
             found[resource_id] = dict(_leaves(document))
     return found
 

@@ -12,7 +12,7 @@ from sandbox.harness import Sandbox
 from tests.stacks.app import cluster_id, tokens
 from tests.twin import announced
 from tests.twin.announced import snapshot
-from tests.twin.knobs import KNOBS, OTHERS
+from tests.twin.knobs import IDS, KNOBS, OTHERS
 from tests.twin.pair import ASKS_FOR_A_REFRESH, Broken, Pair
 
 _OTHER_VERSION = "9.1.0"
@@ -226,7 +226,21 @@ class Walker:
             for name in step.fixed
             for each in _TAKES_ALONG.get(KNOBS[name].resource, [KNOBS[name].resource])
         ]
-        self.pair.update(step.flags, approving=going)
+        self._approved(step, going)
+
+    def _approved(self, step, going):
+        """A Dataproc cluster that goes has a job, and rollover is on."""
+        if "etl" not in going:
+            self.pair.update(step.flags, approving=going)
+            return
+        cloud = self.app.cloud
+        job = cloud.start_job(IDS["etl"], "nightly", listings=12)
+        self.app.stack.set_config("steady:rollover", True)
+        result = self.pair.update(step.flags, approving=going)
+        self.app.stack.set_config("steady:rollover", None)
+        if cloud.get(job)["status"]["state"] == "ERROR":
+            raise Broken("a job was killed", job, result.text)
+        cloud.remove(job)
 
     def remove(self, step):
         """A resource leaves the code, which is refused. It is put back, perhaps after an approval."""
@@ -236,7 +250,7 @@ class Walker:
             pair.program.resources.remove(step.resource)
             self._refused(step)
             if step.other_way:
-                pair.update(step.flags, approving=[step.resource])
+                self._approved(step, [step.resource])
             pair.program.resources.add(step.resource)
         pair.update(step.flags)
 

@@ -84,6 +84,9 @@ class Gateway:
             return False
         if method == "GET":
             return True
+        if re.fullmatch(rf"/v1/projects/{re.escape(self._project)}/regions/[\w-]+/jobs:submit", path):
+            names = (lookup(body or {}, f"job.{key}") for key in ("reference.jobId", "placement.clusterName"))
+            return all(name in self._names for name in names)
         if not (found := _RESOURCE.fullmatch(path)) or found["project"] != self._project:
             return False
         if found["collection"] == "operations":

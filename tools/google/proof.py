@@ -9,7 +9,7 @@ from collections.abc import Generator, Iterator
 from string import Template
 from typing import Any, TextIO
 
-from sandbox.harness import Result, Sandbox, SandboxError
+from sandbox.harness import Result, Sandbox, SandboxError, Stack
 from tests.cases.test_cases import contains
 from tools.google.gateway import relay
 from tools.google.site import Site, Unconfirmed
@@ -44,8 +44,13 @@ def prove(site: Site, trial: GoogleTrial, log: TextIO) -> Generator[Claim, None,
 class _Proof:
     def __init__(self, box: Sandbox, site: Site, trial: GoogleTrial, log: TextIO) -> None:
         self._site, self._trial, self._log = site, trial, log
-        self._stack, self._arguments = box.stack(""), trial.arguments
-        self._stack.set_config("gcp:accessToken", box.provider_config()["accessToken"], secret=True)
+        self._box, self._arguments, self._imported_as = box, trial.arguments, ""
+        self._stack = self._new_stack()
+
+    def _new_stack(self) -> Stack:
+        stack = self._box.stack("")
+        stack.set_config("gcp:accessToken", self._box.provider_config()["accessToken"], secret=True)
+        return stack
 
     def claims(self) -> Iterator[Claim]:
         self._update()
@@ -53,9 +58,18 @@ class _Proof:
         for claim in self._trial.claims:
             if claim.by_hand:
                 self._site.meddle(claim.by_hand)
-            if claim.edit or claim.by_hand:
+            if claim.with_job:
+                self._site.start_job()
+            if claim.imported_as:
+                self._stack, self._imported_as = self._new_stack(), self._filled(claim.imported_as)
+                self._stack.steady("init")
+            if claim.edit or claim.by_hand or claim.imported_as:
                 self._apply(claim)
+                self._imported_as = ""
+                self._stack.write(self._program())
                 self._pulumi("refresh")
+            if claim.with_job and (state := self._site.read("job")["status"]["state"]) != "DONE":
+                raise Unconfirmed(f"The job has not ended well, but is in the state {state}.")
             live = self._site.read(self._trial.kind)
             if "_disk" in claim.live:
                 live = live | {"_disk": self._site.read("disk")}
@@ -80,14 +94,19 @@ class _Proof:
             )
 
     def _update(self, *options: str) -> None:
-        lines, ties = ["from pulumi_gcp_steady import components"], ""
+        self._stack.write(self._program())
+        self._pulumi("up", *options)
+
+    def _program(self) -> str:
+        lines, ties = ["import pulumi", "from pulumi_gcp_steady import components"], ""
+        if self._imported_as:
+            ties = f", opts=pulumi.ResourceOptions(import_={self._imported_as!r})"
         if self._trial.kind == "GkeNodePool":
             host = self._filled(CLUSTER | {"initial_node_count": 1, "remove_default_node_pool": True})
             lines.append(f"host = components.GkeCluster('host', **{host!r})")
             ties = " | {'cluster': host.name}"
         lines.append(f"components.{self._trial.kind}('it', **{self._filled(self._arguments)!r}{ties})")
-        self._stack.write("\n".join(lines))
-        self._pulumi("up", *options)
+        return "\n".join(lines)
 
     def _filled(self, value: Any) -> Any:
         return json.loads(Template(json.dumps(value)).substitute(self._site.values))

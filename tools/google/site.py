@@ -23,6 +23,7 @@ _COLLECTIONS = {
     "GkeCluster": _GKE,
     "GkeNodePool": _GKE,
     "DataprocCluster": "dataproc/v1/projects/{project}/regions/{region}/clusters",
+    "job": "dataproc/v1/projects/{project}/regions/{region}/jobs",
     "ComputeInstance": f"{_COMPUTE}/zones/{{zone}}/instances",
     "disk": f"{_COMPUTE}/zones/{{zone}}/disks",
     "snapshot schedule": f"{_COMPUTE}/regions/{{region}}/resourcePolicies",
@@ -81,6 +82,16 @@ class Site:
         if "address" in self._trial.props:
             self.values["address"] = self.read("address")["address"]
 
+    def start_job(self) -> None:
+        """Submits a job that takes five minutes to the trial's Dataproc cluster."""
+        job = {
+            "reference": {"jobId": self.name},
+            "placement": {"clusterName": self.name},
+            "pigJob": {"queryList": {"queries": ["sh sleep 300"]}},
+        }
+        service, _, jobs = _COLLECTIONS["job"].format(**self.values).partition("/")
+        _successful(self.gateway.send(service, "POST", f"/{jobs}:submit", {"job": job}))
+
     def meddle(self, change: ByHand) -> None:
         holder = self.read("ComputeInstance")[change.part]
         fingerprint = {"fingerprint": (holder[0] if isinstance(holder, list) else holder)["fingerprint"]}
@@ -100,6 +111,7 @@ class Site:
         """Returns what is left, with the reason. What it depends on then stays too."""
         made = {self._trial.kind, *self._trial.props, "subnetwork", "network"}
         made |= {"disk"} if self._trial.kind == "ComputeInstance" else set()
+        made |= {"job" for claim in self._trial.claims if claim.with_job}
         for kind in (each for each in _COLLECTIONS if each in made):
             if reason := self._delete(kind):
                 return [f"{kind} {self.name}, with its network: {reason}"]

@@ -42,6 +42,10 @@ class Claim:
     approved: bool = False
     #: In place of an edit. The update then has --refresh.
     by_hand: ByHand | None = None
+    #: A job is started on the Dataproc cluster before the edit, and has to end well.
+    with_job: bool = False
+    #: In place of an edit: another stack, under the plugin, imports the resource by this ID.
+    imported_as: str = ""
 
 
 @dataclass(frozen=True)
@@ -606,6 +610,24 @@ TRIALS = (
                 "dataproc-update",
                 _call("PATCH"),
             ),
+        ),
+        ("firewall rule",),
+    ),
+    GoogleTrial(
+        "jobs",
+        "DataprocCluster",
+        _A_DATAPROC,
+        merged(_DATAPROC, {"rollover": True, "labels": {"team": "data"}}),
+        (
+            Claim(
+                "A replacement waits for the active job",
+                {"cluster_config": {"gce_cluster_config": {"tags": ["new"]}}},
+                {"config": {"gceClusterConfig": {"tags": ["new"]}}},
+                writes=r"pulumi-gcp DELETE \S+;pulumi-gcp POST clusters;",
+                approved=True,
+                with_job=True,
+            ),
+            Claim("A running cluster is imported", imported_as="$project/$region/$name"),
         ),
         ("firewall rule",),
     ),
