@@ -33,7 +33,7 @@ test-slow-stacks: setup
 test-slow-sweeps: setup
 	$(RUN)/pytest -q -rs --numprocesses=logical --dist=worksteal -m slow tests/diff
 
-# Both reach Google Cloud, unless EMULATOR is set. See docs/google.md.
+# Both reach Google Cloud, unless EMULATOR is set. See docs/contributing/google.md.
 GOOGLE = $(if $(EMULATOR),--emulator,--google) --project="$$PROJECT" $(if $(ZONE),--zone="$$ZONE") $(if $(filter 1,$(YES)),--yes)
 
 test-google: setup

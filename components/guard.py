@@ -148,22 +148,21 @@ class Guard:
         return decision if self.run.engine.preview else before_writing(decision, self.watch)
 
     def _unless_left_out(self, decision: Decision, goal: Goal) -> Decision:
-        """Returns `decision` without its refusals if the run is not about this resource.
+        """Returns `decision` without its refusal or replacement if the run is not about this resource.
 
         State may show that wrongly for a dependent. All is held, so the edit then waits for the next run.
         """
         invocation, past = self.run.invocation, self.past
-        if not (decision.refusals and invocation and self._can_hold(decision)) or past.namesakes:
+        at_stake = decision.refusals or decision.replaces or any(each.refuses for each in decision.notices)
+        if not (at_stake and invocation and self._can_hold(decision)) or past.namesakes:
             return decision
-        scope = invocation.scope
+        scope, urn = invocation.scope, past.resource_urn
         if decision.creates:
-            return left_out(decision) if scope.leaves_out(past.resource_urn) else decision
-        if scope.reaches(past.resource_urn, str(past.urn)) or decision.facts.owner is Owner.REPLACED:
+            return left_out(decision) if scope.leaves_out(urn) else decision
+        if scope.reaches(urn, str(past.urn)) or decision.facts.owner is Owner.REPLACED:
             return decision
         records = self.run.stack(past.snapshot).records
-        spared = self._is_left_out(decision) or scope.leaves_out_as_dependent(
-            records, past.resource_urn, goal.needs
-        )
+        spared = self._is_left_out(decision) or scope.leaves_out_as_dependent(records, urn, goal.needs)
         return left_out(decision) if spared else decision
 
     async def _wait_for_jobs(self, decision: Decision, goal: Goal) -> None:

@@ -109,9 +109,11 @@ def test_a_cluster_takes_its_pools_along_and_a_list_of_tokens_keeps_what_is_need
 
 
 @slow
-def test_a_targeted_preview_removes_no_token(app):
+def test_only_a_whole_preview_removes_a_token_and_it_keeps_the_others(app):
     app.given(disk("a"), disk("b"))
     app.write("")
     approve(app, "a")
     assert approve(app, "b", "--", "--target", app.urn("b")).returncode == 0
     assert stems(app) == ["a", "b"]
+    app.write(disk("a"))
+    assert (approve(app).returncode, stems(app)) == (0, ["b"])

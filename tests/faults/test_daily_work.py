@@ -38,6 +38,17 @@ def test_a_refusal_elsewhere_does_not_stop_a_targeted_scale_up(app, plain):
 
 
 @slow
+def test_a_replacement_that_the_target_leaves_out_stops_neither_check_nor_up_approved_or_not(app):
+    app.given(disk(), vm(hostname="a.example.com"))
+    targeted = ["--target", app.urn("data"), "--target-dependents"]
+    app.write(disk(size=20), vm(hostname="b.example.com"))
+    assert app.check(args=["--", *targeted]).returncode == 0
+    app.approve(app.check())
+    assert "[left-over]" in app.up(args=targeted).text
+    assert app.writes() == ["POST resize"]
+
+
+@slow
 def test_a_refusal_in_a_dependent_of_the_target_stands(app):
     app.given(cluster(), pool())
     result = app.run(f"up --target {app.urn('prod')} --target-dependents", cluster(), pool(node_config=SPOT))
