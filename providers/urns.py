@@ -51,9 +51,7 @@ class Urn(NamedTuple):
         return self._replace(types=(*above, token), name=self.name if name is None else name)
 
     def sibling(self, token: str) -> Urn:
-        """Returns the URN with another type and the same parent and name, as a component and its resource
-        have.
-        """
+        """Returns the URN with another type, and the same parent and name."""
         return self._replace(types=(*self.types[:-1], token))
 
     @property

@@ -89,10 +89,9 @@ class Engine:
         self._threads = ThreadPoolExecutor()
 
     def aside(self, work: Callable[..., T], *args: Any) -> asyncio.Future[T]:
-        """Starts `work` in a thread at once, and returns its future. Calls of `invoke` and `record` need
-        this.
+        """Starts `work` in a thread at once, and returns its future.
 
-        Before it answers, the engine may call a transform or hook of the user's, which needs the loop.
+        `invoke` and `record` need this: before it answers, the engine may call a user's transform or hook.
         """
         run = contextvars.copy_context().run
         return asyncio.get_event_loop().run_in_executor(self._threads, run, work, *args)

@@ -109,7 +109,7 @@ class Decision:
             return memory
         if self.replaces or plan.of(Verdict.REPLACES):
             return replace(memory, creating_from=self.facts.declared, predecessor=plan.stored.get("id", ""))
-        # What came of a rollover is looked up, not doubted.
+        # What came of a rollover is looked up, so it is never unconfirmed.
         unconfirmed = {path for step in self.steps for path in step.paths if not step.route.takes}
         return replace(
             memory,

@@ -76,7 +76,7 @@ class Others:
         if outlook.cause is None or (outlook.cause is Cause.KNOWN and not self._wants_token()):
             return self._keep(request, reply, comparison, evidence, outlook)
 
-        removal = self._going(request, evidence, outlook)
+        removal = self._removal(request, evidence, outlook)
         if self._may_hold(urn, comparison, outlook) and authorize(run.stack(), removal).refusals:
             if outlook.cause is not Cause.KNOWN:
                 run.say(urn, Notice(_HELD_AS[outlook.cause], outlook.forcing, token=removal.tokens[0]))
@@ -211,7 +211,7 @@ class Others:
             run.guards(request.urn) or arguments.is_cosmetic(forcing, edited, True)
         ):
             return reply
-        removal = replace(self._going(request, evidence, outlook), unedited=False)
+        removal = replace(self._removal(request, evidence, outlook), unedited=False)
         if run.guards(request.urn) or arguments.is_cosmetic(forcing, edited, reply.delete_first):
             return self._replace(request, reply, removal)
         # The engine does not tell a provider of the option delete_before_replace.
@@ -220,7 +220,7 @@ class Others:
                 run.notes.put(Note.UNLESS_CREATED, *key, value=run.message(request.urn, refusal))
         return reply
 
-    def _going(self, request: Any, evidence: Evidence, outlook: Outlook) -> Removal:
+    def _removal(self, request: Any, evidence: Evidence, outlook: Outlook) -> Removal:
         record, edited = self._run.record(request), outlook.cause in (*_AS_PLAIN, Cause.ENTANGLED)
         # approveAll and a token for an unknown value are for edits. They ask for no replacement besides.
         asked = _tokens(record, evidence, self._run.config().tokens if edited else ())
@@ -239,7 +239,7 @@ class Others:
     ) -> Any:
         if not (outlook.quiet or comparison.kept):
             return (
-                self._replace(request, reply, self._going(request, evidence, outlook))
+                self._replace(request, reply, self._removal(request, evidence, outlook))
                 if outlook.cause
                 else reply
             )

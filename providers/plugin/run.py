@@ -254,7 +254,7 @@ class PluginRun:
         return lambda text: self.log("info", text, urn, ephemeral=True)
 
     def _reporter(self, urn: str) -> Reporter:
-        """A component's resource is spoken of as that component."""
+        """Returns the resource's reporter, which speaks of a component's resource as that component."""
         label = "" if urn in self.handovers else short_type(type_of(urn))
         return Reporter(table_for(type_of(urn)), Urn.parse(urn).name, self.config(), self.reviewed, label)
 

@@ -134,6 +134,8 @@ def test_json_keys_are_those_of_version_1(plain):
     report = check(plain / "edited.json").report
     finding = next(each for each in report["findings"] if each["changes"])
     assert (report["version"], report["exit_code"]) == (1, 1)
-    assert " ".join(report) == "version outcome exit_code operations creations findings errors warnings"
+    assert (
+        " ".join(report) == "version outcome exit_code operations creations tokens findings errors warnings"
+    )
     assert " ".join(finding) == "urn type name grade action status replacement changes consequence way_out"
     assert " ".join(finding["changes"][0]) == "field old new why"

@@ -10,7 +10,7 @@ from tests.stacks.app import cluster, dns, opts
 def test_a_routed_edit_reads_as_old_and_new(app):
     app.up(cluster(addons_config=dns(False)))
     shown = app.preview(cluster(addons_config=dns(True)), args=["--diff"]).text
-    assert '"addons_config.dns_cache_config.enabled: False => True"' in shown
+    assert 'addons_config.dns_cache_config.enabled: "False => True"' in shown
 
 
 @pytest.mark.slow
@@ -29,7 +29,7 @@ def test_targeting_a_component_says_what_to_target(app):
 
 def test_a_refusal_says_at_once_that_protect_would_defeat_the_approval(app):
     app.up(cluster(opts=opts("protect=True")))
-    assert "apply protect=False" in app.refused(cluster(description="b", opts=opts("protect=True"))).errors[0]
+    assert "needs protect=False" in app.refused(cluster(description="b", opts=opts("protect=True"))).errors[0]
 
 
 def test_patching_pulumi_gcp_points_to_the_plugin(app):

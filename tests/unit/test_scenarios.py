@@ -89,7 +89,7 @@ SCENARIOS = {
     "over a protected pool": (Situation([cluster(), pool(protect=True)], NEW), NEVER),
     "over a pool that would not come back": (Situation([cluster(), pool(tied=False)], NEW), NEVER),
     "with deletion protection": (Situation([cluster(deletionProtection=True)], NEW), NEVER),
-    "with the protect option": (Situation([cluster(protect=True)], NEW), NEVER),
+    "whose protect option is lifted": (Situation([cluster(protect=True)], NEW), TOKEN),
     "that prevents it": (Situation([cluster(deletionPolicy="PREVENT")], NEW), NEVER),
     "retained, under its own name": (Situation([cluster(retainOnDelete=True)], NEW), NEVER),
     "abandoned, under another name": (
@@ -97,7 +97,7 @@ SCENARIOS = {
         TOKEN,
     ),
     "a pool is replaced": (Situation([pool(), cluster()], SPOT), TOKEN),
-    "a protected pool is replaced": (Situation([pool(protect=True), cluster()], SPOT), NEVER),
+    "a pool is unprotected and replaced": (Situation([pool(protect=True), cluster()], SPOT), TOKEN),
     "a VM is replaced": (Situation([vm()], HOST), TOKEN),
     "a Dataproc cluster moves": (Situation([dataproc()], {"region": "us-east1"}), TOKEN),
     "a disk is replaced": (Situation([disk()], MOVED), TOKEN),
