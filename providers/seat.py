@@ -1,6 +1,6 @@
 """The order in which components and the plugin gather facts, decide and report.
 
-Each of them is a *seat*: a place from which `decide` is called. `check` is the third, and decides from a preview.
+Each of them is a *seat*: a place from which `decide` is called. `check`, the third, reads a preview.
 """
 
 from __future__ import annotations
