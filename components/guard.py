@@ -148,12 +148,13 @@ class Guard:
         return decision if self.run.engine.preview else before_writing(decision, self.watch)
 
     def _unless_left_out(self, decision: Decision, goal: Goal) -> Decision:
-        """Returns `decision` without its refusal or replacement if the run is not about this resource.
+        """Returns `decision` without its refusal if the run is not about this resource.
 
         State may show that wrongly for a dependent. All is held, so the edit then waits for the next run.
+        An approved replacement is left to the engine: an update sees newer state than its preview did.
         """
         invocation, past = self.run.invocation, self.past
-        at_stake = decision.refusals or decision.replaces or any(each.refuses for each in decision.notices)
+        at_stake = decision.refusals or any(each.refuses for each in decision.notices)
         if not (at_stake and invocation and self._can_hold(decision)) or past.namesakes:
             return decision
         scope, urn = invocation.scope, past.resource_urn

@@ -9,7 +9,7 @@ from typing import Any
 import pulumi
 
 from ..providers.decision import messages, settle
-from ..providers.decision.decide import Decision, in_the_way, unforeseen
+from ..providers.decision.decide import Decision, in_the_way, left_out, unforeseen
 from ..providers.decision.model import (
     FORMAT,
     Kind,
@@ -94,6 +94,8 @@ class Ledger:
             self.recreated = not resource.id
         else:
             self.recreated = settle.is_recreated(decision, stored)
+        if self._was_spared(decision):
+            return
         changed = self.recreated or bool(decision.passed)
         self._refusals = self._surprises(decision)
         if any(each.kind is not Kind.UNFORESEEN for each in self._refusals):
@@ -128,6 +130,16 @@ class Ledger:
             guard.say(Notice(Kind.MOVED))
             return False
         return bool(resource.id or self._engine.preview)
+
+    def _was_spared(self, decision: Decision) -> bool:
+        """Returns True, and says so, if --target or --exclude has kept the engine from a replacement."""
+        past, invocation = self._guard.past, self._guard.run.invocation
+        missed = decision.replaces and not self.recreated and decision.facts.owner is not Owner.REPLACED
+        if not (missed and invocation) or invocation.scope.reaches(past.resource_urn, str(past.urn)):
+            return False
+        for notice in left_out(decision).notices:
+            self._guard.say(replace(notice, component=past.component_urn))
+        return True
 
     def _foresee(self, decision: Decision) -> None:
         """Works out what will be left for the routes, in a preview that has no real outputs."""

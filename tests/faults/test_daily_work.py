@@ -49,6 +49,18 @@ def test_a_replacement_that_the_target_leaves_out_stops_neither_check_nor_up_app
 
 
 @slow
+def test_the_preview_shows_an_approved_replacement_that_a_new_dependency_brings_into_the_run(app):
+    after_data = opts("depends_on=data")
+    app.given(disk("first"), disk(), vm(hostname="a.example.com", opts=after_data))
+    edited = disk("first"), disk(opts=opts("depends_on=first")), vm(hostname="b.example.com", opts=after_data)
+    app.approve(app.check(*edited))
+    targeted = ["--target", app.urn("first"), "--target-dependents"]
+    assert "replace" in app.preview(args=targeted).ops("gcp:")
+    app.up(args=targeted)
+    assert app.deletions() == ["box"]
+
+
+@slow
 def test_a_refusal_in_a_dependent_of_the_target_stands(app):
     app.given(cluster(), pool())
     result = app.run(f"up --target {app.urn('prod')} --target-dependents", cluster(), pool(node_config=SPOT))
