@@ -88,7 +88,7 @@ def test_a_value_that_never_arrives_is_reported_counted_and_listed(box):
     assert "This run holds back differences" in later.text
     assert row not in later.text
     fleet.run("refresh", "--expect-no-changes")
-    for command in (["check"], ["drift", "--all"]):
+    for command in (["check", "--all"], ["drift", "--all"]):
         done = fleet.steady(*command)
         assert (done.returncode, row in done.stdout) == (0, True), done.stdout
     fleet.stack.set_config("steady:explain", "true")
