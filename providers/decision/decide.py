@@ -11,7 +11,7 @@ from ..fields.rules import STOPS
 from ..fields.values import Path, Tree, dig, has_unknown, put, within
 from . import diff
 from .approval import Removal, authorize, is_given, tokens
-from .diff import holds, steps
+from .diff import entries, holds, steps
 from .model import (
     PENDING,
     PROVIDER,
@@ -60,8 +60,8 @@ class Decision:
     def needs_records(self) -> bool:
         """True if the rest of the stack can matter. The seat then loads it, and asks again."""
         declared, last, root = self.facts.declared, self.facts.memory.last, self.plan.table.root
-        entries = ((declared[name], last.get(name) or {}) for name in declared if root.child(name).keyed)
-        regrouped = any(not isinstance(now, dict) or now.keys() != before.keys() for now, before in entries)
+        keyed = ((declared[name], last.get(name) or {}) for name in declared if root.child(name).keyed)
+        regrouped = any(not isinstance(now, dict) or now.keys() != before.keys() for now, before in keyed)
         busy = self.replaces or regrouped or bool(self.facts.memory.outgoing) or not self.plan.empty
         return busy and not self.creates
 
@@ -111,6 +111,7 @@ class Decision:
             return replace(memory, creating_from=self.facts.declared, predecessor=plan.stored.get("id", ""))
         # What came of a rollover is looked up, so it is never unconfirmed.
         unconfirmed = {path for step in self.steps for path in step.paths if not step.route.takes}
+        unconfirmed |= entries.added(plan.table, self.passed, plan.stored)
         return replace(
             memory,
             unconfirmed=memory.unconfirmed | unconfirmed,
@@ -147,7 +148,7 @@ def _decide(table: Table, facts: Facts) -> Decision:
         )
         decision = Decision(facts, Plan(table, (), facts.declared, {}, {}, memory))
     else:
-        facts = table.lifecycle.before_diff(table, replace(facts, memory=_caught_up(table, facts)))
+        facts = table.lifecycle.before_diff(table, _caught_up(table, facts))
         plan = table.lifecycle.after_diff(facts, _as_announced(facts, diff.compute(table, facts)))
         if facts.provider:
             # As for a field that is not classified, the engine decides whether to replace.
@@ -207,18 +208,21 @@ def _import_marker(facts: Facts) -> Tree:
     return {"deletion_policy": "PREVENT" if declared == "DELETE" else declared}
 
 
-def _caught_up(table: Table, facts: Facts) -> Memory:
-    """Returns the memory after an update whose end the ledger has missed."""
+def _caught_up(table: Table, facts: Facts) -> Facts:
+    """Returns the facts after an update whose end the ledger has missed."""
     sent_code = facts.memory.sent_code
     if not sent_code or facts.failed:
-        return facts.memory
+        return facts
     memory = diff.compute(table, replace(facts, declared=sent_code)).memory
     last = memory.last
-    for path in memory.unconfirmed:
+    readings = entries.given_up(table, facts)
+    unconfirmed = memory.unconfirmed.union(each.path for each in readings)
+    for path in unconfirmed:
         if dig(last, path) is None and dig(facts.declared, path) is None:
-            # A route may have added what the code has since given up, so that is a removal.
+            # That update may have added what the code has since given up, so that is a removal.
             last = put(last, path, dig(sent_code, path))
-    return replace(memory, last=last, sent_code=None)
+    memory = replace(memory, last=last, unconfirmed=unconfirmed, sent_code=None)
+    return replace(facts, memory=memory, readings=(*facts.readings, *readings))
 
 
 def _ruled(facts: Facts, plan: Plan) -> Decision:

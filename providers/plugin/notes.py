@@ -151,10 +151,11 @@ class RunNotes:
 
 
 class Unfinished:
-    """The routed fields that an update of one resource is sending. A killed update stores nothing else.
+    """The routed fields and new labels that an update is sending. A killed update stores nothing else.
 
     The note counts until the update has ended, or a refresh has changed the outputs that it started from.
-    A refresh does not show who added a pool, so what is `lasting` counts for as long as `last_write` does.
+    A refresh does not show who added a pool or a label, so what is `lasting` counts for as long as
+    `last_write` does.
     """
 
     def __init__(self, type_token: str, stored: Tree, last_write: Callable[[], Any] = list) -> None:

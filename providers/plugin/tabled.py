@@ -12,7 +12,7 @@ import grpc
 
 from ..decision import settle
 from ..decision.decide import Decision, decide, in_the_way, unforeseen
-from ..decision.diff import steps
+from ..decision.diff import entries, steps
 from ..decision.history import recall
 from ..decision.model import (
     CODE,
@@ -264,7 +264,8 @@ def _noting(request: Any, decision: Decision, record: PluginRecord) -> Iterator[
     ]
     if memory.unconfirmed:
         parts = [path for path in memory.unconfirmed if table.lifecycle.part_at(path) == path]
-        sending.begin({path: _unless_secret(decision, path) for path in memory.unconfirmed}, lasting=parts)
+        labels = [path for path in memory.unconfirmed if entries.is_entry(table, path)]
+        sending.begin(_unless_secret(decision), lasting=[*parts, *labels])
     if memory.restart:
         start.begin({(): True}, lasting=[()])
     try:
@@ -305,9 +306,14 @@ def _with_inputs(table: Table, request: Any) -> PluginRecord:
     return replace(traces.record, memory=memory.refreshed().dump(), readings=dump_readings(readings))
 
 
-def _unless_secret(decision: Decision, path: Path) -> Any:
-    secret = any(each.secret for each in decision.plan.changes if each.path == path)
-    return None if secret else dig(decision.facts.declared, path)
+def _unless_secret(decision: Decision) -> dict[Path, Any]:
+    """Returns the unconfirmed values by path. A secret is None, and a secret map's keys are left out."""
+    secret = {each.path for each in decision.plan.changes if each.secret}
+    return {
+        path: None if path in secret else dig(decision.facts.declared, path)
+        for path in decision.memory.unconfirmed
+        if path[:-1] not in secret
+    }
 
 
 def _next(memory: Memory) -> str:

@@ -1,10 +1,10 @@
-"""An update is killed when it has added an inline pool, and has stored nothing."""
+"""An update is killed when it has added an inline pool or a label, and has stored nothing."""
 
 import shutil
 
 import pytest
 
-from tests.stacks.app import App, cluster, killed_up, opts, pool, pool_id
+from tests.stacks.app import App, cluster, dataproc, dataproc_id, killed_up, opts, pool, pool_id
 
 pytestmark = pytest.mark.slow
 
@@ -71,3 +71,25 @@ def test_components_remember_the_pool_on_any_machine(box):
     app.approve(app.refused(inline("a", plain=False)))
     app.up()
     assert pools(app) == "a"
+
+
+@pytest.mark.parametrize("refresh", [True, False], ids=["refreshed", "unrefreshed"])
+@pytest.mark.parametrize("seat", ["components", "plugin", "both"])
+def test_a_label_is_removed_when_it_leaves_the_code(box, seat, refresh):
+    def labelled(**labels):
+        return dataproc(plain=seat == "plugin", labels={"env": "prod"} | labels)
+
+    def live():
+        return app.cloud.get(dataproc_id())["labels"]
+
+    app = App(box, announced=True) if seat == "components" else App(box, announced=True).switch("init")
+    app.given(labelled())
+    killed_up(app, labelled(team="etl"), at=("PATCH", "/clusters/etl$"), when="after")
+    assert "team" in live()
+    if refresh:
+        app.refresh()
+    app.up(labelled())
+    assert "team" not in live()
+    app.assert_settled()
+    app.up(labelled(env="test"))
+    assert "team" not in live() and live()["env"] == "test"

@@ -19,8 +19,6 @@ class Reading:
     by_hand: object
     #: A run has said that leaving the setting out has no effect.
     reported: bool
-    #: The value of a label that an update has added just before it was killed, and that has left the code.
-    orphaned: object = UNTOUCHED
 
     @property
     def wanted(self):
@@ -37,9 +35,6 @@ GAINS = {
     ),
     "a setting that leaves the code may keep its value, if a run says so": (
         lambda seen: seen.code[seen.knob.name] is None and seen.reported
-    ),
-    "pulumi-gcp leaves a label that state does not have as its own, and the plain stack is never killed": (
-        lambda seen: seen.guarded == seen.orphaned
     ),
 }
 

@@ -29,8 +29,6 @@ class Pair:
         self.unseen = {}
         #: The knobs that have left the code, of which a run has said that this has no effect.
         self.reported = set()
-        #: By knob, the labels that a killed update may have added, until the code has them again.
-        self.orphaned = {}
         #: What each cloud has lost in this step.
         self.lost = {self.plain: set(), self.guarded: set()}
         self.was_refreshed = self.plain_failed = False
@@ -211,11 +209,8 @@ class Pair:
                 self.unseen.pop(knob.name, None)
             if code[knob.name] is not None:
                 self.reported.discard(knob.name)
-                self.orphaned.pop(knob.name, None)
-            reported, orphaned = knob.name in self.reported, self.orphaned.get(knob.name, gains.UNTOUCHED)
-            seen = gains.Reading(
-                knob, knob.read(guarded), knob.read(plain), code, by_hand, reported, orphaned
-            )
+            reported = knob.name in self.reported
+            seen = gains.Reading(knob, knob.read(guarded), knob.read(plain), code, by_hand, reported)
             if not gains.is_right(seen):
                 text = (
                     f"{knob.name}: guarded {seen.guarded!r}, plain {seen.plain!r}, code {code[knob.name]!r}"

@@ -1,6 +1,5 @@
 """Takes a walk's steps on a pair of stacks. Each method that a step's kind names takes that step."""
 
-import copy
 import json
 import tempfile
 import traceback
@@ -17,8 +16,6 @@ from tests.twin.pair import ASKS_FOR_A_REFRESH, Broken, Pair
 
 _OTHER_VERSION = "9.1.0"
 _POOL_WRITES = ("PUT|POST|DELETE", "/locations/[^/]*/clusters")
-#: The labels that can leave the code, in maps of which pulumi-gcp manages only its own keys.
-_SHARED_LABELS = ("cluster_team", "etl_team", "vm_team")
 #: What goes with a resource that is replaced.
 _TAKES_ALONG = {"prod": ("prod", "work")}
 
@@ -141,6 +138,8 @@ class Walker:
         pair = self.pair
         self.code |= step.edits
         flags, before = (*step.flags, flag, self._urn(step.resource)), snapshot(self.app.cloud)
+        # Nothing in a walk depends on the resource, so the same ones are left out.
+        flags += (f"{flag}-dependents",) if step.other_way else ()
         pair.update_plain(flags)
         result = pair.attempt(flags)
         after = snapshot(self.app.cloud)
@@ -160,8 +159,6 @@ class Walker:
         if result is None and any(token.startswith("gcp:") for token in self.pair.pending):
             # pulumi-gcp's own update was cut off.
             self.pair.refresh()
-            added = (name for name in _SHARED_LABELS if name in step.edits and before[name] is None)
-            self.pair.orphaned |= {name: step.edits[name] for name in added}
         if step.other_way:
             self.code |= before
             # The plain stack never sees these edits, which would have replaced the job there too.
@@ -226,7 +223,17 @@ class Walker:
             for name in step.fixed
             for each in _TAKES_ALONG.get(KNOBS[name].resource, [KNOBS[name].resource])
         ]
+        if step.kind == "approve" and step.other_way and self.pair.guards(going[0]):
+            urn = self._urn(going[0])
+            self._protect(lambda record: record["urn"] == urn)
         self._approved(step, going)
+
+    def _protect(self, is_protected):
+        """In state alone, so the next update lifts it."""
+        exported = self.app.stack.export()
+        for record in exported["deployment"]["resources"]:
+            record["protect"] = is_protected(record)
+        self.app.stack.import_(exported)
 
     def _approved(self, step, going):
         """A Dataproc cluster that goes has a job, and rollover is on."""
@@ -304,11 +311,8 @@ class Walker:
 
     def destroy_unprotected(self, step):
         """All of Google Cloud's resources are protected, so only what stands beside them goes."""
-        stack, exported = self.app.stack, self.app.stack.export()
-        protected = copy.deepcopy(exported)
-        for record in protected["deployment"]["resources"]:
-            record["protect"] = record["type"].startswith("gcp:")
-        stack.import_(protected)
+        stack = self.app.stack
+        self._protect(lambda record: record["type"].startswith("gcp:"))
         self.app.write()
         result = self.pair.require(stack.destroy("--exclude-protected"))
         if self.app.writes():

@@ -132,6 +132,7 @@ def watched(table: Table, declared: Tree, stored: Tree, readings: Sequence[Readi
         for index, each in enumerate(kept)
         if each.live != each.stale
         or each.path in table.unread
+        or entries.is_outdated(table, each, stored)
         or any(within(each.path, earlier.path) for earlier in kept[:index])
     ]
     for path in table.unread:

@@ -67,7 +67,7 @@ class Memory:
     late: bool = field(default=False, compare=False)
     #: The rules of the edits that were left to a route before that turn. Never stored.
     routed: Mapping[Path, Any] = field(default_factory=dict, compare=False, repr=False)
-    #: Fields whose route may or may not have run, so that state is no evidence.
+    #: Fields whose route, or labels whose addition, may or may not have run, so that state is no evidence.
     unconfirmed: frozenset[Path] = frozenset()
     #: Dotted paths of the fields that are, or were, secret.
     secrets: frozenset[str] = frozenset()
