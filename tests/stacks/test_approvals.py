@@ -106,7 +106,7 @@ def test_a_replacement_that_would_lose_the_monitoring_unit_says_so_first(app):
 
     app.up(*program("ENHANCED"))
     for said in (app.refused(*program("STANDARD")).text, app.check().stdout):
-        assert "gets no unit at all" in said and "To keep a unit, write ENHANCED" in said
+        assert "gets no unit at all" in said and "use pulumi-gcp 10, or write ENHANCED" in said
 
 
 def test_replace_on_changes_needs_approval_too(app):
