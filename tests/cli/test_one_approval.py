@@ -10,8 +10,8 @@ from tests.stacks.app import App, Code, cluster, cluster_id, declare, disk, dns,
 @pytest.mark.slow
 def test_a_token_from_a_plain_stack_serves_the_plugin(box):
     app = App(box)
-    app.up(cluster(plain=True), pool(plain=True), vm(plain=True), disk(description="one"))
-    edited = (cluster(plain=True), pool(plain=True, node_config={"spot": True}), disk(description="two"))
+    app.up(cluster(plain=True), pool(plain=True), vm(plain=True), disk(type="pd-standard"))
+    edited = (cluster(plain=True), pool(plain=True, node_config={"spot": True}), disk(type="pd-ssd"))
     app.stack.set_config("steady:gate", [])
     ungated = app.check(*edited, args=["--format", "json"])
     assert {each["name"]: each["status"] for each in json.loads(ungated.stdout)["findings"]} == {

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from sandbox.emulator import Fault
 from tests.stacks.app import (
     Code,
     cluster,
@@ -162,15 +163,18 @@ def test_a_revert_that_also_removes_the_library_writes_nothing(app, tmp_path):
 
 
 @pytest.mark.slow
-def test_only_the_adoption_needs_the_passphrase_in_the_environment(app):
-    app.up(dataproc(plain=True, cluster_config=SCOPES))
+def test_only_adopting_a_secret_needs_the_passphrase_in_the_environment(app):
+    def program(plain=False):
+        secret = {"password": Code("Output.secret('hunter2')")}
+        return dataproc(plain=plain, cluster_config=SCOPES), vm(plain=plain, metadata=secret)
+
+    app.up(program(plain=True)[0])
     app.refresh()
     typed_at_a_prompt = "import os; del os.environ['PULUMI_CONFIG_PASSPHRASE']"
-    adopted = dataproc(cluster_config=SCOPES)
-    assert "A passphrase has to be in" in app.refused(typed_at_a_prompt, adopted).text
-    assert_untouched(app, app.up(adopted))
-    app.up()
-    assert app.preview(typed_at_a_prompt, adopted).steps == []
+    assert_untouched(app, app.up(typed_at_a_prompt, program()[0]))
+    app.up(program()[0], program(plain=True)[1])
+    assert "A passphrase has to be in" in app.refused(typed_at_a_prompt, *program()).text
+    assert_untouched(app, app.up(*program()))
 
 
 def test_adopting_while_the_parent_moves(app):
@@ -223,8 +227,9 @@ def test_a_deleted_ledger_is_noticed(app):
     app.up(cluster(addons_config=dns(False)))
     app.up(cluster(addons_config=dns(True)))
     app.stack.require("state", "delete", "--yes", app.record("prod-ledger", "pulumi-python")["urn"])
-    assert "has no ledger" in app.up(cluster(addons_config=dns(False))).warnings[0]
-    app.refresh()
+    app.cloud.inject(Fault("GET", "/clusters/prod$", "status", None, status=403))
+    assert "[no-ledger]" in app.refused(cluster(addons_config=dns(False))).text
+    app.cloud.clear_faults()
     app.up()
     assert not app.dns_cache()
 
