@@ -153,9 +153,9 @@ class Replay:
         path = self.groups.get(name) or f"{parent}/{self.operations.get(name, name)}"
         body = exchange["request"]
         if body and re.search("labelFingerprint|resourceVersion", json.dumps(body)):
-            live = self.cloud.get(re.search(r"projects/.*(?=[:/]set)", path)[0])
+            live = self.cloud.get(re.search(r"projects/.*?(?=[:/]set|$)", path)[0])
             if "labelFingerprint" in body:
-                body = {**body, "labelFingerprint": live["labelFingerprint"]}
+                body = body | {key: live[key] for key in ("labelFingerprint", "fingerprint") if key in body}
             else:
                 version = live["maintenancePolicy"]["resourceVersion"]
                 body = {"maintenancePolicy": {**body["maintenancePolicy"], "resourceVersion": version}}
