@@ -39,7 +39,7 @@ from ..providers.fields.times import seconds
 from ..providers.fields.values import Tree, has_unknown
 from ..providers.seat import Reporter, Seat, before_writing
 from ..providers.update import Watch, start_again
-from ..providers.urns import LEDGER, Urn, ledger_name
+from ..providers.urns import Urn
 from . import journal, past, staleness
 from .engine.registration import Goal, Registration
 from .errors import ArgumentError, StateError, refused
@@ -69,6 +69,8 @@ class Guard:
         self.run, self.table, self.name, self.options = run, table, name, options
         self._said: set[str] = set()
         self._declared: Tree = {}
+        #: The URNs of all that the resource depends on.
+        self._needs: Collection[str] = ()
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -91,7 +93,7 @@ class Guard:
         self.past.rollover = self.options.rollover
 
     async def decide(self, goal: Goal) -> None:
-        self.provider = Provider.of(goal)
+        self.provider, self._needs = Provider.of(goal), goal.needs
         self.settings = await self.run.provider_settings(self.provider.urn)
         self.timeout = float(seconds(goal.timeout) or 0)
         self._declared = declared = self._read(goal)
@@ -123,7 +125,7 @@ class Guard:
                 holds_narrowly=self.run.holds_narrowly,
                 routes_stops=self.run.routes_stops,
             )
-        self.decision = decision = self._unless_left_out(self._decision(facts), goal)
+        self.decision = decision = self._unless_left_out(self._decision(facts))
         self._carry_out(decision, goal, self.secrets)
         await self._wait_for_jobs(decision, goal)
         await self._start_again_on_error(decision, goal)
@@ -147,7 +149,7 @@ class Guard:
             return Decision(decision.facts, decision.plan, (Notice(Kind.UNSEEN_COMMAND),))
         return decision if self.run.engine.preview else before_writing(decision, self.watch)
 
-    def _unless_left_out(self, decision: Decision, goal: Goal) -> Decision:
+    def _unless_left_out(self, decision: Decision) -> Decision:
         """Returns `decision` without its refusal if the run is not about this resource.
 
         State may show that wrongly for a dependent. All is held, so the edit then waits for the next run.
@@ -162,9 +164,26 @@ class Guard:
             return left_out(decision) if scope.leaves_out(urn) else decision
         if scope.reaches(urn, str(past.urn)) or decision.facts.owner is Owner.REPLACED:
             return decision
-        records = self.run.stack(past.snapshot).records
-        spared = self._is_left_out(decision) or scope.leaves_out_as_dependent(records, urn, goal.needs)
-        return left_out(decision) if spared else decision
+        return (
+            left_out(decision)
+            if self._is_left_out(decision) or self._is_left_out_as_dependent()
+            else decision
+        )
+
+    def _is_left_out_as_dependent(self) -> bool:
+        if not (invocation := self.run.invocation):
+            return False
+        records = self.run.stack(self.past.snapshot).records
+        return invocation.scope.leaves_out_as_dependent(records, self.past.resource_urn, self._needs)
+
+    def is_out_of_scope(self) -> bool:
+        """Returns True if the command, with the dependencies in state, does not create the resource."""
+        if not (invocation := self.run.invocation):
+            return False
+        scope, urn = invocation.scope, self.past.resource_urn
+        if invocation.command in ("refresh", "destroy") or scope.leaves_out(urn):
+            return True
+        return not scope.reaches(urn) and self._is_left_out_as_dependent()
 
     async def _wait_for_jobs(self, decision: Decision, goal: Goal) -> None:
         """Keeps the engine from replacing the resource until its jobs have ended, if rollover is on."""
@@ -199,20 +218,31 @@ class Guard:
         if not (self.run.invocation and past.urn) or facts.provider or facts.owner is Owner.REPLACED:
             return False
         scope, own = self.run.invocation.scope, (past.resource_urn, past.urn)
-        ledger = str(past.homes[0].child(LEDGER, ledger_name(past.homes[0].name)))
         return scope.leaves_out(*own) or (
-            scope.is_target(ledger) and not scope.is_target(*own, past.component_urn)
+            scope.is_target(past.own_ledger_urn) and not scope.is_target(*own, past.component_urn)
         )
 
     def component_dependency(self) -> str:
         """Returns the component's URN.
 
-        Empty if --target keeps it from being created, which would fail the run.
+        Empty if --target or --exclude keeps it from being created, which would fail the run.
         """
         urn = self.past.component_urn
         if urn in self.past.snapshot or not (invocation := self.run.invocation):
             return urn
-        return "" if invocation.scope.targets and not invocation.scope.is_target(urn) else urn
+        untargeted = invocation.scope.targets and not invocation.scope.is_target(urn)
+        return "" if untargeted or self.component_is_excluded() else urn
+
+    def component_is_excluded(self) -> bool:
+        """Returns True if --exclude keeps the component from being created, and not what depends on it.
+
+        The engine would store such a dependent all the same, which corrupts the state.
+        """
+        past, invocation = self.past, self.run.invocation
+        if past.journal or past.component_urn in past.snapshot or not invocation:
+            return False
+        scope = invocation.scope
+        return not (scope.targets or scope.exclude_dependents) and scope.leaves_out(past.component_urn)
 
     def _read(self, goal: Goal) -> Tree:
         """Returns the arguments, checked, with their secrets noted."""

@@ -49,6 +49,11 @@ class Past:
         """Where the wrapped resource is now: where plain pulumi-gcp has it."""
         return str(self.homes[0].sibling(self.table.token))
 
+    @property
+    def own_ledger_urn(self) -> str:
+        """Where the ledger is now."""
+        return str(self.homes[0].child(LEDGER, ledger_name(self.homes[0].name)))
+
     @cached_property
     def _traces(self) -> Traces:
         """Read on first use, which is while the engine is busy with other resources."""

@@ -10,7 +10,12 @@ from typing import Any, NamedTuple, TypeVar
 
 import grpc
 from pulumi.runtime import settings
-from pulumi.runtime.proto.resource_pb2 import RegisterResourceRequest, TransformRequest, TransformResponse
+from pulumi.runtime.proto.resource_pb2 import (
+    RegisterResourceRequest,
+    RegisterResourceResponse,
+    TransformRequest,
+    TransformResponse,
+)
 
 from ...providers.fields import wire
 from ..errors import SteadyError
@@ -30,6 +35,8 @@ class Amendment(NamedTuple):
     secret_outputs: Sequence[str] = ()
     aliases: Sequence[str] = ()
     dependencies: Sequence[str] = ()
+    #: If set, the engine is not told of the resource, and the SDK is answered with this URN alone.
+    withheld_as: str = ""
 
 
 class Registration:
@@ -59,10 +66,16 @@ class Registration:
 
     @property
     def skipped(self) -> bool:
-        """True if the engine skipped the resource, because it or one of its dependencies failed."""
-        # From 3.272, the engine reports that as a success whose outputs are unknown.
-        unknown = getattr(self._response, "unknown", False) and not self._engine.preview
-        return bool(self._response.result or unknown)
+        """True if the engine skipped the resource: it or a dependency failed, or its creation is left out.
+
+        Current engines report the latter, and from 3.272 both, as a success whose outputs are unknown.
+        """
+        return self.failed or (getattr(self._response, "unknown", False) and not self._engine.preview)
+
+    @property
+    def failed(self) -> bool:
+        """True if the engine says that it skipped the resource because of a failure."""
+        return bool(self._response.result)
 
     @cached_property
     def outputs(self) -> dict[str, Any]:
@@ -80,6 +93,8 @@ class Registration:
 
     def _register(self, request: RegisterResourceRequest) -> Any:
         late = self._amend()
+        if late.withheld_as:
+            return RegisterResourceResponse(urn=late.withheld_as)
         request.object.update(late.inputs)
         request.additionalSecretOutputs.extend(late.secret_outputs)
         request.dependencies.extend(late.dependencies)

@@ -20,6 +20,8 @@ from tests.stacks.app import (
 
 SPOT = {"provisioning_model": "SPOT", "preemptible": True, "automatic_restart": False}
 
+NEEDS_EXCLUDE = pytest.mark.engine_from((3, 158), "--exclude")
+
 
 @pytest.mark.parametrize("when", [pytest.param("before", marks=pytest.mark.slow), "after"])
 def test_killed_during_a_route(app, when):
@@ -167,13 +169,40 @@ def test_a_first_update_that_skips_checkpoints_works(app):
 
 
 @pytest.mark.slow
-def test_a_new_component_that_is_not_targeted_is_created_later(app):
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--target ETL",
+        "--target ETL --target-dependents",
+        pytest.param("--exclude **::prod --exclude-dependents", marks=NEEDS_EXCLUDE),
+        pytest.param("--exclude **::prod --exclude **::work", marks=NEEDS_EXCLUDE),
+    ],
+)
+def test_a_new_component_that_is_not_targeted_is_created_later(app, flags):
     app.up(dataproc(plain=True))
     program = dataproc(plain=True, labels={"a": "b"}), cluster(addons_config=dns(True)), pool()
-    app.up(*program, args=["--target", app.record("etl")["urn"]])
+    app.up(*program, args=flags.replace("ETL", app.urn("etl")).split())
     assert app.writes() == ["PATCH etl"]
     app.up()
     assert app.dns_cache()
+    app.assert_settled()
+
+
+@NEEDS_EXCLUDE
+@pytest.mark.slow
+@pytest.mark.parametrize("adopts", [False, True], ids=["new", "adopted"])
+@pytest.mark.parametrize(
+    ("pattern", "is_edited"),
+    [("**::prod", False), ("**:GkeCluster::prod", True), ("**:Cluster::prod", False)],
+)
+def test_excluding_a_part_of_a_new_component_leaves_the_state_sound(app, pattern, is_edited, adopts):
+    app.up(dataproc(plain=True), cluster(plain=True) if adopts else "")
+    program = dataproc(plain=True, labels={"a": "b"}), cluster(resource_labels={"a": "b"})
+    result = app.run(f"up --exclude {pattern}", *program)
+    assert result.ok, result.text
+    assert "PATCH etl" in app.writes() and len(app.writes()) == 1 + is_edited
+    app.up()
+    assert app.cloud.get(cluster_id())["resourceLabels"]["a"] == "b"
     app.assert_settled()
 
 
@@ -247,4 +276,15 @@ def test_killed_after_a_route_added_something_that_is_then_given_up(app):
     app.approve(app.refused(program("a")))
     app.up()
     assert app.cloud.get(pool_id()) is None
+    app.assert_settled()
+
+
+@pytest.mark.slow
+@pytest.mark.engine_from((3, 160), "--run-program")
+@pytest.mark.parametrize(("command", "writes"), [("refresh", []), ("destroy", ["DELETE etl"])])
+def test_a_command_that_runs_the_program_and_creates_nothing_passes_a_new_component(app, command, writes):
+    app.up(dataproc())
+    result = app.run(f"{command} --run-program", dataproc(), cluster(), pool())
+    assert (result.ok, app.writes()) == (True, writes), result.text
+    app.up()
     app.assert_settled()
