@@ -67,7 +67,7 @@ class Steady(pulumi.ComponentResource):
         self._recalled = asyncio.ensure_future(self._recall())
         # By this dependency, --target-dependents leads to the resource, and state shows it as wrapped.
         self._registration = GuardedRegistration(
-            run.engine, table.token, resource_name, guard.decide, guard.component_dependency
+            run.engine, table.token, resource_name, guard.decide, lambda: guard.reach.component_dependency()
         )
         gate = later(self._gate())
         construct = partial(wrapped, resource_name, opts=options.for_resource(gate), **self._forwarded())

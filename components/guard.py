@@ -25,7 +25,6 @@ from ..providers.decision.model import (
     Key,
     Kind,
     Notice,
-    Owner,
     Problem,
     Record,
     Stack,
@@ -46,6 +45,7 @@ from .errors import ArgumentError, StateError, refused
 from .handover import hand_over
 from .options import FORCES, FORCES_FROM_3_260, Options
 from .provider import Provider, stored_provider
+from .reach import Reach
 from .run import Run
 
 
@@ -81,6 +81,10 @@ class Guard:
     def rollover(self) -> bool:
         asked = self.options.rollover
         return self.table.takes_rollover and (self.run.config.rollover if asked is None else asked)
+
+    @property
+    def reach(self) -> Reach:
+        return Reach(self.run, self.past, self._needs)
 
     def watch(self, resource_id: str) -> Watch:
         return Watch(self.table.kind, resource_id, self.settings, not self.provider.id)
@@ -152,38 +156,12 @@ class Guard:
     def _unless_left_out(self, decision: Decision) -> Decision:
         """Returns `decision` without its refusal if the run is not about this resource.
 
-        State may show that wrongly for a dependent. All is held, so the edit then waits for the next run.
-        An approved replacement is left to the engine: an update sees newer state than its preview did.
+        All is held, so if that is wrong, the edit waits for the next run. An approved replacement is left
+        to the engine: an update sees newer state than its preview did.
         """
-        invocation, past = self.run.invocation, self.past
         at_stake = decision.refusals or any(each.refuses for each in decision.notices)
-        if not (at_stake and invocation and self._can_hold(decision)) or past.namesakes:
-            return decision
-        scope, urn = invocation.scope, past.resource_urn
-        if decision.creates:
-            return left_out(decision) if scope.leaves_out(urn) else decision
-        if scope.reaches(urn, str(past.urn)) or decision.facts.owner is Owner.REPLACED:
-            return decision
-        return (
-            left_out(decision)
-            if self._is_left_out(decision) or self._is_left_out_as_dependent()
-            else decision
-        )
-
-    def _is_left_out_as_dependent(self) -> bool:
-        if not (invocation := self.run.invocation):
-            return False
-        records = self.run.stack(self.past.snapshot).records
-        return invocation.scope.leaves_out_as_dependent(records, self.past.resource_urn, self._needs)
-
-    def is_out_of_scope(self) -> bool:
-        """Returns True if the command, with the dependencies in state, does not create the resource."""
-        if not (invocation := self.run.invocation):
-            return False
-        scope, urn = invocation.scope, self.past.resource_urn
-        if invocation.command in ("refresh", "destroy") or scope.leaves_out(urn):
-            return True
-        return not scope.reaches(urn) and self._is_left_out_as_dependent()
+        may_wait = at_stake and self._can_hold(decision) and not self.past.namesakes
+        return left_out(decision) if may_wait and self.reach.spares(decision) else decision
 
     async def _wait_for_jobs(self, decision: Decision, goal: Goal) -> None:
         """Keeps the engine from replacing the resource until its jobs have ended, if rollover is on."""
@@ -211,39 +189,6 @@ class Guard:
             await engine.register_error_hook(hook, start)
             goal.on_error(hook)
 
-    def _is_left_out(self, decision: Decision) -> bool:
-        """Returns True if the engine will leave the resource as it is, although it may update the ledger."""
-        past, facts = self.past, decision.facts
-        # A member goes with its owner whatever the flags are, and no hold stops a change of provider.
-        if not (self.run.invocation and past.urn) or facts.provider or facts.owner is Owner.REPLACED:
-            return False
-        scope, own = self.run.invocation.scope, (past.resource_urn, past.urn)
-        return scope.leaves_out(*own) or (
-            scope.is_target(past.own_ledger_urn) and not scope.is_target(*own, past.component_urn)
-        )
-
-    def component_dependency(self) -> str:
-        """Returns the component's URN.
-
-        Empty if --target or --exclude keeps it from being created, which would fail the run.
-        """
-        urn = self.past.component_urn
-        if urn in self.past.snapshot or not (invocation := self.run.invocation):
-            return urn
-        untargeted = invocation.scope.targets and not invocation.scope.is_target(urn)
-        return "" if untargeted or self.component_is_excluded() else urn
-
-    def component_is_excluded(self) -> bool:
-        """Returns True if --exclude keeps the component from being created, and not what depends on it.
-
-        The engine would store such a dependent all the same, which corrupts the state.
-        """
-        past, invocation = self.past, self.run.invocation
-        if past.journal or past.component_urn in past.snapshot or not invocation:
-            return False
-        scope = invocation.scope
-        return not (scope.targets or scope.exclude_dependents) and scope.leaves_out(past.component_urn)
-
     def _read(self, goal: Goal) -> Tree:
         """Returns the arguments, checked, with their secrets noted."""
         root, secrets = self.table.root, set[str]()
@@ -269,7 +214,7 @@ class Guard:
 
     @property
     def _seat(self) -> Seat:
-        return Seat(self.table, self._with_records, self.watch, self._is_left_out)
+        return Seat(self.table, self._with_records, self.watch, self.reach.leaves_out)
 
     def judge(self, facts: Facts) -> Decision:
         """Returns the decision from code and state alone."""

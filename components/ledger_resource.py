@@ -65,7 +65,7 @@ class Ledger:
 
     def _amend(self) -> Amendment:
         past = self._guard.past
-        if self._guard.component_is_excluded():
+        if self._guard.reach.excludes_new_component():
             return Amendment(withheld_as=past.own_ledger_urn)
         inputs = {key: wire.secret(value) if key in SECRETS else value for key, value in self._inputs.items()}
         moved = [past.ledger_urn] if past.ledger_urn and past.urn != past.resource_urn else []
@@ -122,7 +122,7 @@ class Ledger:
             resource.skipped
             and self._table.lifecycle.can_roll_over
             and (decision.creates or decision.replaces)
-            and (resource.failed or not guard.is_out_of_scope())
+            and (resource.failed or not guard.reach.skips_creation())
         ):
             # Under --continue-on-error, the engine would go on to delete what this was to replace.
             guard.run.failed_creation = guard.name

@@ -308,11 +308,11 @@ def _with_inputs(table: Table, request: Any) -> PluginRecord:
 
 def _unless_secret(decision: Decision) -> dict[Path, Any]:
     """Returns the unconfirmed values by path. A secret is None, and a secret map's keys are left out."""
-    secret = {each.path for each in decision.plan.changes if each.secret}
+    table, secret = decision.plan.table, {each.path for each in decision.plan.changes if each.secret}
     return {
         path: None if path in secret else dig(decision.facts.declared, path)
         for path in decision.memory.unconfirmed
-        if path[:-1] not in secret
+        if not entries.is_entry(table, path) or secret.isdisjoint((path, path[:-1]))
     }
 
 
