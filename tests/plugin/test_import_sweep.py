@@ -5,10 +5,13 @@ import json
 import pytest
 
 from pulumi_gcp_steady.providers.kinds import DATAPROC
+from sandbox import pair
 from tests.diff import sweep
 from tests.stacks.app import dataproc, dataproc_id, opts
 
 pytestmark = pytest.mark.slow
+#: The cloud has no value for these, and an older engine fails an import that would need an update.
+ONLY_IN_STATE = ("deletion_policy", "graceful_decommission_timeout")
 
 
 def program(fields, variant, imports=False):
@@ -31,7 +34,9 @@ def verdicts(app, fields, variant):
 
 
 def test_an_imported_cluster_is_judged_like_one_that_was_created(app):
-    fields = {f"etl{number}": field for number, field in enumerate(sweep.fields(DATAPROC))}
+    skipped = ONLY_IN_STATE if pair.engine_version() < (3, 200) else ()
+    tried = (each for each in sweep.fields(DATAPROC) if each.path not in skipped)
+    fields = {f"etl{number}": field for number, field in enumerate(tried)}
     app.given(*program(fields, "first"))
     created = verdicts(app, fields, "second")
     assert len(created) > len(fields) / 2
