@@ -12,7 +12,7 @@ from ..providers.decision.history import Recalled
 from ..providers.decision.model import FORMAT, Memory, Reading, Verdict, dump_readings
 from ..providers.fields import wire
 from ..providers.fields.values import has_unknown
-from ..providers.urns import LEDGER, ledger_name
+from ..providers.urns import ledger_of
 from .past import Past, places
 
 _SECRET = ("memory", "readings")
@@ -68,8 +68,7 @@ def _whereabouts(past: Past, provider: str) -> dict[str, Any]:
     inhabited = (
         home
         for home in past.homes[1:]
-        if past.urn in [*map(str, places(past.table, home))]
-        or past.ledger_urn == str(home.child(LEDGER, ledger_name(home.name)))
+        if past.urn in [*map(str, places(past.table, home))] or past.ledger_urn == str(ledger_of(home))
     )
     outputs: dict[str, Any] = {"format": FORMAT, "urns": [str(home) for home in (past.homes[0], *inhabited)]}
     outputs |= {} if past.rollover is None else {"rollover": past.rollover}

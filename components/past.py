@@ -14,7 +14,7 @@ from ..providers.fields import compare, wire
 from ..providers.fields.values import Tree
 from ..providers.fields.wire import bare
 from ..providers.records import traces_of
-from ..providers.urns import LEDGER, Urn, ledger_name, ledger_values
+from ..providers.urns import Urn, ledger_of, ledger_values
 from .engine.monitor import Engine
 from .engine.snapshot import Snapshot
 
@@ -52,7 +52,7 @@ class Past:
     @property
     def own_ledger_urn(self) -> str:
         """Where the ledger is now."""
-        return str(self.homes[0].child(LEDGER, ledger_name(self.homes[0].name)))
+        return str(ledger_of(self.homes[0]))
 
     @cached_property
     def _traces(self) -> Traces:
@@ -150,7 +150,7 @@ async def find(table: Table, own: Urn, aliases: Sequence[Urn], engine: Engine, s
 
 def _load_ledger(past: Past, homes: Iterable[Urn], snapshot: Snapshot) -> None:
     for home in homes:
-        urn = str(home.child(LEDGER, ledger_name(home.name)))
+        urn = str(ledger_of(home))
         if (outputs := snapshot.outputs(urn)) is not None:
             past.ledger_urn, past.ledger = urn, ledger_values(bare(outputs))
             check_format(past.ledger.get("format"))

@@ -65,3 +65,8 @@ def short_type(token: str) -> str:
     package, _, rest = token.partition(":")
     module, _, name = rest.rpartition(":")
     return f"{package}:{module.rpartition('/')[0]}:{name}" if "/" in module else token
+
+
+def ledger_of(component: Urn) -> Urn:
+    """Returns the URN of the component's ledger."""
+    return component.child(LEDGER, ledger_name(component.name))

@@ -11,7 +11,7 @@ from ...providers.decision.model import Facts, Plan, Record, Stack, Table, overl
 from ...providers.fields import paths, secrets, wire
 from ...providers.fields.values import Path
 from ...providers.records import traces_of
-from ...providers.urns import LEDGER, Urn, ledger_name, ledger_values
+from ...providers.urns import Urn, ledger_of, ledger_values
 from ..preview.document import Planned
 
 
@@ -22,7 +22,7 @@ def traces(stack: Stack, table: Table, record: Record) -> Traces:
     if not record.component:
         return found
     home = Urn.parse(record.component)
-    beside = (stack.at(str(urn)) for urn in (home.child(LEDGER, ledger_name(home.name)), home))
+    beside = (stack.at(str(urn)) for urn in (ledger_of(home), home))
     ledger, journal = (wire.bare(each.outputs) if each else {} for each in beside)
     return replace(found, ledger=ledger_values(ledger), journal=journal)
 

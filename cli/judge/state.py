@@ -11,7 +11,7 @@ from ...providers.fields import secrets
 from ...providers.kinds import COMPONENTS, RESOURCES
 from ...providers.pulumi_cli import PulumiError
 from ...providers.records import record_of
-from ...providers.urns import LEDGER, Urn, ledger_name
+from ...providers.urns import Urn, ledger_of
 from ..preview.document import Planned, Preview, Unreadable
 
 
@@ -64,7 +64,7 @@ def with_last_write(stack: Stack, urn: str) -> Record:
     """
     record = stack.at(urn) or Record(urn, marks=None)
     home = Urn.parse(record.component) if record.component else None
-    ledger = home and stack.at(str(home.child(LEDGER, ledger_name(home.name))))
+    ledger = home and stack.at(str(ledger_of(home)))
     return (
         replace(record, modified=f"{record.modified} {ledger.modified}")
         if ledger and record.modified
