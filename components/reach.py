@@ -48,7 +48,10 @@ class Reach:
         invocation, scope, urn = self.run.invocation, self._scope, self.past.resource_urn
         if (invocation and invocation.command in ("refresh", "destroy")) or scope.leaves_out(urn):
             return True
-        return not scope.reaches(urn) and self._leaves_out_as_dependent()
+        # State may show that wrongly for a dependent, and such a run would go on to its deletions.
+        if scope.reaches(urn) or (invocation and invocation.continues_on_error):
+            return False
+        return self._leaves_out_as_dependent()
 
     def _leaves_out_as_dependent(self) -> bool:
         records = self.run.stack(self.past.snapshot).records

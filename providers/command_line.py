@@ -28,6 +28,7 @@ _SWITCHES = (
     "--exclude-dependents",
     "--exclude-protected",
     "--ignore-protect",
+    "--continue-on-error",
 )
 _OFF = re.compile("0|f|false", re.IGNORECASE)
 

@@ -63,6 +63,7 @@ class Invocation:
     refresh: bool | None = None
     skips_preview: bool = False
     ignores_protect: bool = False
+    continues_on_error: bool = False
 
     @classmethod
     def parse(cls, words: Sequence[str], environment: Mapping[str, str] = os.environ) -> Invocation:
@@ -83,6 +84,7 @@ class Invocation:
             refresh=found.refresh,
             skips_preview=bool(found.skip_preview),
             ignores_protect=bool(found.ignore_protect),
+            continues_on_error=bool(found.continue_on_error or environment.get("PULUMI_CONTINUE_ON_ERROR")),
         )
 
     def is_refreshing(self) -> bool:

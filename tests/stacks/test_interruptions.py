@@ -288,3 +288,11 @@ def test_a_command_that_runs_the_program_and_creates_nothing_passes_a_new_compon
     assert (result.ok, app.writes()) == (True, writes), result.text
     app.up()
     app.assert_settled()
+
+
+@pytest.mark.slow
+@pytest.mark.engine_from((3, 259), "an older one may not answer a left-out creation like a failed one")
+def test_a_creation_that_may_have_failed_ends_a_run_that_would_go_on_to_its_deletions(app):
+    app.up(dataproc(plain=True))
+    flags = ["--target", app.urn("etl"), "--target-dependents", "--continue-on-error"]
+    assert "before any deletion" in app.failing_up(dataproc(plain=True), cluster(), args=flags).text
